@@ -1,0 +1,1 @@
+//! VRM, glTF and BVH avatars and motion: bone mapping, retargeting and export.

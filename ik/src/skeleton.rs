@@ -1,0 +1,266 @@
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::{Bone, Capsule, HandShape, Side};
+
+/// No part of a body lies further than this from its feet, in metres.
+const LARGEST: f32 = 200.0;
+/// The shortest upper or lower half of a limb, in metres.
+const SHORTEST: f32 = 0.001;
+
+/// Why a body cannot be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SkeletonError {
+    /// A required bone is absent.
+    #[error("the skeleton has no {0}")]
+    Missing(Bone),
+    /// Half of an arm or leg is under a millimetre long.
+    #[error("{0} is under a millimetre long")]
+    TooShort(Bone),
+    /// A measure is not finite, is negative where it cannot be, or is over 200 m.
+    #[error("the body has a size that is negative, not finite or over {LARGEST} m")]
+    Absurd,
+}
+
+/// A body in its T-pose (soles at Y = 0, facing +Z): joints, hands, eyes and touchable shapes.
+///
+/// Every skeleton has all of [`Bone::ALL`]. A bone that the avatar lacks is put where turning it
+/// moves nothing that the avatar could not move: a chest or upper chest on its parent, a neck or
+/// clavicle on its child. Deserializing checks every number, so a skeleton may come from a peer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Measures", into = "Measures")]
+pub struct Skeleton {
+    measures: Measures,
+    offsets: [Vec3; Bone::COUNT],
+    lengths: [f32; Bone::COUNT],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Measures {
+    rest: [Vec3; Bone::COUNT],
+    present: [bool; Bone::COUNT],
+    capsules: [Capsule; Bone::COUNT],
+    hands: [HandShape; 2],
+    eye: Vec3,
+    height: f32,
+}
+
+impl Skeleton {
+    /// A skeleton from the T-pose position of each joint, `None` for an optional bone that it
+    /// lacks. Hands, eyes, height and touchable shapes are estimated from its proportions.
+    pub fn new(joint: impl Fn(Bone) -> Option<Vec3>) -> Result<Self, SkeletonError> {
+        let given = Bone::ALL.map(joint);
+        let mut rest = [Vec3::ZERO; Bone::COUNT];
+        for bone in Bone::ALL {
+            let parent = bone.parent().map_or(Vec3::ZERO, |parent| rest[parent]);
+            rest[bone] = match (given[bone], bone) {
+                (Some(position), _) => position,
+                (None, _) if bone.is_required() => return Err(SkeletonError::Missing(bone)),
+                (None, Bone::Chest | Bone::UpperChest) => parent,
+                (None, Bone::LeftToes | Bone::RightToes) => {
+                    Vec3::new(parent.x, 0.25 * parent.y, parent.z + 0.13 * rest[Bone::Hips].y)
+                }
+                (None, _) => bone.child().and_then(|child| given[child]).unwrap_or(parent),
+            };
+        }
+        let height = rest[Bone::Head].y / 0.89;
+        let hands = Side::BOTH.map(|side| {
+            HandShape::typical(side, 0.34 * rest[side.upper_arm()].distance(rest[side.hand()]))
+        });
+        Self::try_from(Measures {
+            rest,
+            present: given.map(|joint| joint.is_some()),
+            capsules: Bone::ALL.map(|bone| typical_capsule(bone, &rest, &hands, height)),
+            hands,
+            eye: Vec3::new(0.0, 0.045, 0.05) * height,
+            height,
+        })
+    }
+
+    /// Whether the avatar really has this bone.
+    #[inline]
+    pub fn has(&self, bone: Bone) -> bool {
+        self.measures.present[bone]
+    }
+
+    /// Where the bone's joint is in the T-pose.
+    #[inline]
+    pub fn rest(&self, bone: Bone) -> Vec3 {
+        self.measures.rest[bone]
+    }
+
+    /// The bone's joint in its parent's frame; for the hips, from the floor.
+    #[inline]
+    pub fn offset(&self, bone: Bone) -> Vec3 {
+        self.offsets[bone]
+    }
+
+    /// From the bone's joint to that of [`Bone::child`], in metres; 0 without a child.
+    #[inline]
+    pub fn length(&self, bone: Bone) -> f32 {
+        self.lengths[bone]
+    }
+
+    /// From shoulder to wrist along the bones, in metres.
+    #[inline]
+    pub fn arm_length(&self, side: Side) -> f32 {
+        self.length(side.upper_arm()) + self.length(side.lower_arm())
+    }
+
+    /// From hip to ankle along the bones, in metres.
+    #[inline]
+    pub fn leg_length(&self, side: Side) -> f32 {
+        self.length(side.upper_leg()) + self.length(side.lower_leg())
+    }
+
+    /// From the soles to the top of the head, in metres.
+    #[inline]
+    pub fn height(&self) -> f32 {
+        self.measures.height
+    }
+
+    /// The point between the eyes, in the head's frame.
+    #[inline]
+    pub fn eye(&self) -> Vec3 {
+        self.measures.eye
+    }
+
+    /// The palm and fingers of one hand.
+    #[inline]
+    pub fn hand(&self, side: Side) -> &HandShape {
+        &self.measures.hands[side]
+    }
+
+    /// The flesh around a bone, in its frame. A radius of 0 means that there is none to touch.
+    #[inline]
+    pub fn capsule(&self, bone: Bone) -> Capsule {
+        self.measures.capsules[bone]
+    }
+
+    /// Replaces the estimated [`height`](Self::height).
+    pub fn with_height(mut self, height: f32) -> Result<Self, SkeletonError> {
+        self.measures.height = height;
+        self.measures.try_into()
+    }
+
+    /// Replaces the estimated [`eye`](Self::eye).
+    pub fn with_eye(mut self, eye: Vec3) -> Result<Self, SkeletonError> {
+        self.measures.eye = eye;
+        self.measures.try_into()
+    }
+
+    /// Replaces an estimated [`hand`](Self::hand).
+    pub fn with_hand(mut self, side: Side, hand: HandShape) -> Result<Self, SkeletonError> {
+        self.measures.hands[side] = hand;
+        self.measures.try_into()
+    }
+
+    /// Replaces an estimated [`capsule`](Self::capsule).
+    pub fn with_capsule(mut self, bone: Bone, capsule: Capsule) -> Result<Self, SkeletonError> {
+        self.measures.capsules[bone] = capsule;
+        self.measures.try_into()
+    }
+
+    /// The same body at `factor` times the size.
+    pub fn scaled(&self, factor: f32) -> Result<Self, SkeletonError> {
+        let Measures { rest, present, capsules, hands, eye, height } = self.measures;
+        Self::try_from(Measures {
+            rest: rest.map(|joint| joint * factor),
+            present,
+            capsules: capsules.map(|Capsule { start, end, radius }| Capsule {
+                start: start * factor,
+                end: end * factor,
+                radius: radius * factor,
+            }),
+            hands: hands.map(|hand| hand.scaled(factor)),
+            eye: eye * factor,
+            height: height * factor,
+        })
+    }
+}
+
+impl TryFrom<Measures> for Skeleton {
+    type Error = SkeletonError;
+
+    fn try_from(measures: Measures) -> Result<Self, SkeletonError> {
+        let Measures { rest, present, capsules, hands, eye, height } = &measures;
+        let mut points = (rest.iter().chain([eye]))
+            .chain(capsules.iter().flat_map(|capsule| [&capsule.start, &capsule.end]))
+            .chain(hands.iter().flat_map(|hand| hand.joints.iter().flatten().chain([&hand.palm])));
+        let mut radii = (capsules.iter().map(|capsule| capsule.radius))
+            .chain(hands.iter().map(|hand| hand.finger_radius));
+        if !(points.all(|point| point.length() <= LARGEST)
+            && radii.all(|radius| (0.0..=LARGEST).contains(&radius))
+            && (SHORTEST..=LARGEST).contains(height))
+        {
+            return Err(SkeletonError::Absurd);
+        }
+        if let Some(bone) = Bone::ALL.into_iter().find(|&bone| bone.is_required() && !present[bone])
+        {
+            return Err(SkeletonError::Missing(bone));
+        }
+        let offsets = Bone::ALL
+            .map(|bone| rest[bone] - bone.parent().map_or(Vec3::ZERO, |parent| rest[parent]));
+        let lengths =
+            Bone::ALL.map(|bone| bone.child().map_or(0.0, |child| offsets[child].length()));
+        let limbs = Side::BOTH
+            .map(|side| [side.upper_arm(), side.lower_arm(), side.upper_leg(), side.lower_leg()]);
+        match limbs.into_iter().flatten().find(|&bone| lengths[bone] < SHORTEST) {
+            Some(bone) => Err(SkeletonError::TooShort(bone)),
+            None => Ok(Self { measures, offsets, lengths }),
+        }
+    }
+}
+
+impl From<Skeleton> for Measures {
+    fn from(skeleton: Skeleton) -> Self {
+        skeleton.measures
+    }
+}
+
+/// The flesh of an average adult of this `height`.
+fn typical_capsule(
+    bone: Bone,
+    rest: &[Vec3; Bone::COUNT],
+    hands: &[HandShape; 2],
+    height: f32,
+) -> Capsule {
+    use Bone::*;
+    let along = |thickness: f32| Capsule {
+        start: Vec3::ZERO,
+        end: bone.child().map_or(Vec3::ZERO, |child| rest[child] - rest[bone]),
+        radius: thickness * height,
+    };
+    // The trunk is wider than it is deep, so its capsules lie across the body.
+    let across = |middle: Vec3, half_width: f32, thickness: f32| Capsule {
+        start: middle - rest[bone] - Vec3::X * half_width * height,
+        end: middle - rest[bone] + Vec3::X * half_width * height,
+        radius: thickness * height,
+    };
+    let groin = rest[LeftUpperLeg].midpoint(rest[RightUpperLeg]);
+    let collar = rest[LeftUpperArm].midpoint(rest[RightUpperArm]);
+    match bone {
+        Hips => across(groin.lerp(collar, 0.08), 0.033, 0.06),
+        Spine => across(groin.lerp(collar, 0.35), 0.025, 0.054),
+        Chest => across(groin.lerp(collar, 0.6), 0.028, 0.058),
+        UpperChest => across(groin.lerp(collar, 0.83), 0.035, 0.058),
+        Neck => along(0.028),
+        Head => Capsule {
+            start: Vec3::new(0.0, 0.03, 0.012) * height,
+            end: Vec3::new(0.0, 0.058, 0.008) * height,
+            radius: 0.052 * height,
+        },
+        LeftShoulder | RightShoulder => along(0.028),
+        LeftUpperArm | RightUpperArm => along(0.025),
+        LeftLowerArm | RightLowerArm => along(0.02),
+        LeftHand | RightHand => {
+            let palm = hands[usize::from(bone == RightHand)].palm;
+            Capsule { start: Vec3::ZERO, end: Vec3::X * 1.5 * palm.x, radius: palm.y.abs() }
+        }
+        LeftUpperLeg | RightUpperLeg => along(0.04),
+        LeftLowerLeg | RightLowerLeg => along(0.029),
+        LeftFoot | RightFoot => along(0.02),
+        LeftToes | RightToes => along(0.0),
+    }
+}

@@ -1,0 +1,1 @@
+//! The wire format, playback buffer and protocol of Handfast, without IO.

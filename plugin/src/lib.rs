@@ -1,0 +1,1 @@
+//! Networked avatars that hold hands, for Bevy.

@@ -1,0 +1,1 @@
+//! Hold hands, dance and carry things together in social VR.

@@ -1,0 +1,1 @@
+//! Body trackers: calibration, filtering, takes, VMC and OSC.

@@ -1,0 +1,1 @@
+//! Sockets for Handfast: WebRTC rooms, signalling, a relay and UDP trackers.
