@@ -180,22 +180,28 @@ impl Skeleton {
     }
 }
 
-impl TryFrom<Measures> for Skeleton {
-    type Error = SkeletonError;
-
-    fn try_from(measures: Measures) -> Result<Self, SkeletonError> {
-        let Measures { rest, present, capsules, hands, eye, height } = &measures;
+impl Measures {
+    fn are_sound(&self) -> bool {
+        let Self { rest, capsules, hands, eye, height, .. } = self;
         let mut points = (rest.iter().chain([eye]))
             .chain(capsules.iter().flat_map(|capsule| [&capsule.start, &capsule.end]))
             .chain(hands.iter().flat_map(|hand| hand.joints.iter().flatten().chain([&hand.palm])));
         let mut radii = (capsules.iter().map(|capsule| capsule.radius))
             .chain(hands.iter().map(|hand| hand.finger_radius));
-        if !(points.all(|point| point.length() <= LARGEST)
+        points.all(|point| point.length() <= LARGEST)
             && radii.all(|radius| (0.0..=LARGEST).contains(&radius))
-            && (SHORTEST..=LARGEST).contains(height))
-        {
+            && (SHORTEST..=LARGEST).contains(height)
+    }
+}
+
+impl TryFrom<Measures> for Skeleton {
+    type Error = SkeletonError;
+
+    fn try_from(measures: Measures) -> Result<Self, SkeletonError> {
+        if !measures.are_sound() {
             return Err(SkeletonError::Absurd);
         }
+        let Measures { rest, present, .. } = &measures;
         if let Some(bone) = Bone::ALL.into_iter().find(|&bone| bone.is_required() && !present[bone])
         {
             return Err(SkeletonError::Missing(bone));
