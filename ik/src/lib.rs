@@ -7,16 +7,19 @@
 //! Solvers allocate nothing and remember nothing. What must last from frame to frame is kept in
 //! a value that the caller owns.
 
+mod body;
 mod bone;
 mod capsule;
 mod fingers;
 mod isometry;
+mod limb;
 mod mannequin;
 mod pose;
 mod role;
 mod skeleton;
 mod two_bone;
 
+pub use body::{BodySettings, BodySolver, Lock};
 pub use bone::{Bone, Side};
 pub use capsule::Capsule;
 pub use fingers::{Finger, Fingers, HandShape};

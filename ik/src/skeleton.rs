@@ -1,7 +1,7 @@
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bone, Capsule, HandShape, Side};
+use crate::{Bone, Capsule, HandShape, Side, limb};
 
 /// No part of a body lies further than this from its feet, in metres.
 const LARGEST: f32 = 200.0;
@@ -34,6 +34,8 @@ pub struct Skeleton {
     measures: Measures,
     offsets: [Vec3; Bone::COUNT],
     lengths: [f32; Bone::COUNT],
+    /// For the halves of each limb, what [`limb::rest_frame`] gives.
+    pub(crate) limb_frames: [Quat; Bone::COUNT],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -212,10 +214,14 @@ impl TryFrom<Measures> for Skeleton {
             Bone::ALL.map(|bone| bone.child().map_or(0.0, |child| offsets[child].length()));
         let limbs = Side::BOTH
             .map(|side| [side.upper_arm(), side.lower_arm(), side.upper_leg(), side.lower_leg()]);
-        match limbs.into_iter().flatten().find(|&bone| lengths[bone] < SHORTEST) {
-            Some(bone) => Err(SkeletonError::TooShort(bone)),
-            None => Ok(Self { measures, offsets, lengths }),
+        let mut limb_frames = [Quat::IDENTITY; Bone::COUNT];
+        for bone in limbs.into_iter().flatten() {
+            if lengths[bone] < SHORTEST {
+                return Err(SkeletonError::TooShort(bone));
+            }
+            limb_frames[bone] = limb::rest_frame(bone, &offsets);
         }
+        Ok(Self { measures, offsets, lengths, limb_frames })
     }
 }
 
