@@ -2,7 +2,8 @@ use glam::Vec3;
 
 /// An arm or leg to solve: two bones from a fixed root, with a hinge between them.
 ///
-/// All vectors share one space. Any finite input gives a finite answer with exact bone lengths.
+/// All vectors share one space. Any finite target and pole give finite joints with exact bone
+/// lengths, which must not be negative.
 #[derive(Clone, Copy, Debug)]
 pub struct TwoBone {
     /// The shoulder or hip.
@@ -37,17 +38,24 @@ impl TwoBone {
     #[inline]
     pub fn solve(&self) -> TwoBoneSolution {
         let Self { root, target, pole, upper, lower } = *self;
-        let distance = target.distance(root);
-        let axis = if distance > 1e-6 { (target - root) / distance } else { sideways(pole) };
-        let across = pole - axis * pole.dot(axis);
-        let out = if across.length_squared() > 1e-8 * pole.length_squared() + 1e-20 {
-            across.normalize()
+        let span = target - root;
+        let distance = span.length();
+        let axis =
+            if (1e-9..f32::MAX).contains(&distance) { span / distance } else { sideways(pole) };
+        // Two cross products keep `out` square to the axis however nearly the pole lies along it.
+        let across = axis.cross(pole.cross(axis));
+        let width = across.length_squared();
+        let out = if width > 1e-10 * pole.length_squared() + 1e-30 {
+            across / width.sqrt()
         } else {
             axis.any_orthonormal_vector()
         };
-        let reach = distance.min(upper + lower).max((upper - lower).abs());
-        let along = 0.5 * (reach + (upper - lower) * (upper + lower) / reach.max(1e-9));
-        let height = (upper * upper - along * along).max(0.0).sqrt();
+        let (sum, difference) = (upper + lower, upper - lower);
+        let reach = distance.min(sum).max(difference.abs());
+        let skew = difference / reach.max(1e-12);
+        let along = 0.5 * (reach + skew * sum);
+        // Heron's form is exactly 0 for a straight or folded limb, where Pythagoras leaves noise.
+        let height = 0.5 * ((sum - reach) * (sum + reach) * (1.0 - skew) * (1.0 + skew)).sqrt();
         TwoBoneSolution {
             middle: root + axis * along + out * height,
             tip: root + axis * reach,
@@ -60,5 +68,6 @@ impl TwoBone {
 /// A limb folded onto its root has no axis; any that leaves the elbow on the pole will do.
 #[cold]
 fn sideways(pole: Vec3) -> Vec3 {
-    pole.normalize_or(Vec3::Z).any_orthonormal_vector()
+    let says_something = (1e-30..f32::MAX).contains(&pole.length_squared());
+    if says_something { pole.normalize().any_orthonormal_vector() } else { Vec3::X }
 }

@@ -1,0 +1,5 @@
+//! The skeleton, the pose and the solvers, through the public interface.
+
+mod kinematics;
+mod skeleton;
+mod two_bone;
