@@ -1,0 +1,101 @@
+use std::path::Path;
+
+use glam::{Quat, Vec3};
+use handfast_ik::{Bone, Fingers, Pose, Side, Skeleton};
+
+use crate::bvh::Bvh;
+use crate::{Error, Options, file, limits};
+
+/// A recorded motion on the skeleton that it was made for, at a fixed frame rate.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clip {
+    skeleton: Skeleton,
+    frame_time: f64,
+    frames: Vec<Frame>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Frame {
+    hips: Vec3,
+    local: [Quat; Bone::COUNT],
+    fingers: [Fingers; 2],
+}
+
+impl Clip {
+    /// Reads a BVH or VRMA file, or the first animation of a glTF file.
+    pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Self::from_bytes(path, &file::read(path, limits::BVH_BYTES)?, &options.beside(path)?)
+    }
+
+    /// Reads the contents of such a file, and no other file. `name` is for messages.
+    pub fn from_bytes(
+        name: impl AsRef<Path>,
+        bytes: &[u8],
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let read = || {
+            options.check()?;
+            Bvh::read(bytes, options)?.clip().ok_or_else(|| Error::malformed("there are no frames"))
+        };
+        read().map_err(|error| error.in_file(name))
+    }
+
+    /// A clip of `poses` of this skeleton that are `frame_time` seconds apart.
+    ///
+    /// Fails without any pose, on one that is not finite, or unless `frame_time` is positive.
+    pub fn from_poses(
+        skeleton: Skeleton,
+        frame_time: f64,
+        poses: impl IntoIterator<Item = Pose>,
+    ) -> Result<Self, Error> {
+        if !(frame_time.is_finite() && frame_time > 0.0) {
+            return Err(Error::malformed(format!("{frame_time} s is not a frame time")));
+        }
+        let mut frames = Vec::new();
+        for pose in poses {
+            if !pose.is_finite() {
+                return Err(Error::malformed(format!("frame {} is not finite", frames.len())));
+            }
+            let local = Bone::ALL.map(|bone| pose.local(bone).normalize());
+            frames.push(Frame { hips: pose[Bone::Hips].position, local, fingers: pose.fingers });
+        }
+        if frames.is_empty() {
+            return Err(Error::malformed("the motion has no frames"));
+        }
+        Ok(Self { skeleton, frame_time, frames })
+    }
+
+    /// The body that the poses are of.
+    pub fn skeleton(&self) -> &Skeleton {
+        &self.skeleton
+    }
+
+    /// Seconds from one frame to the next.
+    pub fn frame_time(&self) -> f64 {
+        self.frame_time
+    }
+
+    /// How many frames there are: at least one.
+    pub fn frames(&self) -> usize {
+        self.frames.len()
+    }
+
+    /// Seconds from the first frame to the last.
+    pub fn duration(&self) -> f64 {
+        (self.frames.len() - 1) as f64 * self.frame_time
+    }
+
+    /// The pose in the room, `seconds` after the first frame. Outside the clip its ends are held.
+    pub fn pose_at(&self, seconds: f64) -> Pose {
+        let last = self.frames.len() - 1;
+        let place = if seconds > 0.0 { (seconds / self.frame_time).min(last as f64) } else { 0.0 };
+        let (from, to) = (&self.frames[place as usize], &self.frames[last.min(place as usize + 1)]);
+        let amount = place.fract() as f32;
+        let local =
+            Bone::ALL.map(|bone| from.local[bone].slerp(to.local[bone], amount).normalize());
+        let mut pose = Pose::from_local(&self.skeleton, from.hips.lerp(to.hips, amount), &local);
+        pose.fingers = Side::BOTH.map(|side| from.fingers[side].lerp(to.fingers[side], amount));
+        pose
+    }
+}

@@ -1,0 +1,134 @@
+use glam::{Quat, Vec3};
+use handfast_ik::{Bone, Finger, Fingers, Isometry, Pose, Side, Skeleton};
+
+use crate::Error;
+use crate::mapping::BoneMap;
+use crate::tpose::{Evidence, swing};
+use crate::tree::Tree;
+
+/// The least height of an ankle over its sole, as a share of the leg.
+const ANKLE: f32 = 0.085;
+
+/// The nodes of a file, understood as a body.
+#[derive(Clone, Debug)]
+pub(crate) struct Humanoid {
+    pub tree: Tree,
+    pub map: BoneMap,
+    pub skeleton: Skeleton,
+    /// Every node in the T-pose.
+    pub tpose: Vec<Isometry>,
+    pub doubts: Vec<String>,
+    /// The node whose rotation each bone follows.
+    turned_by: [usize; Bone::COUNT],
+}
+
+impl Humanoid {
+    pub fn new(evidence: &Evidence, _skin: &[Vec3], doubts: Vec<String>) -> Result<Self, Error> {
+        let Evidence { tree, map, .. } = *evidence;
+        let mut tpose = stand(evidence);
+        let sole = bare_sole(tree, map, &tpose);
+        let hips = tpose[map.node(Bone::Hips)].position;
+        tpose.iter_mut().for_each(|node| node.position -= hips.with_y(sole));
+        let skeleton = Skeleton::new(|bone| Some(tpose[map[bone]?].position))?;
+        let mut turned_by = Bone::ALL.map(|bone| map.node(bone));
+        for side in Side::BOTH {
+            // Some skeletons twist the wrist in one joint and bend it in another at the same place.
+            let wrist = turned_by[side.hand()];
+            let bends = |&node: &usize| {
+                tpose[node].position.distance(tpose[wrist].position) < 1e-5
+                    && !map.uses(node)
+                    && tree.nodes[node].children.iter().any(|&n| !tree.nodes[n].children.is_empty())
+            };
+            turned_by[side.hand()] =
+                tree.nodes[wrist].children.iter().copied().find(bends).unwrap_or(wrist);
+        }
+        Ok(Self { tree: tree.clone(), map: map.clone(), skeleton, tpose, doubts, turned_by })
+    }
+
+    /// The pose of the skeleton that best follows the file's `nodes`.
+    ///
+    /// A file may have joints between those of the humanoid. Aiming each bone at the next joint
+    /// takes in what they do.
+    pub fn pose(&self, nodes: &[Isometry]) -> Pose {
+        let turned = |node: usize| nodes[node].rotation * self.tpose[node].rotation.inverse();
+        let mut pose = Pose::rest(&self.skeleton);
+        for bone in Bone::ALL {
+            let mut rotation = turned(self.turned_by[bone]).normalize();
+            let Some(parent) = bone.parent() else {
+                pose[bone] = Isometry::new(nodes[self.map.node(bone)].position, rotation);
+                continue;
+            };
+            let position = pose[parent] * self.skeleton.offset(bone);
+            if !self.skeleton.has(bone) {
+                rotation = pose[parent].rotation;
+            } else if let Some(next) = self.map.next(bone) {
+                let axis = self.skeleton.rest(next) - self.skeleton.rest(bone);
+                if axis.length() > 0.02 * self.skeleton.height() {
+                    rotation =
+                        swing(rotation, axis, nodes[self.map.node(next)].position - position);
+                }
+            }
+            pose[bone] = Isometry::new(position, rotation);
+        }
+        pose.fingers = Side::BOTH.map(|side| self.curls(side, pose[side.hand()].rotation, turned));
+        pose
+    }
+
+    /// How far the first two joints of each whole finger have gone towards a fist.
+    fn curls(&self, side: Side, hand: Quat, turned: impl Fn(usize) -> Quat) -> Fingers {
+        let bends = |hand: Quat, first: Quat, second: Quat| {
+            [hand.inverse() * first, first.inverse() * second]
+                .map(|bend| if bend.w < 0.0 { -bend } else { bend }.to_scaled_axis())
+        };
+        let mut fingers = Fingers::RELAXED;
+        for finger in Finger::ALL {
+            if let [Some(first), Some(second), Some(_)] = self.map.finger(side, finger) {
+                let fist = self.skeleton.hand(side).finger(side, finger, 1.0);
+                let full = bends(Quat::IDENTITY, fist[0].rotation, fist[1].rotation);
+                let seen = bends(hand, turned(first), turned(second));
+                let share = (seen[0].dot(full[0]) + seen[1].dot(full[1]))
+                    / (full[0].length_squared() + full[1].length_squared());
+                fingers.curl[finger as usize] = share.clamp(0.0, 1.0);
+            }
+        }
+        fingers
+    }
+}
+
+/// Every node in the T-pose, with the hips at the origin.
+fn stand(evidence: &Evidence) -> Vec<Isometry> {
+    let Evidence { tree, map, pose, .. } = *evidence;
+    let frames = evidence.frames();
+    // What takes each bone, with all that it carries, from the reference pose to the T-pose.
+    let mut moves = [Isometry::IDENTITY; Bone::COUNT];
+    for bone in Bone::ALL {
+        let node = pose[map.node(bone)];
+        let joint = bone.parent().map_or(Vec3::ZERO, |parent| moves[parent] * node.position);
+        moves[bone] = Isometry::new(joint, frames[bone].inverse()) * node.inverse();
+    }
+    (owners(tree, map).into_iter().zip(pose))
+        .map(|(owner, &node)| moves[owner.unwrap_or(Bone::Hips)] * node)
+        .collect()
+}
+
+/// By node: the bone that carries it.
+pub(crate) fn owners(tree: &Tree, map: &BoneMap) -> Vec<Option<Bone>> {
+    let mut owners = vec![None; tree.nodes.len()];
+    for &node in &tree.order {
+        let own = Bone::ALL.into_iter().find(|&bone| map[bone] == Some(node));
+        owners[node] = own.or(tree.nodes[node].parent.and_then(|parent| owners[parent]));
+    }
+    owners
+}
+
+/// The height of the soles of a skeleton without skin.
+fn bare_sole(tree: &Tree, map: &BoneMap, tpose: &[Isometry]) -> f32 {
+    let height = |node: usize| tpose[node].position.y;
+    let soles = Side::BOTH.map(|side| {
+        let (hip, ankle) = (map.node(side.upper_leg()), map.node(side.foot()));
+        let leg = height(hip) - height(ankle);
+        let lowest = tree.below(ankle).into_iter().map(height).fold(f32::INFINITY, f32::min);
+        lowest.min(height(ankle) - ANKLE * leg)
+    });
+    soles[0].min(soles[1])
+}

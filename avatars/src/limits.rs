@@ -1,0 +1,24 @@
+//! The most that a file may hold. Anything larger is refused before it costs time or memory.
+
+use crate::{Error, ErrorKind};
+
+/// Bytes of a BVH file: over two hours with fingers at 90 Hz.
+pub const BVH_BYTES: usize = 1 << 30;
+/// Bytes of a glTF, GLB or VRM file, and of all the buffers that it refers to.
+pub const GLTF_BYTES: usize = 512 << 20;
+/// Bytes of the JSON of a glTF, GLB or VRM file.
+pub const JSON_BYTES: usize = 64 << 20;
+/// Bytes of a mapping file.
+pub const MAPPING_BYTES: usize = 64 << 10;
+/// Nodes or joints in a file.
+pub const NODES: usize = 10_000;
+/// Nodes from a root down to a leaf.
+pub const DEPTH: usize = 256;
+/// Vertices of an avatar, counting each use of a mesh.
+pub const VERTICES: usize = 4_000_000;
+/// Frames of a clip: over four hours at 120 Hz.
+pub const FRAMES: usize = 2_000_000;
+
+pub(crate) fn check(count: usize, limit: usize, unit: &'static str) -> Result<(), Error> {
+    if count > limit { Err(ErrorKind::TooLarge { limit, unit }.into()) } else { Ok(()) }
+}

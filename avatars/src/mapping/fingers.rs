@@ -1,0 +1,54 @@
+use handfast_ik::{Finger, Side};
+
+use super::names::Part;
+use super::{BoneMap, Slot, Survey};
+use crate::tree::NodeKind;
+
+impl Survey<'_> {
+    /// Fills in the fingers of one hand, by name or else by their places.
+    pub(super) fn fingers(&self, side: Side, map: &mut BoneMap) {
+        let Some(hand) = map[side.hand()] else { return };
+        let below = self.tree.below(hand);
+        let mut tops = Finger::ALL.map(|finger| {
+            below.iter().copied().find(|&node| self.meanings[node].part == Part::Finger(finger))
+        });
+        if tops.iter().all(Option::is_none) {
+            tops = self.fingers_by_shape(hand).map_or(tops, |tops| tops.map(Some));
+        }
+        for (finger, top) in Finger::ALL.into_iter().zip(tops) {
+            let Some(top) = top else { continue };
+            let bones: Vec<usize> = self.finger_bones(top).collect();
+            // A fourth bone is either a metacarpal inside the palm or the fingertip.
+            let from_wrist = |i: usize| self.at[bones[i]].distance(self.at[hand]);
+            let in_palm =
+                bones.len() > 3 && finger != Finger::Thumb && from_wrist(0) < 0.55 * from_wrist(1);
+            for (joint, &node) in bones.iter().skip(in_palm.into()).take(3).enumerate() {
+                map[Slot::Finger(side, finger, joint)] = Some(node);
+            }
+        }
+    }
+
+    fn finger_bones(&self, top: usize) -> impl Iterator<Item = usize> + '_ {
+        self.chain(top).filter(|&node| {
+            self.tree.nodes[node].kind != NodeKind::EndSite
+                && self.meanings[node].part != Part::Link
+        })
+    }
+
+    /// Of five chains, the thumb's second joint is nearest the wrist; the rest line up from it.
+    fn fingers_by_shape(&self, hand: usize) -> Option<[usize; 5]> {
+        let tops: Vec<usize> =
+            self.branches(hand).filter(|&top| self.finger_bones(top).count() >= 2).collect();
+        let mut tops: [usize; 5] = tops.try_into().ok()?;
+        let knuckle = |top: usize| self.at[self.longest[top].unwrap_or(top)];
+        let nearest = |to| {
+            move |&a: &usize, &b: &usize| {
+                knuckle(a).distance(to).total_cmp(&knuckle(b).distance(to))
+            }
+        };
+        tops.sort_by(nearest(self.at[hand]));
+        let thumb = self.end(tops[0]);
+        tops[1..].sort_by(nearest(thumb));
+        Some(tops)
+    }
+}

@@ -1,0 +1,275 @@
+//! Decides which node of a file plays which humanoid bone.
+//!
+//! Limbs are found by name, or else by shape. The trunk is whatever joins them, since no two
+//! tools number a spine alike.
+
+mod fingers;
+mod names;
+mod overrides;
+mod shape;
+mod slot;
+
+use glam::Vec3;
+use handfast_ik::{Bone, Side};
+use names::{Meaning, Part};
+pub use overrides::Mapping;
+pub(crate) use slot::{BoneMap, Slot};
+
+use crate::tree::{NodeKind, Tree};
+use crate::{Error, ErrorKind};
+
+/// Maps a tree whose nodes rest `at` these places. A map that the file `declared` is believed.
+pub(crate) fn find(
+    tree: &Tree,
+    at: &[Vec3],
+    declared: Option<BoneMap>,
+    mapping: Option<&Mapping>,
+    doubts: &mut Vec<String>,
+) -> Result<BoneMap, Error> {
+    let chosen = mapping.map_or(Ok(Vec::new()), |mapping| mapping.resolve(tree))?;
+    let overrule = |map: &mut BoneMap| {
+        for (slot, node) in map.clone().iter() {
+            map[slot] = Some(node).filter(|_| chosen.iter().all(|&(_, taken)| taken != Some(node)));
+        }
+        chosen.iter().for_each(|&(slot, node)| map[slot] = node);
+    };
+    let mut map = declared.unwrap_or_else(|| Survey::new(tree, at).guess(overrule, doubts));
+    overrule(&mut map);
+
+    let missing = map.missing();
+    if !missing.is_empty() {
+        return Err(ErrorKind::NotHumanoid(missing).into());
+    }
+    for (slot, node) in map.iter() {
+        if let Some((twin, _)) = map.iter().find(|&(twin, n)| n == node && twin != slot) {
+            let (node, slot, twin) = (tree.label(node), slot.name(), twin.name());
+            return Err(Error::malformed(format!("node {node:?} is both {slot} and {twin}")));
+        }
+    }
+    doubt_proportions(&map, at, doubts);
+    Ok(map)
+}
+
+/// Whether a node's name says that it shares the roll of a limb.
+pub(crate) fn is_twist(name: &str) -> bool {
+    names::read(name).part == Part::Twist
+}
+
+fn doubt_proportions(map: &BoneMap, at: &[Vec3], doubts: &mut Vec<String>) {
+    let length =
+        |bone: Bone| at[map.node(bone)].distance(at[map.node(bone.child().unwrap_or(bone))]);
+    let mut compare = |a: Bone, b: Bone, most: f32| {
+        if length(a).max(length(b)) > most * length(a).min(length(b)) {
+            doubts.push(format!("{a} and {b} differ in length by more than is usual"));
+        }
+    };
+    for side in Side::BOTH {
+        compare(side.upper_arm(), side.lower_arm(), 2.6);
+        compare(side.upper_leg(), side.lower_leg(), 2.6);
+    }
+    for limb in [Side::upper_arm, Side::lower_arm, Side::upper_leg, Side::lower_leg] {
+        compare(limb(Side::Left), limb(Side::Right), 1.3);
+    }
+}
+
+fn arm(side: Side) -> [Bone; 3] {
+    [side.upper_arm(), side.lower_arm(), side.hand()]
+}
+
+fn leg(side: Side) -> [Bone; 3] {
+    [side.upper_leg(), side.lower_leg(), side.foot()]
+}
+
+/// What can be said of each node before any is chosen.
+struct Survey<'a> {
+    tree: &'a Tree,
+    at: &'a [Vec3],
+    meanings: Vec<Meaning>,
+    /// The length of the longest way down from each node.
+    reach: Vec<f32>,
+    /// The child that this way goes through.
+    longest: Vec<Option<usize>>,
+    /// How many nodes each one carries, itself included.
+    bulk: Vec<usize>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(tree: &'a Tree, at: &'a [Vec3]) -> Self {
+        let count = tree.nodes.len();
+        let mut survey = Self {
+            tree,
+            at,
+            meanings: tree.nodes.iter().map(|node| names::read(&node.name)).collect(),
+            reach: vec![0.0; count],
+            longest: vec![None; count],
+            bulk: vec![1; count],
+        };
+        for &node in tree.order.iter().rev() {
+            let way = |child: usize| survey.reach[child] + at[child].distance(at[node]);
+            let longest = survey.branches(node).max_by(|&a, &b| way(a).total_cmp(&way(b)));
+            let bulk: usize = survey.branches(node).map(|child| survey.bulk[child]).sum();
+            survey.reach[node] = longest.map_or(0.0, way);
+            survey.longest[node] = longest;
+            survey.bulk[node] += bulk;
+        }
+        survey
+    }
+
+    fn guess(&self, overrule: impl Fn(&mut BoneMap), doubts: &mut Vec<String>) -> BoneMap {
+        let mut map = BoneMap::EMPTY;
+        for side in Side::BOTH {
+            self.limbs_by_name(side, &mut map);
+        }
+        map[Bone::Head] = self.named(Part::Head, None);
+        overrule(&mut map);
+
+        let incomplete = |map: &BoneMap, limb: [Bone; 3]| limb.iter().any(|&b| map[b].is_none());
+        let mut guessed = Vec::new();
+        if let Some(shape) = self.limbs_by_shape() {
+            for side in Side::BOTH {
+                for (limb, nodes) in [(arm(side), shape.arms[side]), (leg(side), shape.legs[side])]
+                {
+                    let free = |node| !map.uses(node) || limb.iter().any(|&b| map[b] == Some(node));
+                    if incomplete(&map, limb) && nodes.into_iter().all(free) {
+                        limb.into_iter().zip(nodes).for_each(|(bone, n)| map[bone] = Some(n));
+                        guessed.extend(limb);
+                    }
+                }
+            }
+        }
+        if map[Bone::Head].is_none() {
+            map[Bone::Head] = self.head_by_shape(&map);
+            guessed.push(Bone::Head);
+        }
+        overrule(&mut map);
+        if !guessed.is_empty() {
+            let names: Vec<_> = guessed.iter().map(|bone| bone.name()).collect();
+            doubts.push(format!("found by shape, not by name: {}", names.join(", ")));
+        }
+
+        if self.trunk(&mut map).is_none() {
+            // Too little was found to trace a trunk; report as missing only what really is.
+            map[Bone::Hips] = self.named(Part::Hip, None);
+            map[Bone::Spine] = map[Bone::Hips]
+                .zip(map[Bone::Head])
+                .and_then(|(hips, head)| self.tree.between(hips, head).first().copied());
+        }
+        for side in Side::BOTH {
+            map[side.toes()] = map[side.foot()].and_then(|foot| self.toes(foot, side));
+            map[Slot::Eye(side)] = self.named(Part::Eye, Some(side));
+            self.fingers(side, &mut map);
+        }
+        map
+    }
+
+    /// The node with this meaning that is likeliest to be the bone itself.
+    fn named(&self, part: Part, side: Option<Side>) -> Option<usize> {
+        let nodes = &self.tree.nodes;
+        (0..nodes.len())
+            .filter(|&n| {
+                self.meanings[n] == Meaning { part, side } && nodes[n].kind != NodeKind::Prop
+            })
+            .min_by_key(|&n| {
+                // A wrist with no skin of its own still comes before the hand that it carries.
+                let carries_skin = nodes[n].children.iter().any(|&child| {
+                    nodes[child].kind == NodeKind::Joint
+                        && (self.meanings[child] == self.meanings[n])
+                        && self.at[child] != self.at[n]
+                });
+                (if carries_skin { NodeKind::Joint } else { nodes[n].kind }, nodes[n].depth)
+            })
+    }
+
+    fn limbs_by_name(&self, side: Side, map: &mut BoneMap) {
+        let first = |parts: &[Part]| parts.iter().find_map(|&part| self.named(part, Some(side)));
+        let mut assign = |limb: [Bone; 3], upper, lower: Option<usize>, tip: Option<usize>| {
+            // Some skeletons stop at the forearm or shin, with only an end site after it.
+            let end = lower.and_then(|lower| self.longest[lower]);
+            (map[limb[0]], map[limb[1]], map[limb[2]]) = (upper, lower, tip.or(end));
+        };
+        let upper = first(&[Part::UpperArm, Part::Arm, Part::Shoulder]);
+        assign(arm(side), upper, first(&[Part::LowerArm]), first(&[Part::Hand]));
+
+        let (upper, lower) = match first(&[Part::LowerLeg]) {
+            Some(shin) => (first(&[Part::UpperLeg, Part::Leg, Part::Hip]), Some(shin)),
+            None => {
+                let thigh = first(&[Part::UpperLeg, Part::Hip]);
+                (thigh, thigh.and(first(&[Part::Leg])))
+            }
+        };
+        assign(leg(side), upper, lower, first(&[Part::Foot]));
+    }
+
+    fn fork(&self, map: &BoneMap, bone: fn(Side) -> Bone) -> Option<usize> {
+        self.tree.fork(map[bone(Side::Left)]?, map[bone(Side::Right)]?)
+    }
+
+    /// The second joint of the branch that carries the spine on past the arms.
+    fn head_by_shape(&self, map: &BoneMap) -> Option<usize> {
+        let chest = self.fork(map, Side::upper_arm)?;
+        let up = self.at[chest] - self.at[self.fork(map, Side::upper_leg)?];
+        let height = |top: usize| self.end(top).dot(up);
+        let neck = (self.branches(chest))
+            .filter(|&top| map.iter().all(|(_, node)| !self.tree.is_under(node, top)))
+            .max_by(|&a, &b| height(a).total_cmp(&height(b)))?;
+        (self.chain(neck))
+            .filter(|&node| self.tree.nodes[node].kind != NodeKind::EndSite)
+            .filter(|&node| node != neck || self.at[node] != self.at[chest])
+            .take(2)
+            .last()
+    }
+
+    /// Fills in the hips, spine, neck and clavicles from the paths between limbs and head.
+    fn trunk(&self, map: &mut BoneMap) -> Option<()> {
+        let head = map[Bone::Head]?;
+        let chest = self.tree.fork(self.fork(map, Side::upper_arm)?, head)?;
+        let pelvis = self.fork(map, Side::upper_leg)?;
+        let hips = self.tree.fork(pelvis, chest)?;
+        let bones_between = |top, bottom| {
+            let mut path = self.tree.between(top, bottom);
+            path.retain(|&n| !matches!(self.meanings[n].part, Part::Link | Part::Control));
+            path
+        };
+        let mut spine = bones_between(hips, chest);
+        let mut neck = bones_between(chest, head);
+        // 3ds Max bipeds hang the clavicles from the neck.
+        if self.meanings[chest].part == Part::Neck && !spine.is_empty() {
+            neck.insert(0, chest);
+        } else if chest != hips {
+            spine.push(chest);
+        }
+        // They may also hang the thighs from the first bone of the spine.
+        let named_hips = self.named(Part::Hip, None).filter(|&named| named != hips);
+        map[Bone::Hips] = match named_hips {
+            Some(named) if self.tree.nodes[hips].parent == Some(named) && spine.is_empty() => {
+                spine.push(hips);
+                Some(named)
+            }
+            // Where the spine and the pelvis are siblings, their parent may lie on the floor.
+            _ if self.at[hips].distance(self.at[pelvis]) > 0.4 * self.reach[pelvis] => Some(pelvis),
+            _ => Some(hips),
+        };
+        map[Bone::Spine] = spine.first().copied();
+        map[Bone::Chest] = spine.get(spine.len() / 2).copied().filter(|_| spine.len() > 1);
+        map[Bone::UpperChest] = spine.last().copied().filter(|_| spine.len() > 2);
+        // A neck that starts on the chest's own joint is the top of the back.
+        let above_chest = |&node: &usize| node == chest || self.at[node] != self.at[chest];
+        map[Bone::Neck] = neck.iter().copied().find(above_chest).or(neck.first().copied());
+        for side in Side::BOTH {
+            let path = bones_between(chest, map[side.upper_arm()]?);
+            let is_clavicle =
+                |&node: &usize| matches!(self.meanings[node].part, Part::Clavicle | Part::Shoulder);
+            map[side.shoulder()] = path.iter().copied().find(is_clavicle).or(path.first().copied());
+        }
+        Some(())
+    }
+
+    fn toes(&self, foot: usize, side: Side) -> Option<usize> {
+        let next = self.longest[foot].filter(|&node| {
+            self.tree.nodes[node].kind != NodeKind::EndSite
+                && self.meanings[node].part != Part::Link
+        });
+        let named = self.named(Part::Toes, Some(side));
+        named.filter(|&toes| self.tree.nodes[toes].parent == Some(foot)).or(next).or(named)
+    }
+}

@@ -1,0 +1,178 @@
+//! What a node's name says about it, in the dialects of the common rigging tools.
+
+use handfast_ik::{Finger, Side};
+
+/// `Shoulder`, `Arm`, `Hip` and `Leg` mean different bones in different dialects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Part {
+    Hip,
+    Neck,
+    Head,
+    Eye,
+    Clavicle,
+    Shoulder,
+    Arm,
+    UpperArm,
+    LowerArm,
+    Hand,
+    Finger(Finger),
+    Leg,
+    UpperLeg,
+    LowerLeg,
+    Foot,
+    Toes,
+    /// Shares the roll of a limb.
+    Twist,
+    /// Joins two bones, or marks the end of one.
+    Link,
+    /// A handle for animators.
+    Control,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Meaning {
+    pub part: Part,
+    pub side: Option<Side>,
+}
+
+const NOISE: &[&str] = &[
+    "armature",
+    "b",
+    "base",
+    "bind",
+    "bip",
+    "biped",
+    "bn",
+    "bone",
+    "c",
+    "cc",
+    "character",
+    "def",
+    "f",
+    "j",
+    "jnt",
+    "joint",
+    "m",
+    "mixamorig",
+    "org",
+    "rig",
+    "skel",
+    "skeleton",
+    "valve",
+];
+const CONTROLS: &[&str] =
+    &["ik", "pole", "target", "control", "ctrl", "ctl", "mch", "tweak", "socket", "slot", "ｉｋ"];
+const LINKS: &[&str] = &["to", "end", "leaf", "nub", "tip", "site", "top"];
+
+pub(super) fn read(name: &str) -> Meaning {
+    let mut words = words(name.rsplit([':', '|']).next().unwrap_or(name));
+    let mut side = None;
+    words.retain(|word| {
+        match word.as_str() {
+            "l" | "left" | "左" => side = Some(Side::Left),
+            "r" | "right" | "右" => side = Some(Side::Right),
+            word => return !NOISE.contains(&word),
+        }
+        false
+    });
+    let has = |set: &[&str]| words.iter().any(|word| set.contains(&word.as_str()));
+    if has(CONTROLS) {
+        return Meaning { part: Part::Control, side };
+    } else if has(&["twist", "roll", "捩"]) {
+        return Meaning { part: Part::Twist, side };
+    } else if has(LINKS) {
+        return Meaning { part: Part::Link, side };
+    }
+    let joined = words.concat();
+    let glued = |prefix, side| Some(Meaning { part: part(joined.strip_prefix(prefix)?)?, side });
+    (glued("", side))
+        .or_else(|| ["left", "l"].into_iter().find_map(|prefix| glued(prefix, Some(Side::Left))))
+        .or_else(|| ["right", "r"].into_iter().find_map(|prefix| glued(prefix, Some(Side::Right))))
+        .unwrap_or(Meaning { part: Part::Unknown, side })
+}
+
+fn part(word: &str) -> Option<Part> {
+    Some(match word {
+        "hips" | "hip" | "pelvis" | "下半身" => Part::Hip,
+        "neck" | "lowerneck" | "upperneck" | "necklower" | "neckupper" | "首" => Part::Neck,
+        "head" | "頭" => Part::Head,
+        "eye" | "faceeye" | "adjfaceeye" | "目" => Part::Eye,
+        "clavicle" | "collar" | "collarbone" | "肩" => Part::Clavicle,
+        "shoulder" => Part::Shoulder,
+        "arm" | "腕" => Part::Arm,
+        "upperarm" | "uparm" | "armupper" | "shldr" | "shldrbend" | "humerus" => Part::UpperArm,
+        "lowerarm" | "lowarm" | "armlower" | "forearm" | "forearmbend" | "elbow" | "radius"
+        | "ひじ" => Part::LowerArm,
+        "hand" | "wrist" | "手首" => Part::Hand,
+        "leg" | "足" => Part::Leg,
+        "upperleg" | "upleg" | "legupper" | "thigh" | "thighbend" | "femur" => Part::UpperLeg,
+        "lowerleg" | "lowleg" | "leglower" | "shin" | "calf" | "knee" | "tibia" | "ひざ" => {
+            Part::LowerLeg
+        }
+        "foot" | "ankle" | "足首" => Part::Foot,
+        "toe" | "toes" | "toebase" | "ball" | "つま先" => Part::Toes,
+        _ => return finger(word).map(Part::Finger),
+    })
+}
+
+fn finger(word: &str) -> Option<Finger> {
+    let word = word.strip_prefix("hand").unwrap_or(word);
+    let word = word.strip_prefix("finger").unwrap_or(word);
+    let stems: [&[&str]; 5] = [
+        &["thumb", "親指"],
+        &["index", "人指"],
+        &["mid", "中指"],
+        &["ring", "薬指"],
+        &["little", "pinky", "小指"],
+    ];
+    Finger::ALL.into_iter().find(|&f| stems[f as usize].iter().any(|stem| word.starts_with(stem)))
+}
+
+/// Splits at punctuation, digits and changes of case: `LHipJoint.001` gives `l hip joint`.
+fn words(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.chars().take(128).collect();
+    let mut spaced = String::new();
+    for (i, &letter) in letters.iter().enumerate() {
+        let before = i.checked_sub(1).map_or(' ', |i| letters[i]);
+        let after = letters.get(i + 1).copied().unwrap_or(' ');
+        let alone = |letter| "左右捩".contains(letter);
+        if letter.is_uppercase() && (!before.is_uppercase() || after.is_lowercase())
+            || alone(letter)
+            || alone(before)
+        {
+            spaced.push(' ');
+        }
+        spaced.extend(if letter.is_alphabetic() { letter } else { ' ' }.to_lowercase());
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_common_dialects() {
+        let (left, right) = (Some(Side::Left), Some(Side::Right));
+        for (name, part, side) in [
+            ("mixamorig:LeftUpLeg", Part::UpperLeg, left),
+            ("DEF-upper_arm.R", Part::UpperArm, right),
+            ("J_Bip_L_LowerArm", Part::LowerArm, left),
+            ("Bip001 R Calf", Part::LowerLeg, right),
+            ("CC_Base_L_Upperarm", Part::UpperArm, left),
+            ("lShldr", Part::UpperArm, left),
+            ("rhumerus", Part::UpperArm, right),
+            ("LEFTFOOT", Part::Foot, left),
+            ("radius_l", Part::LowerArm, left),
+            ("左ひじ", Part::LowerArm, left),
+            ("RightHandPinky2", Part::Finger(Finger::Little), right),
+            ("lowerarm_twist_01_l", Part::Twist, left),
+            ("handIK.l", Part::Control, left),
+            ("HeadTop_End", Part::Link, None),
+            ("lowerback", Part::Unknown, None),
+        ] {
+            assert_eq!(read(name), Meaning { part, side }, "{name}");
+        }
+    }
+}

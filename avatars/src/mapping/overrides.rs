@@ -1,0 +1,80 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use toml::{Spanned, Value};
+
+use super::Slot;
+use crate::error::suggest;
+use crate::tree::Tree;
+use crate::{Error, file, limits};
+
+/// A mapping file: which node plays which bone, where the automatic choice is wrong.
+///
+/// ```toml
+/// leftHand = "wrist.l"  # by name
+/// head = 12             # by index
+/// upperChest = false    # there is none
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mapping {
+    file: PathBuf,
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Entry {
+    slot: Slot,
+    node: Value,
+    line: usize,
+}
+
+impl Mapping {
+    /// Reads a mapping file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Self::parse(path, &file::text(&file::read(path, limits::MAPPING_BYTES)?))
+    }
+
+    /// Reads the text of a mapping file; `name` is for messages.
+    pub fn parse(name: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
+        let file = name.as_ref().to_owned();
+        let line = |byte: usize| text.bytes().take(byte).filter(|&b| b == b'\n').count() + 1;
+        let fault =
+            |cause: String, byte| Error::malformed(cause).at_line(line(byte)).in_file(&file);
+        let table: BTreeMap<String, Spanned<Value>> = toml::from_str(text).map_err(|error| {
+            fault(error.message().to_owned(), error.span().map_or(0, |span| span.start))
+        })?;
+        let mut entries = Vec::new();
+        for (bone, node) in table {
+            let start = node.span().start;
+            let slot = Slot::from_name(&bone).ok_or_else(|| {
+                let hint = suggest(&bone, Slot::all().map(Slot::name));
+                fault(format!("{bone:?} is not a humanoid bone{hint}"), start)
+            })?;
+            entries.push(Entry { slot, node: node.into_inner(), line: line(start) });
+        }
+        Ok(Self { file, entries })
+    }
+
+    pub(crate) fn resolve(&self, tree: &Tree) -> Result<Vec<(Slot, Option<usize>)>, Error> {
+        let names = || tree.nodes.iter().map(|node| node.name.as_str());
+        let find = |node: &Value| match node {
+            Value::Boolean(false) => Ok(None),
+            Value::String(name) => (names().position(|known| known == name))
+                .or_else(|| names().position(|known| known.eq_ignore_ascii_case(name)))
+                .map(Some)
+                .ok_or_else(|| format!("no node is called {name:?}{}", suggest(name, names()))),
+            &Value::Integer(index) => (usize::try_from(index).ok())
+                .filter(|&index| index < tree.nodes.len())
+                .map(Some)
+                .ok_or_else(|| format!("there is no node {index}")),
+            _ => Err("expected a node's name, its index, or false".to_owned()),
+        };
+        (self.entries.iter())
+            .map(|entry| match find(&entry.node) {
+                Ok(node) => Ok((entry.slot, node)),
+                Err(cause) => Err(Error::malformed(cause).at_line(entry.line).in_file(&self.file)),
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,42 @@
+use std::path::Path;
+
+use crate::{Error, Mapping};
+
+/// How to read a file. The default guesses everything.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    pub(crate) scale: Option<f32>,
+    pub(crate) mapping: Option<Mapping>,
+}
+
+impl Options {
+    /// Metres per unit of a BVH file; guessed from the length of its legs when `None`.
+    /// Other formats are in metres, and ignore it.
+    #[must_use]
+    pub fn with_scale(self, scale: impl Into<Option<f32>>) -> Self {
+        Self { scale: scale.into(), ..self }
+    }
+
+    /// Overrides the choice of bones. Without one, opening `knight.glb` looks for
+    /// `knight.bones.toml` beside it.
+    #[must_use]
+    pub fn with_mapping(self, mapping: impl Into<Option<Mapping>>) -> Self {
+        Self { mapping: mapping.into(), ..self }
+    }
+
+    /// These options, with the mapping file that lies beside `path` if they have none.
+    pub(crate) fn beside(&self, path: &Path) -> Result<Self, Error> {
+        let sidecar = path.with_extension("bones.toml");
+        match self.mapping {
+            None if sidecar.is_file() => Ok(self.clone().with_mapping(Mapping::open(sidecar)?)),
+            _ => Ok(self.clone()),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        match self.scale.filter(|scale| !(scale.is_finite() && *scale > 0.0)) {
+            Some(scale) => Err(Error::malformed(format!("the scale must be above 0, not {scale}"))),
+            None => Ok(()),
+        }
+    }
+}

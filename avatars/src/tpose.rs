@@ -1,0 +1,271 @@
+//! Finds how each node is turned when the body stands in the normalised T-pose.
+//!
+//! The answer for a bone is its **frame**: the rotation from normalised axes to the node's own,
+//! so that `node rotation * frame` is the bone's normalised rotation in any pose.
+//!
+//! Where joints lie in the T-pose never depends on more of a motion than its first frame. The
+//! rest of the motion only tells how each bone is rolled about itself.
+
+use glam::{Mat3, Quat, Vec3};
+use handfast_ik::{Bone, Finger, Isometry, Side};
+
+use crate::mapping::BoneMap;
+use crate::tree::Tree;
+
+/// The sine of the least bend that shows the axis of an elbow or knee.
+const CLEAR_BEND: f32 = 0.35;
+
+/// What is known about a skeleton's posture.
+pub(crate) struct Evidence<'a> {
+    pub tree: &'a Tree,
+    pub map: &'a BoneMap,
+    /// Every node in the reference pose.
+    pub pose: &'a [Isometry],
+    pub rest: Rest,
+    /// Every node in some frames of a motion.
+    pub samples: &'a [Vec<Isometry>],
+}
+
+/// What kind of pose the reference is. A rotation takes normalised axes to the body's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Rest {
+    /// A T-pose by the word of its format. Other programs take it as it is, so we must.
+    Declared(Quat),
+    /// Standing with flat feet, arms anywhere.
+    Standing(Quat),
+    /// A stick figure, whose feet splay with its legs.
+    Drawn(Quat),
+    /// Any pose at all.
+    Arbitrary,
+}
+
+/// Which way the body is turned, to the nearest axes, if `pose` is that of someone standing.
+pub(crate) fn facing(map: &BoneMap, pose: &[Isometry]) -> Option<Quat> {
+    let at = |bone| pose[map.node(bone)].position;
+    let groin = at(Bone::LeftUpperLeg).midpoint(at(Bone::RightUpperLeg));
+    let up = nearest_axis(at(Bone::Head) - groin);
+    let left = nearest_axis((at(Bone::LeftUpperLeg) - at(Bone::RightUpperLeg)).reject_from(up));
+    let along = |from, to, axis: Vec3| (at(to) - at(from)).normalize_or_zero().dot(axis) > 0.75;
+    let stands = along(Bone::Spine, Bone::Head, up)
+        && along(Bone::RightUpperArm, Bone::LeftUpperArm, left)
+        && Side::BOTH.into_iter().all(|side| along(side.foot(), side.upper_leg(), up));
+    stands.then(|| turn([Vec3::Y, Vec3::X], [up, left]))
+}
+
+/// Whether the arms are near enough to level and straight for a declared T-pose to be believed.
+pub(crate) fn arms_are_out(map: &BoneMap, pose: &[Isometry], facing: Quat) -> bool {
+    let at = |bone| pose[map.node(bone)].position;
+    Side::BOTH.into_iter().all(|side| {
+        let arm = (at(side.hand()) - at(side.upper_arm())).normalize_or_zero();
+        arm.dot(facing * Vec3::X) * side.sign() > 0.96
+    })
+}
+
+impl Evidence<'_> {
+    /// The frame of every bone. An absent bone has that of the bone above it.
+    pub fn frames(&self) -> [Quat; Bone::COUNT] {
+        // First the normalised rotation that each bone has in the reference pose.
+        let mut posture = [Quat::IDENTITY; Bone::COUNT];
+        match self.rest {
+            Rest::Declared(facing) => posture.fill(facing),
+            Rest::Standing(facing) | Rest::Drawn(facing) => {
+                posture.fill(facing);
+                Side::BOTH
+                    .into_iter()
+                    .for_each(|side| self.level_limbs(side, facing, &mut posture));
+            }
+            Rest::Arbitrary => {
+                self.stack_trunk(&mut posture);
+                Side::BOTH.into_iter().for_each(|side| self.unfold_limbs(side, &mut posture));
+            }
+        }
+        let mut frames = [Quat::IDENTITY; Bone::COUNT];
+        for bone in Bone::ALL {
+            frames[bone] = match (self.map[bone], bone.parent()) {
+                (None, Some(parent)) => frames[parent],
+                _ => (self.node(bone).rotation.inverse() * posture[bone]).normalize(),
+            };
+        }
+        frames
+    }
+
+    fn level_limbs(&self, side: Side, facing: Quat, posture: &mut [Quat; Bone::COUNT]) {
+        let out = Vec3::X * side.sign();
+        let arm = [side.upper_arm(), side.lower_arm(), side.hand()];
+        let leg = [side.upper_leg(), side.lower_leg(), side.foot()];
+        for (limb, axis, hinge) in [(arm, out, Vec3::Y * -side.sign()), (leg, -Vec3::Y, Vec3::X)] {
+            posture[limb[0]] = swing(facing, axis, self.along(limb[0]));
+            posture[limb[1]] = swing(posture[limb[0]], axis, self.along(limb[1]));
+            posture[limb[2]] = posture[limb[1]];
+            self.roll_to_hinge(limb, axis, hinge, posture);
+        }
+        posture[side.hand()] = self.palm_down(side, posture[side.hand()]);
+
+        let flat = match self.rest {
+            Rest::Drawn(_) => {
+                let leg = self.node(side.foot()).position - self.node(side.upper_leg()).position;
+                swing(facing, -Vec3::Y, leg.reject_from(facing * Vec3::Z))
+            }
+            _ => facing,
+        };
+        let toes = self.along(side.foot()).reject_from(flat * Vec3::Y);
+        let points_ahead = toes.normalize_or_zero().dot(flat * Vec3::Z) > 0.5;
+        posture[side.foot()] = if points_ahead { swing(flat, Vec3::Z, toes) } else { flat };
+        posture[side.toes()] = posture[side.foot()];
+    }
+
+    /// Stands each bone of the trunk up as it is in an ordinary back.
+    fn stack_trunk(&self, posture: &mut [Quat; Bone::COUNT]) {
+        let at = |bone| self.node(bone).position;
+        let across = |bone: fn(Side) -> Bone| at(bone(Side::Left)) - at(bone(Side::Right));
+        let leaning = |degrees: f32| Quat::from_rotation_x(degrees.to_radians()) * Vec3::Y;
+        let groin = at(Bone::LeftUpperLeg).midpoint(at(Bone::RightUpperLeg));
+        let pelvis = [at(Bone::Spine) - groin, across(Side::upper_leg)];
+        posture[Bone::Hips] = turn([leaning(-20.0), Vec3::X], pelvis);
+
+        let mut below = Bone::Hips;
+        for (bone, lean) in [
+            (Bone::Spine, 3.0),
+            (Bone::Chest, 9.0),
+            (Bone::UpperChest, 9.0),
+            (Bone::Neck, 28.0),
+            (Bone::Head, 10.0),
+        ] {
+            posture[bone] = posture[below];
+            if self.map[bone].is_none() {
+                continue;
+            }
+            let left = if self.map.node(Bone::UpperChest) == self.map.node(bone) {
+                across(|side| side.upper_arm())
+            } else {
+                self.usual(bone, below, posture[below] * Vec3::X)
+            };
+            let up = self.along(bone).normalize_or(posture[below] * leaning(lean));
+            posture[bone] = turn([leaning(lean), Vec3::X], [up, left]);
+            below = bone;
+        }
+    }
+
+    fn unfold_limbs(&self, side: Side, posture: &mut [Quat; Bone::COUNT]) {
+        let out = Vec3::X * side.sign();
+        let arm = [side.upper_arm(), side.lower_arm(), side.hand()];
+        let leg = [side.upper_leg(), side.lower_leg(), side.foot()];
+        posture[side.shoulder()] = posture[Bone::UpperChest];
+        for (limb, trunk, axis, hinge) in [
+            (arm, Bone::UpperChest, out, Vec3::Y * -side.sign()),
+            (leg, Bone::Hips, -Vec3::Y, Vec3::X),
+        ] {
+            posture[limb[0]] = swing(posture[trunk], axis, self.along(limb[0]));
+            posture[limb[1]] = swing(posture[limb[0]], axis, self.along(limb[1]));
+            self.roll_to_hinge(limb, axis, hinge, posture);
+        }
+
+        let (forearm, hand) = (posture[arm[1]], side.hand());
+        let fingers = self.along(hand).normalize_or(forearm * out);
+        let back = self.usual(hand, arm[1], forearm * Vec3::Y);
+        posture[hand] = self.palm_down(side, turn([out, Vec3::Y], [fingers, back]));
+
+        let (shin, foot) = (posture[leg[1]], side.foot());
+        let instep = Quat::from_rotation_x(25_f32.to_radians()) * Vec3::Z;
+        let toes = self.along(foot).normalize_or(shin * instep);
+        posture[foot] = turn([instep, Vec3::X], [toes, self.usual(foot, leg[1], shin * Vec3::X)]);
+        let tips = self.usual(side.toes(), foot, posture[foot] * Vec3::Z);
+        let left = self.usual(side.toes(), foot, posture[foot] * Vec3::X);
+        posture[side.toes()] = turn([Vec3::Z, Vec3::X], [tips, left]);
+    }
+
+    /// Rolls both halves of a limb that lies along `axis` until its joint bends about `hinge`.
+    fn roll_to_hinge(&self, limb: [Bone; 3], axis: Vec3, hinge: Vec3, posture: &mut [Quat]) {
+        let nodes = limb.map(|bone| self.map.node(bone));
+        for half in 0..2 {
+            let mut seen = Vec3::ZERO;
+            for pose in self.poses() {
+                let [root, middle, tip] = nodes.map(|node| pose[node].position);
+                let bend =
+                    (middle - root).normalize_or_zero().cross((tip - middle).normalize_or_zero());
+                let clarity = (bend.length() - CLEAR_BEND).max(0.0);
+                seen += pose[nodes[half]].rotation.inverse() * bend * clarity;
+            }
+            let bone = limb[half];
+            let seen = self.node(bone).rotation * seen;
+            let guess = posture[bone as usize] * hinge;
+            // A standing figure's joint that seems to bend backwards is an animal's hock.
+            if seen.length() > 0.05 && (self.rest == Rest::Arbitrary || seen.dot(guess) > 0.0) {
+                posture[bone as usize] = turn([axis, hinge], [self.along(bone), seen]);
+            }
+        }
+    }
+
+    /// Corrects the `guess` of a hand's posture by its knuckles, where it has any.
+    fn palm_down(&self, side: Side, guess: Quat) -> Quat {
+        let (out, wrist) = (Vec3::X * side.sign(), self.node(side.hand()).position);
+        let joint =
+            |finger, joint: usize| Some(self.pose[self.map.finger(side, finger)[joint]?].position);
+        let knuckles: Vec<Vec3> = Finger::ALL[1..].iter().filter_map(|&f| joint(f, 0)).collect();
+        if let [index, .., little] = knuckles[..] {
+            let fingers = knuckles.iter().map(|&knuckle| knuckle - wrist).sum();
+            return turn([out, Vec3::Z], [fingers, index - little]);
+        }
+        // A thumb stands well out of the palm's plane, so it only shows up a gross error.
+        let thumb = self.map.finger(side, Finger::Thumb)[0].map(|top| {
+            let tip = self.tree.below(top).last().copied().unwrap_or(top);
+            (self.pose[tip].position - wrist).reject_from(guess * out).normalize_or_zero()
+        });
+        match thumb.filter(|&thumb| thumb != Vec3::ZERO && thumb.dot(guess * Vec3::Z) < 0.5) {
+            Some(thumb) => turn([out, Vec3::Z], [guess * out, thumb]),
+            None => guess,
+        }
+    }
+
+    /// Where a `direction` that is fixed in `other` lies on average, as seen from `bone`.
+    fn usual(&self, bone: Bone, other: Bone, direction: Vec3) -> Vec3 {
+        let fixed = self.node(other).rotation.inverse() * direction;
+        let [node, other] = [bone, other].map(|bone| self.map.node(bone));
+        let seen = |pose: &[Isometry]| pose[node].rotation.inverse() * pose[other].rotation * fixed;
+        self.pose[node].rotation * self.poses().map(seen).sum::<Vec3>()
+    }
+
+    fn poses(&self) -> impl Iterator<Item = &[Isometry]> {
+        self.samples.iter().map(Vec::as_slice).chain([self.pose])
+    }
+
+    fn node(&self, bone: Bone) -> Isometry {
+        self.pose[self.map.node(bone)]
+    }
+
+    /// From a bone's joint to the next one, or else to its only child; zero with neither.
+    fn along(&self, bone: Bone) -> Vec3 {
+        let children = &self.tree.nodes[self.map.node(bone)].children;
+        let only = children.first().copied().filter(|_| children.len() == 1);
+        let next = self.map.next(bone).map(|next| self.map.node(next)).or(only);
+        next.map_or(Vec3::ZERO, |next| self.pose[next].position - self.node(bone).position)
+    }
+}
+
+/// `rotation`, turned as little as will point its `axis` along `direction`.
+pub(crate) fn swing(rotation: Quat, axis: Vec3, direction: Vec3) -> Quat {
+    let (Some(from), Some(to)) = ((rotation * axis).try_normalize(), direction.try_normalize())
+    else {
+        return rotation;
+    };
+    // Unlike `Quat::from_rotation_arc`, this keeps the smallest angles.
+    let halfway = from.cross(to).extend(1.0 + from.dot(to));
+    let arc =
+        if halfway.w > 1e-4 { Quat::from_vec4(halfway) } else { Quat::from_rotation_arc(from, to) };
+    (arc * rotation).normalize()
+}
+
+/// The rotation that takes the first of two directions exactly, and the second as nearly as it can.
+fn turn(from: [Vec3; 2], to: [Vec3; 2]) -> Quat {
+    let basis = |[first, second]: [Vec3; 2]| {
+        let x = first.normalize_or(Vec3::X);
+        let z = x.cross(second).normalize_or(x.any_orthonormal_vector());
+        Quat::from_mat3(&Mat3::from_cols(x, z.cross(x), z))
+    };
+    (basis(to) * basis(from).inverse()).normalize()
+}
+
+fn nearest_axis(direction: Vec3) -> Vec3 {
+    let axis = direction.abs().max_position();
+    Vec3::AXES[axis] * direction[axis].signum()
+}
