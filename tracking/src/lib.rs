@@ -1,1 +1,40 @@
 //! Body trackers: calibration, filtering, takes, VMC and OSC.
+//!
+//! An engine hands [`Tracking`] whatever devices it has on each frame, and gets the calibrated
+//! [`Trackers`](handfast_ik::Trackers) that the body solver takes:
+//!
+//! ```
+//! use handfast_ik::{Isometry, Role, Skeleton, glam::Vec3};
+//! use handfast_tracking::{Device, DeviceKind, Tracking, TrackingSettings};
+//!
+//! let mut tracking = Tracking::new(&Skeleton::mannequin(), TrackingSettings::default());
+//! let eyes = Isometry::at(Vec3::new(0.0, 1.6, 0.0));
+//! let devices = [Device::new("hmd", eyes).with_kind(DeviceKind::Headset)];
+//!
+//! tracking.calibrate_in(5.0); // time to get into a T-pose; the headset works meanwhile
+//! let trackers = tracking.update(0.0, &devices);
+//! assert!(trackers[Role::Head].is_some());
+//! ```
+//!
+//! [`TakeWriter`] records devices or trackers, and [`Take`] or [`Playback`] plays them on any
+//! avatar. Nothing here opens a socket or reads a clock: time is an argument, in seconds.
+
+mod align;
+mod calibration;
+mod device;
+mod filter;
+mod heading;
+mod performer;
+mod rig;
+mod spaces;
+mod take;
+mod tracking;
+
+pub use calibration::{Calibration, CalibrationError, TPoseProblem};
+pub use device::{Device, DeviceKind, MAX_DEVICES, Source};
+pub use performer::Performer;
+pub use rig::{Fit, Scaling};
+pub use take::{
+    Controls, Playback, Sample, Take, TakeError, TakeHeader, TakeLine, TakeReader, TakeWriter,
+};
+pub use tracking::{CalibrationState, DeviceStatus, Tracking, TrackingSettings};

@@ -1,0 +1,154 @@
+//! What a T-pose tells: who wears which device, where, and how big they are.
+
+mod roles;
+mod stance;
+mod stillness;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use handfast_ik::{Isometry, Role};
+use serde::{Deserialize, Serialize};
+
+use crate::device::plausible;
+use crate::{Device, DeviceKind, MAX_DEVICES, Source};
+pub(crate) use stance::Stance;
+pub use stance::TPoseProblem;
+pub(crate) use stillness::Stillness;
+
+const FORMAT: &str = "handfast-calibration";
+const VERSION: u32 = 1;
+/// The largest calibration file, in bytes.
+const LARGEST: usize = 1 << 20;
+
+/// Why a saved calibration cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CalibrationError {
+    /// The text is over 1 MiB.
+    #[error("a calibration is at most 1 MiB")]
+    TooLarge,
+    /// The text is not a calibration, or not a sound one.
+    #[error("not a usable calibration: {0}")]
+    Malformed(#[from] serde_json::Error),
+}
+
+/// A performer's T-pose, keyed by device serial. It knows no avatar, so it serves for any, and
+/// lasts for as long as the trackers are strapped on in the same places.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Saved", into = "Saved")]
+pub struct Calibration {
+    /// On the floor under the performer, who faces its +Z.
+    pub(crate) stance: Isometry,
+    /// From each further source's space to that of `stance`, at the time of the T-pose.
+    pub(crate) alignments: BTreeMap<Source, Isometry>,
+    pub(crate) devices: BTreeMap<Arc<str>, Worn>,
+}
+
+/// One device during the T-pose.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Worn {
+    /// `None` for a device that was found not to be on the body.
+    pub role: Option<Role>,
+    #[serde(default)]
+    pub kind: DeviceKind,
+    #[serde(default)]
+    pub source: Source,
+    /// In its source's space.
+    pub pose: Isometry,
+}
+
+impl Calibration {
+    /// Reads the text of [`to_json`](Self::to_json).
+    pub fn from_json(text: &str) -> Result<Self, CalibrationError> {
+        if text.len() > LARGEST {
+            return Err(CalibrationError::TooLarge);
+        }
+        Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+    }
+
+    /// The text to save.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("every key is a string") + "\n"
+    }
+
+    /// The role of the device with this serial.
+    pub fn role(&self, serial: &str) -> Option<Role> {
+        self.devices.get(serial)?.role
+    }
+
+    /// Calibrates from `devices` held still, each in its own space, which `alignments` join.
+    pub(crate) fn from_t_pose(
+        devices: &[Device],
+        alignments: BTreeMap<Source, Isometry>,
+    ) -> Result<Self, TPoseProblem> {
+        let mut calibration =
+            Self { stance: Isometry::IDENTITY, alignments, devices: BTreeMap::new() };
+        let aligned: Vec<Device> = (devices.iter())
+            .map(|device| Device {
+                pose: calibration.alignment(device.source) * device.pose,
+                ..device.clone()
+            })
+            .collect();
+        let stance = Stance::find(&aligned)?;
+        calibration.stance = stance.frame;
+        for (device, role) in devices.iter().zip(roles::assign(&aligned, &stance)?) {
+            let Device { kind, source, pose, .. } = *device;
+            calibration.devices.insert(device.serial.clone(), Worn { role, kind, source, pose });
+        }
+        Ok(calibration)
+    }
+
+    pub(crate) fn alignment(&self, source: Source) -> Isometry {
+        self.alignments.get(&source).copied().unwrap_or(Isometry::IDENTITY)
+    }
+
+    /// The device that has `role`, with its pose in the stance's frame.
+    pub(crate) fn worn_as(&self, role: Role) -> Option<Worn> {
+        let worn = self.devices.values().find(|worn| worn.role == Some(role))?;
+        let pose = self.stance.inverse() * self.alignment(worn.source) * worn.pose;
+        Some(Worn { pose, ..*worn })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    format: String,
+    version: u32,
+    stance: Isometry,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    alignments: BTreeMap<Source, Isometry>,
+    devices: BTreeMap<Arc<str>, Worn>,
+}
+
+impl From<Calibration> for Saved {
+    fn from(Calibration { stance, alignments, devices }: Calibration) -> Self {
+        Self { format: FORMAT.into(), version: VERSION, stance, alignments, devices }
+    }
+}
+
+impl TryFrom<Saved> for Calibration {
+    type Error = String;
+
+    fn try_from(saved: Saved) -> Result<Self, String> {
+        let Saved { format, version, mut stance, mut alignments, mut devices } = saved;
+        if !format.eq_ignore_ascii_case(FORMAT) {
+            return Err(format!("its format is {format:?}, not {FORMAT:?}"));
+        }
+        if version != VERSION {
+            return Err(format!("it is version {version}, and this program reads {VERSION}"));
+        }
+        if devices.len() > MAX_DEVICES {
+            return Err(format!("it has more than {MAX_DEVICES} devices"));
+        }
+        let worn = devices.values_mut().map(|worn| &mut worn.pose);
+        for pose in worn.chain(alignments.values_mut()).chain([&mut stance]) {
+            *pose = plausible(*pose).ok_or("one of its poses is not a position and a rotation")?;
+        }
+        let wearers = |role| devices.values().filter(|worn| worn.role == Some(role)).count();
+        match Role::ALL.into_iter().find(|&role| wearers(role) > 1) {
+            Some(role) => Err(format!("two of its devices are the {role}")),
+            None => Ok(Self { stance, alignments, devices }),
+        }
+    }
+}

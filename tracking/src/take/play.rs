@@ -1,0 +1,150 @@
+use std::io::BufRead;
+
+use handfast_ik::{Role, Side, Skeleton, Trackers};
+
+use super::{Controls, TakeError, TakeLine, TakeReader};
+use crate::{Performer, Tracking, TrackingSettings};
+
+/// One moment of a take, calibrated for an avatar.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Sample {
+    /// In seconds, on the take's clock.
+    pub time: f64,
+    /// In the tracking space, which the origin places in the world.
+    pub trackers: Trackers,
+    /// The origin, grips and fingers.
+    pub controls: Controls,
+}
+
+/// Calibrates a take for an avatar as it is read, in constant memory and without looking ahead.
+///
+/// Raw devices go through [`Tracking`], as they did live. Calibrated trackers are fitted to the
+/// avatar if the header gives the performer's size. Times strictly increase.
+#[derive(Debug)]
+pub struct Playback<R> {
+    reader: TakeReader<R>,
+    tracking: Tracking,
+    /// The performer and the avatar, where they differ.
+    retarget: Option<[Performer; 2]>,
+    time: Option<f64>,
+    /// What to report at the end, for as long as no tracker has come out.
+    complaint: Option<TakeError>,
+}
+
+impl<R: BufRead> Playback<R> {
+    /// Plays what `reader` has left on an avatar with this `skeleton`.
+    pub fn new(reader: TakeReader<R>, skeleton: &Skeleton, settings: TrackingSettings) -> Self {
+        let mut tracking = Tracking::new(skeleton, settings);
+        tracking.set_calibration(reader.header().calibration.clone());
+        let retarget = (reader.header().performer.clone())
+            .map(|performer| [performer, Performer::of(skeleton)])
+            .filter(|[performer, avatar]| performer != avatar);
+        Self { reader, tracking, retarget, time: None, complaint: Some(TakeError::Empty) }
+    }
+
+    /// The state of the raw devices, and their calibration.
+    pub fn tracking_mut(&mut self) -> &mut Tracking {
+        &mut self.tracking
+    }
+
+    fn calibrate(&mut self, line: TakeLine) -> Sample {
+        let TakeLine { time, trackers: mut given, devices, calibration, controls } = line;
+        if calibration.is_some() {
+            self.tracking.set_calibration(calibration);
+        }
+        let settings = self.tracking.settings();
+        let mut trackers = self.tracking.update(time, &devices);
+        for role in Role::ALL {
+            given[role].iter_mut().for_each(|pose| pose.position.y -= settings.floor);
+        }
+        if let Some([performer, avatar]) = &self.retarget {
+            given = performer.retarget(&given, avatar, settings.scaling);
+        }
+        given.iter().for_each(|(role, pose)| trackers[role] = Some(pose));
+
+        if trackers.iter().next().is_some() {
+            self.complaint = None;
+        } else if self.complaint.is_some() && !devices.is_empty() {
+            self.complaint = Some(TakeError::Uncalibrated);
+        }
+        Sample { time, trackers, controls }
+    }
+}
+
+impl<R: BufRead> Iterator for Playback<R> {
+    type Item = Result<Sample, TakeError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let sample = match self.reader.next() {
+                Some(Ok(line)) => self.calibrate(line),
+                Some(Err(error)) => {
+                    self.complaint = None;
+                    return Some(Err(error));
+                }
+                None => return self.complaint.take().map(Err),
+            };
+            if self.time.replace(sample.time) != Some(sample.time) {
+                return Some(Ok(sample));
+            }
+        }
+    }
+}
+
+/// A whole take in memory, calibrated for one avatar, to be sampled at any time.
+#[derive(Clone, Debug)]
+pub struct Take {
+    /// Never empty.
+    samples: Vec<Sample>,
+}
+
+impl Take {
+    /// The most lines that are held in memory: over three hours at 90 Hz.
+    pub const MAX_SAMPLES: usize = 1_000_000;
+
+    /// Reads a calibrated or raw take for an avatar with this `skeleton`. A lead-in is left out.
+    pub fn read(input: impl BufRead, skeleton: &Skeleton) -> Result<Self, TakeError> {
+        let mut samples = Vec::new();
+        for sample in Playback::new(TakeReader::new(input)?, skeleton, TrackingSettings::default())
+        {
+            samples.extend(Some(sample?).filter(|sample| sample.time >= 0.0));
+            if samples.len() > Self::MAX_SAMPLES {
+                return Err(TakeError::TooLong);
+            }
+        }
+        let start = samples.first().ok_or(TakeError::Empty)?.time;
+        samples.iter_mut().for_each(|sample| sample.time -= start);
+        Ok(Self { samples })
+    }
+
+    /// One for each line, the first at time 0.
+    pub fn samples(&self) -> &[Sample] {
+        &self.samples
+    }
+
+    /// From the first line to the last, in seconds.
+    pub fn duration(&self) -> f64 {
+        self.samples[self.samples.len() - 1].time
+    }
+
+    /// The take `time` seconds after its first line, interpolated, and held beyond its ends.
+    pub fn at(&self, time: f64) -> Sample {
+        let next = self.samples.partition_point(|sample| sample.time <= time);
+        let before = &self.samples[next.saturating_sub(1)];
+        let mut sample = Sample { time, ..*before };
+        let after = self.samples.get(next).filter(|after| next > 0 && !after.controls.teleported);
+        let Some(after) = after else { return sample };
+
+        let amount = ((time - before.time) / (after.time - before.time)) as f32;
+        for (role, pose) in before.trackers.iter() {
+            sample.trackers[role] = Some(pose.lerp(after.trackers[role].unwrap_or(pose), amount));
+        }
+        sample.controls.origin = before.controls.origin.lerp(after.controls.origin, amount);
+        if let Some((from, to)) = before.controls.fingers.zip(after.controls.fingers) {
+            sample.controls.fingers =
+                Some(Side::BOTH.map(|side| from[side].lerp(to[side], amount)));
+        }
+        sample
+    }
+}
