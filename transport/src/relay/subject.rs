@@ -1,0 +1,76 @@
+//! The NATS subjects of a room: `hf.ROOM.FROM.TO.DELIVERY`.
+//!
+//! `ROOM` is a hash, so that no name can act as a wildcard. `TO` is `near`, `far` or a player. The
+//! cluster lets each player publish only with their own `FROM`, which is why it can be believed.
+
+use handfast_net::{Delivery, PlayerId, Recipient};
+
+use crate::identity::digest;
+
+pub(super) struct Subjects {
+    prefix: String,
+}
+
+impl Subjects {
+    pub fn new(room: &str) -> Self {
+        Self {
+            prefix: format!("hf.{}", &digest("handfast 1 room", &[room.as_bytes()]).to_hex()[..16]),
+        }
+    }
+
+    pub fn of_packet(&self, from: PlayerId, to: Recipient, delivery: Delivery) -> String {
+        let prefix = &self.prefix;
+        let delivery = if delivery == Delivery::Reliable { 'r' } else { 'u' };
+        match to {
+            Recipient::Player(to) => format!("{prefix}.{from}.{to}.{delivery}"),
+            Recipient::Near => format!("{prefix}.{from}.near.{delivery}"),
+            Recipient::Far => format!("{prefix}.{from}.far.{delivery}"),
+        }
+    }
+
+    /// Everything that `player` may publish.
+    pub fn all_from(&self, player: PlayerId) -> String {
+        format!("{}.{player}.*.*", self.prefix)
+    }
+
+    /// The near stream of one player, or of all.
+    pub fn near(&self, player: Option<PlayerId>) -> String {
+        let from = player.map_or("*".to_owned(), |player| player.to_string());
+        format!("{}.{from}.near.*", self.prefix)
+    }
+
+    /// Everyone's far stream.
+    pub fn far(&self) -> String {
+        format!("{}.*.far.*", self.prefix)
+    }
+
+    /// What is sent to `player` alone.
+    pub fn inbox(&self, player: PlayerId) -> String {
+        format!("{}.*.{player}.*", self.prefix)
+    }
+}
+
+/// Who sent a packet, and how.
+pub(super) fn parse(subject: &str) -> Option<(PlayerId, Delivery)> {
+    let from = u64::from_str_radix(subject.split('.').nth(2)?, 16).ok()?;
+    let delivery = if subject.ends_with(".r") { Delivery::Reliable } else { Delivery::Unreliable };
+    Some((PlayerId(from), delivery))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rooms_name_cannot_change_the_shape_of_a_subject() {
+        let from = PlayerId(0xabc);
+        for to in [Recipient::Near, Recipient::Far, Recipient::Player(PlayerId(1))] {
+            for delivery in [Delivery::Reliable, Delivery::Unreliable] {
+                let subject = Subjects::new("a.* > \"b\"").of_packet(from, to, delivery);
+                assert!(subject.chars().all(|c| c.is_ascii_alphanumeric() || c == '.'));
+                assert_eq!(subject.split('.').count(), 5);
+                assert_eq!(parse(&subject), Some((from, delivery)));
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! How the players of a mesh find each other.
+//!
+//! The server keeps the list of who is in which room and passes signals between them. Players do
+//! not trust it with identities, and their links outlive it.
+
+pub(crate) mod client;
+mod door;
+mod listing;
+pub(crate) mod protocol;
+mod rooms;
+mod server;
+#[cfg(test)]
+mod tests;
+
+pub use listing::Listing;
+pub use protocol::{IceServers, RoomInfo};
+pub use rooms::RoomRules;
+pub use server::{ServerOptions, SignalServer};
