@@ -7,6 +7,7 @@
 //! Solvers allocate nothing and remember nothing. What must last from frame to frame is kept in
 //! a value that the caller owns.
 
+mod arm;
 mod body;
 mod bone;
 mod capsule;
@@ -19,6 +20,7 @@ mod role;
 mod skeleton;
 mod two_bone;
 
+pub use arm::{Arm, ArmMemory, PlacedArm, Reach, Spring, Wrist, lean};
 pub use body::{BodySettings, BodySolver, Lock};
 pub use bone::{Bone, Side};
 pub use capsule::Capsule;

@@ -1,4 +1,4 @@
-use handfast_ik::{Bone, Isometry};
+use handfast_ik::{Bone, Isometry, Side};
 use serde::{Deserialize, Serialize};
 
 use crate::{ObjectId, PlayerId};
@@ -10,6 +10,21 @@ pub enum Target {
     Body(PlayerId, Bone),
     /// An object, fixed or movable.
     Object(ObjectId),
+}
+
+impl Target {
+    /// One of a player's hands.
+    pub const fn hand(player: PlayerId, side: Side) -> Self {
+        Self::Body(player, side.hand())
+    }
+
+    /// Whose body this is part of.
+    pub const fn player(self) -> Option<PlayerId> {
+        match self {
+            Self::Body(player, _) => Some(player),
+            Self::Object(_) => None,
+        }
+    }
 }
 
 /// What one hand is doing.
@@ -31,11 +46,39 @@ pub enum Hold {
     Sliding {
         /// What it holds.
         target: Target,
-        /// The palm in the target's frame when sliding began.
-        placement: Isometry,
-        /// The base palm at that moment, from which its movement is measured.
-        start: Isometry,
+        /// Stands in for the target while the hand slides: the base palm, seen from this frame,
+        /// is where the hand is wanted in the target's. It is the target's pose when sliding began,
+        /// moved by the gap between the hand's placement and the base palm.
+        anchor: Isometry,
     },
+}
+
+impl Hold {
+    /// What the hand is drawn to or holds.
+    pub fn target(&self) -> Option<Target> {
+        match *self {
+            Self::Attracted(target) => Some(target),
+            _ => self.held(),
+        }
+    }
+
+    /// What the closed hand holds, sliding or not.
+    pub fn held(&self) -> Option<Target> {
+        match *self {
+            Self::Grabbed { target, .. } | Self::Sliding { target, .. } => Some(target),
+            Self::Free | Self::Attracted(_) => None,
+        }
+    }
+
+    /// The same with unit rotations, or `None` if its numbers cannot be poses.
+    pub(crate) fn checked(mut self) -> Option<Self> {
+        if let Self::Grabbed { placement: pose, .. } | Self::Sliding { anchor: pose, .. } =
+            &mut self
+        {
+            *pose = pose.checked()?;
+        }
+        Some(self)
+    }
 }
 
 /// A hand's [`Hold`] as it is replicated: the newest version wins, in whatever order they arrive.

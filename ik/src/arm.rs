@@ -1,0 +1,321 @@
+//! Moves one arm of a posed body, and changes nothing when the hand is to stay where it is.
+//!
+//! Every step is continuous in its input, or else limited in speed by an [`ArmMemory`], and
+//! none uses trigonometry.
+
+mod elbow;
+mod reach;
+mod spring;
+mod wrist;
+
+use glam::{Mat3A, Quat, Vec3, Vec3A};
+
+use crate::{Bone, Capsule, Isometry, Pose, Side, Skeleton};
+use elbow::{Circle, ElbowMemory, Torso};
+pub use reach::{Reach, lean};
+pub use spring::Spring;
+pub use wrist::Wrist;
+
+/// How far the palm moves, in arm lengths, before the original pose has no more say.
+const OWN_WAY: f32 = 0.3;
+
+/// An arm to solve over an existing pose: clavicle, elbow, wrist and the twist between them.
+///
+/// ```
+/// use handfast_ik::glam::{Quat, Vec3};
+/// use handfast_ik::{Arm, ArmMemory, Pose, Side, Skeleton};
+///
+/// let skeleton = Skeleton::mannequin();
+/// let mut pose = Pose::rest(&skeleton);
+/// let palm = Vec3::new(0.2, 1.2, 0.4);
+/// Arm::new(&skeleton, Side::Left, palm).solve(Quat::IDENTITY, &mut pose, &mut ArmMemory::default());
+/// assert!(pose.palm(&skeleton, Side::Left).position.distance(palm) < 1e-4);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Arm<'a> {
+    /// The body.
+    pub skeleton: &'a Skeleton,
+    /// Which of its arms.
+    pub side: Side,
+    /// Where the middle of the palm should be, in the pose's space.
+    pub palm: Vec3,
+    /// How far a blend into the solve has come, from 0 to 1. The caller blends the target; this
+    /// fades the limits in with it.
+    pub weight: f32,
+    /// What the elbow and forearm go round, in the pose's space: see [`Arm::torso`].
+    pub obstacles: &'a [Capsule],
+    /// Seconds since the frame that the memory is from.
+    pub elapsed: f32,
+}
+
+/// What keeps an elbow and a wrist from flipping between frames. The default remembers nothing.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ArmMemory(Option<Remembered>);
+
+#[derive(Clone, Copy, Debug)]
+struct Remembered {
+    elbow: ElbowMemory,
+    wrist: Wrist,
+    posed_wrist: Wrist,
+}
+
+impl<'a> Arm<'a> {
+    /// A job at full weight and 90 Hz, without obstacles.
+    pub fn new(skeleton: &'a Skeleton, side: Side, palm: Vec3) -> Self {
+        Self { skeleton, side, palm, weight: 1.0, obstacles: &[], elapsed: 1.0 / 90.0 }
+    }
+
+    /// The room that the bones of a forearm leave to a body's trunk and head.
+    pub fn torso(skeleton: &Skeleton, pose: &Pose) -> Capsule {
+        let flesh = 1.25 * skeleton.capsule(Bone::Spine).radius
+            + skeleton.capsule(Bone::LeftLowerArm).radius;
+        let shoulders = skeleton.rest(Bone::LeftUpperArm).x - skeleton.rest(Bone::RightUpperArm).x;
+        Capsule {
+            start: pose[Bone::Hips].position,
+            end: pose[Bone::Head].position,
+            radius: flesh.min(0.5 * shoulders.abs()),
+        }
+    }
+
+    /// Puts the palm on its target, with the hand as near to `rotation` as the wrist allows.
+    /// Returns how many metres the palm falls short.
+    pub fn solve(&self, rotation: Quat, pose: &mut Pose, memory: &mut ArmMemory) -> f32 {
+        let placed = self.place(pose, memory);
+        placed.finish(placed.turned(rotation), pose, memory)
+    }
+
+    /// The first half of [`solve`](Self::solve): places the shoulder and elbow. Two hands that
+    /// must agree on how they face can then be asked what their wrists allow.
+    pub fn place(&self, pose: &Pose, memory: &ArmMemory) -> PlacedArm {
+        let Self { skeleton, side, .. } = *self;
+        let bones = Bones::of(skeleton, side);
+        let torso = Torso::new(pose[Bone::UpperChest].rotation, side);
+        let posed = Posed::read(pose, side, &bones, self.weight);
+        let palm = Vec3A::from(self.palm);
+        let shift = palm.distance(posed.palm);
+        let moved = smoothstep(shift / (OWN_WAY * bones.length()));
+
+        let (clavicle, shoulder) = reach::shrug(skeleton, pose, side, palm, shift);
+        let circle = Circle::new(shoulder, palm, bones.upper, bones.link(), posed.axis);
+        let preferred = torso.elbow_direction(&circle, &posed);
+        let last = memory.0.as_ref();
+        // As the weight falls, so that the arm ends on its pose, speed limits are lifted.
+        let leeway = self.elapsed / (self.weight * self.weight).max(1e-6);
+        let steering = elbow::Steering { arm: self, torso, circle, moved, leeway };
+        let (out, elbow) = steering.steer(preferred, posed.out, last.map(|last| &last.elbow));
+
+        let strictness = moved * self.weight;
+        let stretch =
+            (circle.distance - reach::EXACT * bones.length()) / bones.palm.x.abs().max(1e-6);
+        PlacedArm {
+            side,
+            bones,
+            clavicle,
+            circle,
+            out,
+            frame: circle.link_frame(out, side),
+            range: wrist::Range::new(posed.wrist, strictness, stretch),
+            posed,
+            elbow,
+            last: last.map(|last| [last.wrist, last.posed_wrist]),
+            leeway,
+        }
+    }
+}
+
+/// An arm whose shoulder and elbow are placed, and whose wrist is still to be chosen.
+#[derive(Clone, Debug)]
+pub struct PlacedArm {
+    side: Side,
+    bones: Bones,
+    posed: Posed,
+    clavicle: Quat,
+    circle: Circle,
+    out: Vec3A,
+    /// What the wrist is measured against: X runs from the elbow to the palm, and Y is the
+    /// elbow's hinge. Unlike the forearm, it does not depend on the wrist.
+    frame: Mat3A,
+    range: wrist::Range,
+    elbow: ElbowMemory,
+    last: Option<[Wrist; 2]>,
+    leeway: f32,
+}
+
+impl PlacedArm {
+    /// The wrist as the pose has it.
+    pub fn posed(&self) -> Wrist {
+        self.range.clamp(self.posed.wrist)
+    }
+
+    /// The wrist that comes nearest to making the palm face along the unit vector `normal`.
+    pub fn facing(&self, normal: Vec3) -> Wrist {
+        let back = self.frame.mul_transpose_vec3a(-Vec3A::from(normal));
+        self.range.clamp(self.posed.wrist.backed(back, self.last_wrist()))
+    }
+
+    /// The wrist that comes nearest to giving the hand this normalised `rotation`.
+    pub fn turned(&self, rotation: Quat) -> Wrist {
+        let back = self.frame.mul_transpose_vec3a(rotation * Vec3A::Y);
+        let spun = self.posed.wrist.spun(rotation.conjugate() * self.frame.x_axis);
+        self.range.clamp(spun.backed(back, self.last_wrist()))
+    }
+
+    /// The way the palm faces with this `wrist`.
+    pub fn normal(&self, wrist: Wrist) -> Vec3 {
+        (self.frame * -wrist.back()).into()
+    }
+
+    /// Writes the arm's four bones into `pose`, and returns how many metres the palm falls short.
+    pub fn finish(&self, wrist: Wrist, pose: &mut Pose, memory: &mut ArmMemory) -> f32 {
+        let Self { side, bones, posed, circle, .. } = self;
+        let wrist = self.last.map_or(wrist, |[last, last_posed]| {
+            last.towards(wrist, self.leeway, [last_posed, posed.wrist])
+        });
+        let hand = (Quat::from_mat3a(&self.frame) * wrist.rotation()).normalize();
+
+        let (axis, distance) = direction(circle.tip - hand * bones.palm - circle.root, circle.axis);
+        let eased = reach::ease(distance, posed.extension, bones.length());
+        let limb = Circle::along(circle.root, axis, eased, bones.upper, bones.lower);
+        let out = carry(self.out, circle.axis, axis).normalize_or(self.out);
+        let (upper, lower) = limb.directions(out);
+        let hinge = axis.cross(out) * side.sign();
+
+        let shared_twist = wrist.half_twist_from(posed.wrist);
+        let rotations = [
+            bone_frame(upper, hinge, *side) * posed.rolls[0],
+            bone_frame(lower, hinge, *side) * shared_twist * posed.rolls[1],
+        ];
+        let elbow = circle.root + upper * bones.upper;
+        pose[side.shoulder()].rotation = self.clavicle;
+        pose[side.upper_arm()] = Isometry::new(circle.root.into(), rotations[0].normalize());
+        pose[side.lower_arm()] = Isometry::new(elbow.into(), rotations[1].normalize());
+        pose[side.hand()] = Isometry::new((elbow + lower * bones.lower).into(), hand);
+        memory.0 = Some(Remembered { elbow: self.elbow, wrist, posed_wrist: posed.wrist });
+        (distance - limb.span).abs()
+    }
+
+    fn last_wrist(&self) -> Wrist {
+        self.last.map_or(self.posed.wrist, |[last, _]| last)
+    }
+}
+
+/// An arm's measures, in metres.
+#[derive(Clone, Copy, Debug)]
+struct Bones {
+    upper: f32,
+    lower: f32,
+    palm: Vec3A,
+}
+
+impl Bones {
+    #[inline]
+    fn of(skeleton: &Skeleton, side: Side) -> Self {
+        Self {
+            upper: skeleton.length(side.upper_arm()),
+            lower: skeleton.length(side.lower_arm()),
+            palm: skeleton.hand(side).palm.into(),
+        }
+    }
+
+    #[inline]
+    fn length(&self) -> f32 {
+        self.upper + self.lower
+    }
+
+    /// From the elbow to the palm, over a wrist that is a little bent.
+    #[inline]
+    fn link(&self) -> f32 {
+        self.lower + 0.85 * self.palm.x.abs()
+    }
+}
+
+/// The arm as the pose has it, in the solver's terms.
+#[derive(Clone, Copy, Debug)]
+struct Posed {
+    palm: Vec3A,
+    /// From the shoulder towards the palm.
+    axis: Vec3A,
+    /// Where the elbow sticks out, square to `axis`.
+    out: Vec3A,
+    /// From the shoulder to the wrist, in metres.
+    extension: f32,
+    wrist: Wrist,
+    /// The upper arm and the forearm, each in the frame of its direction and the elbow's hinge.
+    rolls: [Quat; 2],
+}
+
+impl Posed {
+    #[inline]
+    fn read(pose: &Pose, side: Side, bones: &Bones, weight: f32) -> Self {
+        let joints = [side.upper_arm(), side.lower_arm(), side.hand()].map(|bone| pose[bone]);
+        let [shoulder, elbow, wrist] = joints.map(|joint| Vec3A::from(joint.position));
+        let [upper_arm, lower_arm, hand] = joints.map(|joint| joint.rotation);
+        let (upper, lower) = ((elbow - shoulder) / bones.upper, (wrist - elbow) / bones.lower);
+        let (limb, extension) = direction(wrist - shoulder, upper);
+
+        // The joints of a straight arm do not tell where its elbow points; the upper arm's roll does.
+        let bent = reject(upper, limb);
+        let straightness =
+            (0.15 - 6.0 * bent.length_squared()).max(0.0) * (4.0 * weight).clamp(0.01, 1.0);
+        let out = square_to(limb, bent + upper_arm * Vec3A::NEG_Z * straightness);
+        let hinge = limb.cross(out) * side.sign();
+        let roll = |along: Vec3A, bone: Quat| {
+            bone_frame(along, square_to(along, hinge), side).conjugate() * bone
+        };
+
+        let palm = wrist + hand * bones.palm;
+        let circle = Circle::new(shoulder, palm, bones.upper, bones.link(), limb);
+        let out = carry(out, limb, circle.axis).normalize_or(out);
+        let frame = circle.link_frame(out, side);
+        Self {
+            palm,
+            axis: circle.axis,
+            out,
+            extension,
+            wrist: Wrist::measure(
+                frame.mul_transpose_vec3a(hand * Vec3A::Y),
+                hand.conjugate() * frame.x_axis,
+            ),
+            rolls: [roll(upper, upper_arm), roll(lower, lower_arm)],
+        }
+    }
+}
+
+/// The normalised rotation of an untwisted arm bone that points `along`.
+#[inline]
+fn bone_frame(along: Vec3A, hinge: Vec3A, side: Side) -> Quat {
+    let x = along * side.sign();
+    Quat::from_mat3a(&Mat3A::from_cols(x, hinge, x.cross(hinge)))
+}
+
+/// Turns `out`, which is square to the unit vector `from`, by the shortest arc from there to `to`.
+/// The result is scaled by 1 + the arc's cosine, so it fades away where the arc is ambiguous.
+#[inline]
+fn carry(out: Vec3A, from: Vec3A, to: Vec3A) -> Vec3A {
+    out * (1.0 + from.dot(to)) - (from + to) * out.dot(to)
+}
+
+#[inline]
+fn reject(vector: Vec3A, unit: Vec3A) -> Vec3A {
+    vector - unit * vector.dot(unit)
+}
+
+/// The unit vector square to `unit` that is nearest to `vector`, or any if there is none.
+#[inline]
+fn square_to(unit: Vec3A, vector: Vec3A) -> Vec3A {
+    let across = reject(vector, unit);
+    let squared = across.length_squared();
+    if squared > 1e-8 { across / squared.sqrt() } else { unit.any_orthonormal_vector() }
+}
+
+#[inline]
+fn direction(vector: Vec3A, fallback: Vec3A) -> (Vec3A, f32) {
+    let length = vector.length();
+    (if length > 1e-5 { vector / length } else { fallback }, length)
+}
+
+#[inline]
+fn smoothstep(x: f32) -> f32 {
+    let x = x.clamp(0.0, 1.0);
+    x * x * (3.0 - 2.0 * x)
+}

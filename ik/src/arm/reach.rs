@@ -1,0 +1,126 @@
+use glam::{Quat, Vec3, Vec3A};
+
+use super::{Bones, direction, reject, smoothstep};
+use crate::{Bone, Isometry, Pose, Side, Skeleton};
+
+/// The share of its length up to which an arm meets its target exactly. Past it the wrist lags,
+/// because the elbow of an arm that straightens at a steady pace snaps shut.
+pub(super) const EXACT: f32 = 0.95;
+/// How far a clavicle moves the shoulder, in arm lengths.
+const SHRUG: f32 = 0.105;
+/// How far a lean moves a shoulder, in arm lengths and at most in metres.
+const LEAN: f32 = 0.35;
+const LONGEST_LEAN: f32 = 0.18;
+
+/// The ball in which a palm can be put exactly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reach {
+    /// The shoulder joint, in the pose's space.
+    pub centre: Vec3,
+    /// In metres.
+    pub radius: f32,
+}
+
+impl Reach {
+    /// The reach of an arm whose clavicle does all it can to help towards `target`.
+    pub fn towards(skeleton: &Skeleton, pose: &Pose, side: Side, target: Vec3) -> Self {
+        Self {
+            centre: swing_clavicle(skeleton, pose, side, target.into(), 1.0).1.into(),
+            radius: radius(skeleton, side),
+        }
+    }
+
+    /// How many metres `point` lies outside; negative inside.
+    pub fn excess(&self, point: Vec3) -> f32 {
+        point.distance(self.centre) - self.radius
+    }
+}
+
+#[inline]
+fn radius(skeleton: &Skeleton, side: Side) -> f32 {
+    let bones = Bones::of(skeleton, side);
+    EXACT * bones.length() + 0.65 * bones.palm.x.abs()
+}
+
+/// How far the wrist goes towards a target at `distance`. A pose's own `extension` is left alone.
+#[inline]
+pub(super) fn ease(distance: f32, extension: f32, length: f32) -> f32 {
+    let start = extension.max(EXACT * length);
+    let (over, room) = (distance - start, (0.997 * length - start).max(1e-6));
+    if over > 0.0 { start + over * room / (over * over + room * room).sqrt() } else { distance }
+}
+
+/// The clavicle's rotation and the shoulder's position for a palm that has moved by `shift` metres.
+#[inline]
+pub(super) fn shrug(
+    skeleton: &Skeleton,
+    pose: &Pose,
+    side: Side,
+    palm: Vec3A,
+    shift: f32,
+) -> (Quat, Vec3A) {
+    let extension = palm.distance(pose[side.upper_arm()].position.into()) / radius(skeleton, side);
+    let effort =
+        smoothstep((extension - 0.65) / 0.4).min(shift / (SHRUG * skeleton.arm_length(side)));
+    swing_clavicle(skeleton, pose, side, palm, effort)
+}
+
+#[inline]
+fn swing_clavicle(
+    skeleton: &Skeleton,
+    pose: &Pose,
+    side: Side,
+    target: Vec3A,
+    effort: f32,
+) -> (Quat, Vec3A) {
+    let clavicle = pose[side.shoulder()];
+    let (pivot, shoulder) =
+        (Vec3A::from(clavicle.position), Vec3A::from(pose[side.upper_arm()].position));
+    let (along, length) = direction(shoulder - pivot, Vec3A::ZERO);
+    let mut pull = reject(direction(target - shoulder, Vec3A::ZERO).0, along);
+    // Shoulders rise much further than they drop.
+    let up = pose[Bone::UpperChest].rotation * Vec3A::Y;
+    pull -= up * (0.6 * pull.dot(up).min(0.0));
+    let angle = effort * (SHRUG * skeleton.arm_length(side) / length.max(1e-6)).min(0.45);
+    let turn = small_turn(along.cross(pull) * angle);
+    (turn * clavicle.rotation, pivot + turn * (shoulder - pivot))
+}
+
+/// Bends a body at the waist towards what its hands cannot comfortably reach. The hips and legs
+/// stay, and the head keeps looking where it did.
+///
+/// `targets` has, by [`Side`], where each palm is wanted and a weight from 0 to 1.
+pub fn lean(skeleton: &Skeleton, pose: &mut Pose, targets: [(Vec3, f32); 2]) {
+    let waist = pose[Bone::Spine].position;
+    let mut turn = Vec3::ZERO;
+    let mut most = 0.0_f32;
+    for side in Side::BOTH {
+        let (target, weight) = targets[side];
+        let shoulder = pose[side.upper_arm()].position;
+        let lever = (shoulder - waist).length().max(1e-3);
+        let travel = (LEAN * skeleton.arm_length(side)).min(LONGEST_LEAN).min(0.6 * lever);
+        let need = target.distance(shoulder) - 0.8 * radius(skeleton, side);
+        let shift = target.distance(pose.palm(skeleton, side).position);
+        let effort = weight * smoothstep(need / (2.0 * travel)).min(shift / travel);
+        let axis = (shoulder - waist).cross((target - shoulder).normalize_or_zero()) / lever;
+        // A target in line with the waist and shoulder gains nothing from a lean.
+        turn += axis * (effort * travel / lever / axis.length().max(0.6));
+        most = most.max(travel / lever);
+    }
+    if turn == Vec3::ZERO {
+        return;
+    }
+    let turn = small_turn(turn.clamp_length_max(most).into());
+    let bend = Isometry::new(waist - turn * waist, turn);
+    let gaze = pose[Bone::Head].rotation;
+    for &bone in &Bone::ALL[Bone::Spine as usize..=Bone::RightHand as usize] {
+        pose[bone] = bend * pose[bone];
+    }
+    pose[Bone::Head].rotation = gaze;
+}
+
+/// The rotation about `vector` by nearly its length in radians.
+#[inline]
+fn small_turn(vector: Vec3A) -> Quat {
+    Quat::from_vec4((vector * 0.5).extend(1.0)).normalize()
+}

@@ -1,0 +1,131 @@
+use glam::{Quat, Vec3A};
+
+/// How far a wrist goes either way: 100° of twist, 25° sideways and 55° of flexion. These are
+/// angles to the line from the elbow to the palm; to the forearm, bends are about a fifth more.
+const LIMITS: Vec3A = Vec3A::new(1.19, 0.22, 0.52);
+/// In radians a second, beyond the wrist's movement in the pose.
+const TOP_SPEED: f32 = 12.0;
+/// Stands for half a turn, whose tangent is infinite.
+const HALF_TURN: f32 = 1e3;
+
+/// How a hand is turned on its arm. The wrists between two possible ones are possible too, so
+/// blending them never takes the way round that an arm cannot.
+//
+// The tangents of half the angles about X (twist), Z (flexion) and Y (sideways), applied in that
+// order from the arm outwards. The last leaves the palm's normal alone.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Wrist(Vec3A);
+
+impl Wrist {
+    /// Goes from `self` at 0 to `other` at 1.
+    #[inline]
+    #[must_use]
+    pub fn lerp(self, other: Self, amount: f32) -> Self {
+        Self(self.0.lerp(other.0, amount))
+    }
+
+    /// From the hand's Y axis in the arm's frame, and the arm's X axis in the hand's frame.
+    #[inline]
+    pub(super) fn measure(back: Vec3A, arm: Vec3A) -> Self {
+        let level = (back.y * back.y + back.z * back.z).sqrt();
+        Self(Vec3A::new(
+            half_tangent(back.z, back.y, level),
+            half_tangent(arm.z, arm.x, level),
+            -back.x / (1.0 + level),
+        ))
+    }
+
+    /// This wrist, bent sideways to see the arm's X axis along `arm`. Past a quarter turn it gives
+    /// up by degrees, and so does not jump from one limit to the other.
+    #[inline]
+    pub(super) fn spun(self, arm: Vec3A) -> Self {
+        let level = (arm.x * arm.x + arm.z * arm.z).sqrt();
+        Self(self.0.with_y(arm.z / (level + arm.x.abs()).max(0.2)))
+    }
+
+    /// This wrist, twisted and flexed to put the back of the hand along `back`.
+    #[inline]
+    pub(super) fn backed(self, back: Vec3A, last: Self) -> Self {
+        // A palm that faces along the arm does so at any twist, so there it keeps its own.
+        let keep = 2.0 * (back.x * back.x - 0.75).max(0.0);
+        let (sin, cos) = sin_cos(self.0.x);
+        let (y, z) = (back.y + keep * cos, back.z + keep * sin);
+        let twist = half_tangent(z, y, (y * y + z * z).sqrt());
+        // Out of range, stay at the limit where the wrist is until the other is much nearer.
+        let beyond =
+            twist * last.0.x.clamp(-1.0, 1.0) < -3.0 && twist.abs() > self.0.x.abs() * 1.01;
+        let twist = if beyond { HALF_TURN.copysign(last.0.x) } else { twist };
+        let level = (back.y * back.y + back.z * back.z).sqrt();
+        Self(Vec3A::new(twist, self.0.y, -back.x / (1.0 + level)))
+    }
+
+    /// The hand's Y axis in the arm's frame.
+    #[inline]
+    pub(super) fn back(self) -> Vec3A {
+        let ((sin_twist, cos_twist), (sin, cos)) = (sin_cos(self.0.x), sin_cos(self.0.z));
+        Vec3A::new(-sin, cos * cos_twist, cos * sin_twist)
+    }
+
+    /// The hand in the arm's frame, not normalised.
+    #[inline]
+    pub(super) fn rotation(self) -> Quat {
+        let [x, y, z] = self.0.to_array();
+        Quat::from_xyzw(x - z * y, y - x * z, z + x * y, 1.0 + x * y * z)
+    }
+
+    /// Half of the twist from `posed` to this wrist, not normalised: the forearm's share.
+    #[inline]
+    pub(super) fn half_twist_from(self, posed: Self) -> Quat {
+        let (sin, cos) = (self.0.x - posed.0.x, 1.0 + self.0.x * posed.0.x);
+        Quat::from_xyzw(sin, 0.0, 0.0, cos + (sin * sin + cos * cos).sqrt() + 1e-6)
+    }
+
+    /// As far towards `goal` as a wrist gets in `elapsed` seconds, in which the pose's own went
+    /// from one of `posed` to the other.
+    #[inline]
+    pub(super) fn towards(self, goal: Self, elapsed: f32, posed: [Self; 2]) -> Self {
+        let step =
+            (self.0 * self.0 + 1.0) * (0.5 * TOP_SPEED * elapsed) + (posed[1].0 - posed[0].0).abs();
+        Self(goal.0.max(self.0 - step).min(self.0 + step))
+    }
+}
+
+/// The wrists that one solve may choose from.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Range {
+    least: Vec3A,
+    most: Vec3A,
+}
+
+impl Range {
+    /// At a `strictness` of 0 the range takes in the `posed` wrist, however bent. As `stretch`
+    /// goes to 1, the hand straightens to add its length to the arm's.
+    #[inline]
+    pub fn new(posed: Wrist, strictness: f32, stretch: f32) -> Self {
+        let bend = (1.25 - 1.25 * stretch).clamp(0.3, 1.0);
+        let limits = LIMITS * Vec3A::new(1.0, bend, bend);
+        Self {
+            least: posed.0.min(-limits).lerp(-limits, strictness),
+            most: posed.0.max(limits).lerp(limits, strictness),
+        }
+    }
+
+    #[inline]
+    pub fn clamp(&self, wrist: Wrist) -> Wrist {
+        Wrist(wrist.0.max(self.least).min(self.most))
+    }
+}
+
+/// The tangent of half the angle whose sine and cosine are these, both times `radius`.
+#[inline]
+fn half_tangent(sin: f32, cos: f32, radius: f32) -> f32 {
+    let (over, under) = if cos >= 0.0 { (sin, radius + cos) } else { (radius - cos, sin) };
+    (over / (under + 1e-12_f32.copysign(under))).clamp(-HALF_TURN, HALF_TURN)
+}
+
+/// The sine and cosine of an angle, from the tangent of its half.
+#[inline]
+pub(super) fn sin_cos(half_tangent: f32) -> (f32, f32) {
+    let scale = 2.0 / (1.0 + half_tangent * half_tangent);
+    (half_tangent * scale, scale - 1.0)
+}
