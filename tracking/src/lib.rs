@@ -24,16 +24,20 @@ mod calibration;
 mod device;
 mod filter;
 mod heading;
+mod osc;
 mod performer;
 mod rig;
+mod simulate;
 mod spaces;
 mod take;
 mod tracking;
 
 pub use calibration::{Calibration, CalibrationError, TPoseProblem};
 pub use device::{Device, DeviceKind, MAX_DEVICES, Source};
+pub use osc::{OscCounts, OscReceiver, VmcEncoder};
 pub use performer::Performer;
 pub use rig::{Fit, Scaling};
+pub use simulate::{Flaws, SimulatedTrackers};
 pub use take::{
     Controls, Playback, Sample, Take, TakeError, TakeHeader, TakeLine, TakeReader, TakeWriter,
 };

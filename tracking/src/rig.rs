@@ -96,7 +96,9 @@ impl Rig {
             palms: Side::BOTH.map(|side| skeleton.hand(side).palm),
         };
         let Some(calibration) = calibration else { return rig };
-        let worn = Role::ALL.map(|role| calibration.worn_as(role));
+        let lower =
+            |worn: Worn| Worn { pose: Isometry::at(Vec3::Y * -settings.floor) * worn.pose, ..worn };
+        let worn = Role::ALL.map(|role| calibration.worn_as(role).map(lower));
         let pair = Pair::new(skeleton, &worn);
         let fit = pair.fit(settings.scaling);
         let into_avatar = pair.placement(&fit).inverse();

@@ -207,6 +207,10 @@ impl Tracking {
         if let Some(known) =
             self.devices.iter_mut().find(|known| known.device.serial == device.serial)
         {
+            // A sender may pass on a device that an earlier source already gives.
+            if known.device.source < device.source && now - known.last_seen <= GONE {
+                return;
+            }
             known.stillness.watch(now, pose);
             (known.device, known.pose, known.last_seen) = (device, Some(pose), now);
             return;

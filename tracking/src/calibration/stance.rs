@@ -117,33 +117,43 @@ fn said_to_be(devices: &[Device], role: Role) -> Option<usize> {
         .min_by_key(|&index| devices[index].source)
 }
 
-/// The head and the two hands, in either order, of the widest T. Elbows make a narrower one.
+/// The head and the two hands, in either order, of the widest T of the earliest source that has
+/// one. Elbows make a narrower T.
 fn widest_t(devices: &[Device]) -> Option<(usize, [usize; 2])> {
-    let candidates = |role: Role| -> Vec<usize> {
-        let unlabelled = |&index: &usize| devices[index].kind == DeviceKind::Tracker;
-        match said_to_be(devices, role) {
-            Some(index) => vec![index],
-            None => (0..devices.len()).filter(unlabelled).collect(),
-        }
-    };
-    let heads = candidates(Role::Head);
-    let [lefts, rights] = HANDS.map(candidates);
     let at = |index: usize| devices[index].pose.position;
+    let source = |index: usize| devices[index].source;
+    let candidates = |role: Role| -> Vec<usize> {
+        let labelled = said_to_be(devices, role);
+        let may_be = |&index: &usize| {
+            devices[index].kind == DeviceKind::Tracker
+                && labelled.is_none_or(|labelled| source(index) < source(labelled))
+        };
+        (0..devices.len()).filter(may_be).chain(labelled).collect()
+    };
+    let is_on_top = |&head: &usize| {
+        let is_over = |other: Vec3| other.y > 0.15 && level(other).length() < 0.3;
+        let mut worn = devices.iter().filter(|device| device.kind != DeviceKind::Prop);
+        !worn.any(|device| is_over(device.pose.position - at(head)))
+    };
+    let mut heads = candidates(Role::Head);
+    heads.retain(is_on_top);
+    heads.sort_by(|&a, &b| source(a).cmp(&source(b)).then(at(b).y.total_cmp(&at(a).y)));
+
+    let [lefts, rights] = HANDS.map(candidates);
     let pairs = lefts.iter().flat_map(|&left| rights.iter().map(move |&right| [left, right]));
     let ts = pairs.filter_map(|[left, right]| {
         let (span, middle) = (at(left).distance(at(right)), at(left).midpoint(at(right)));
         if span < NARROWEST || (at(left).y - at(right).y).abs() > 0.12 * span {
             return None;
         }
-        let crowns = |head: &usize| {
-            let rise = (at(*head) - middle) / span;
+        let crowns = |&head: &usize| {
+            let rise = (at(head) - middle) / span;
             (0.02..0.33).contains(&rise.y) && level(rise).length() < 0.17
         };
-        let head =
-            heads.iter().copied().filter(crowns).max_by(|&a, &b| at(a).y.total_cmp(&at(b).y));
-        Some((span, head?, [left, right]))
+        let head = heads.iter().copied().find(crowns)?;
+        Some((source(left).max(source(right)), span, (head, [left, right])))
     });
-    ts.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, head, hands)| (head, hands))
+    ts.min_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1))).map(|(.., found)| found)
 }
 
 /// The floor, if the two lowest devices around `middle` are feet: 0 unless they rule that out.

@@ -1,0 +1,175 @@
+use std::io::{self, BufWriter, Write};
+
+use handfast_ik::Fingers;
+use handfast_tracking::{
+    Controls, DeviceKind, Performer, Source, Take, TakeError, TakeHeader, TakeReader, TakeWriter,
+};
+
+use super::*;
+
+const CLEAN: &str = r#"{"format": "handfast-take", "version": 1}
+{"t": 0.0, "trackers": {"head": [0, 1.5, 0, 0, 0, 0, 1], "leftHand": [1, 1, 0, 0, 0, 0, 1]}}
+{"t": 1.0, "trackers": {"head": [2, 1.5, 0, 0, 0, 0, 1]}}
+"#;
+
+fn read(text: impl AsRef<[u8]>) -> Result<Take, TakeError> {
+    Take::read(text.as_ref(), &Skeleton::mannequin())
+}
+
+/// Records `seconds` of the dance from six calibrated trackers.
+fn record(output: impl Write, seconds: f64, controls: &Controls) -> io::Result<()> {
+    let body = Skeleton::mannequin();
+    let mut header = TakeHeader::default();
+    header.performer = Some(Performer::of(&body));
+    let mut writer = TakeWriter::new(output, &header)?;
+    for time in (0..=(seconds / STEP).round() as u32).map(|frame| f64::from(frame) * STEP) {
+        writer.trackers(time, &Trackers::on(&dance(&body, time), 6), controls)?;
+    }
+    writer.finish().map(drop)
+}
+
+#[test]
+fn a_take_is_interpolated_and_a_missing_role_is_lost() {
+    let take = read(CLEAN).unwrap();
+    assert_eq!(take.duration(), 1.0);
+    let head = |time| take.at(time).trackers[Role::Head].unwrap().position.x;
+    assert_eq!([head(-1.0), head(0.25), head(9.0)], [0.0, 0.5, 2.0]);
+    assert_eq!(take.at(1.0).trackers[Role::LeftHand], None);
+}
+
+#[test]
+fn the_origin_grips_and_fingers_come_back() {
+    let mut controls = Controls::default();
+    controls.origin = place(3.0, 4.0, 0.0);
+    controls.grips = [false, true];
+    controls.fingers = Some([Fingers::all(0.5), Fingers::all(1.0)]);
+    let mut bytes = Vec::new();
+    record(&mut bytes, 1.0, &controls).unwrap();
+    let sample = read(&bytes).unwrap().at(0.5);
+    assert_eq!(sample.controls, controls);
+    assert!(worst_error(&sample.trackers, &dance(&Skeleton::mannequin(), 0.5), 6) < 2e-4);
+}
+
+#[test]
+fn a_take_stands_on_the_floor_in_an_avatar_of_another_build() {
+    let body = Skeleton::mannequin();
+    let short_legs = |joint: Vec3| joint.with_y(joint.y - 0.5 * joint.y.min(0.9));
+    let avatar = Skeleton::new(|bone| Some(short_legs(body.rest(bone)))).unwrap();
+    let mut bytes = Vec::new();
+    record(&mut bytes, 0.0, &Controls::default()).unwrap();
+    let trackers = Take::read(&bytes[..], &avatar).unwrap().at(0.0).trackers;
+    for role in [Role::Head, Role::Hips, Role::LeftFoot] {
+        assert!(
+            (trackers[role].unwrap().position.y - avatar.rest(role.bone()).y).abs() < 1e-4,
+            "{role}"
+        );
+    }
+}
+
+#[test]
+fn a_raw_take_calibrates_from_its_lead_in_or_from_what_was_recorded() {
+    let body = Skeleton::mannequin();
+    let mut live = Studio::new(&body, &body, 8, 1);
+    let new = || TakeWriter::new(Vec::new(), &TakeHeader::default()).unwrap();
+    let [mut with_lead_in, mut with_calibration, mut with_neither] = [new(), new(), new()];
+    for time in (-90..90).map(|frame| f64::from(frame) * STEP) {
+        let devices = live.worn.devices(&dance(&body, time), STEP as f32);
+        live.tracking.update(time, &devices);
+        let controls = Controls::default();
+        with_lead_in.devices(time, &devices, None, &controls).unwrap();
+        if time >= 0.0 {
+            with_calibration
+                .devices(time, &devices, live.tracking.calibration(), &controls)
+                .unwrap();
+            with_neither.devices(time, &devices, None, &controls).unwrap();
+        }
+    }
+    for writer in [with_lead_in, with_calibration] {
+        let take = read(writer.finish().unwrap()).unwrap();
+        assert!(worst_error(&take.at(0.5).trackers, &dance(&body, 0.5), 8) < 0.005);
+    }
+    assert!(matches!(read(with_neither.finish().unwrap()), Err(TakeError::Uncalibrated)));
+}
+
+#[test]
+fn devices_keep_their_kind_source_and_odd_serials() {
+    let pose = Isometry::IDENTITY;
+    let devices = [
+        Device::new("a \"NaN\" é\n", pose).with_kind(DeviceKind::Labelled(Role::Hips)),
+        Device::new("head", pose).with_kind(DeviceKind::Prop).with_source(Source::Vmc),
+    ];
+    let mut writer = TakeWriter::new(Vec::new(), &TakeHeader::default()).unwrap();
+    for time in [0.0, 1.0] {
+        writer.devices(time, &devices, None, &Controls::default()).unwrap();
+    }
+    let bytes = writer.finish().unwrap();
+    let lines: Vec<_> =
+        TakeReader::new(&bytes[..]).unwrap().map(|line| line.unwrap().devices).collect();
+    assert_eq!(lines, [&devices, &devices]);
+}
+
+#[test]
+fn a_take_cut_at_any_byte_keeps_every_whole_line() {
+    let first_line_ends = CLEAN.find("}}\n").unwrap() + 2;
+    for cut in first_line_ends..CLEAN.len() - 1 {
+        assert_eq!(read(&CLEAN[..cut]).unwrap().samples().len(), 1, "cut at {cut}");
+    }
+    assert_eq!(read(format!("{CLEAN}\0\0\0\0")).unwrap().samples().len(), 2);
+}
+
+#[test]
+fn a_full_disk_is_an_error_that_keeps_what_was_written() {
+    let mut disk = [0; 100_000];
+    assert!(record(BufWriter::new(&mut disk[..]), 60.0, &Controls::default()).is_err());
+    let whole_lines = disk.iter().filter(|&&byte| byte == b'\n').count();
+    assert_eq!(read(disk).unwrap().samples().len(), whole_lines - 1);
+}
+
+#[test]
+fn files_as_people_save_them_read_like_clean_ones() {
+    let clean = read(CLEAN).unwrap();
+    for variant in [
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.replace('\n', "\r\n"),
+        format!("\n{}", CLEAN.replace('\n', " \n\n")),
+        CLEAN.to_uppercase(),
+        CLEAN.trim_end().to_owned(),
+        CLEAN.replace(r#""t":"#, r#""note": [1], "t":"#),
+    ] {
+        assert_eq!(read(&variant).unwrap().samples(), clean.samples(), "{variant}");
+    }
+}
+
+#[test]
+fn a_sample_that_is_not_finite_is_a_lost_tracker() {
+    for number in ["NaN", "-Infinity", "null", "1e999", "1e39"] {
+        let take = read(CLEAN.replace("[1, 1,", &format!("[{number}, 1,"))).unwrap();
+        let roles: Vec<_> = take.at(0.0).trackers.iter().map(|(role, _)| role).collect();
+        assert_eq!(roles, [Role::Head], "{number}");
+    }
+}
+
+#[test]
+fn a_bad_take_names_its_line_and_cause() {
+    for (text, cause) in [
+        (String::new(), "not a take"),
+        ("HIERARCHY\nROOT hips\n".into(), "not a take"),
+        (CLEAN.chars().flat_map(|letter| [letter, '\0']).collect(), "UTF-8"),
+        (CLEAN.replace("\"version\": 1", "\"version\": 2"), "version 2"),
+        (CLEAN.replace("trackers", "tracers"), "no trackers"),
+        (
+            CLEAN.replace("leftHand", "leftHnad"),
+            r#"line 2: no tracker role is called "leftHnad"; did you mean "leftHand"?"#,
+        ),
+        (CLEAN.replace("[2, 1.5,", "[2,"), r#"line 3: "head" must be seven numbers"#),
+        (CLEAN.replace("1.0", "-1.0"), "line 3: time goes back"),
+        (CLEAN.replace("1.0", "1e9"), "line 3: time jumps"),
+        (CLEAN.replace("\"t\": 0.0,", ""), "line 2: it has no time"),
+        (CLEAN.replacen("}}", "", 1), "line 2: not a JSON object"),
+        (CLEAN.replace("0.0", &"[".repeat(100_000)), "line 2: not a JSON object"),
+        (CLEAN.replace("0.0", &" ".repeat(1 << 20)), "line 2: the line is over 1 MiB"),
+    ] {
+        let error = read(&text).unwrap_err().to_string();
+        assert!(error.contains(cause), "{cause:?} is not in {error:?}");
+    }
+}
