@@ -37,6 +37,7 @@ mod relay;
 mod runtime;
 mod signalling;
 mod tls;
+mod udp;
 
 pub use address::Address;
 pub use cache::AvatarCache;
@@ -46,3 +47,4 @@ pub use identity::{Identity, PublicKey};
 pub use relay::Cluster;
 pub use signalling::{IceServers, Listing, RoomInfo, RoomRules, ServerOptions, SignalServer};
 pub use tls::Certificate;
+pub use udp::{TrackerInput, TrackerPort, UdpError, VmcOutput};
