@@ -90,7 +90,7 @@ impl Connection {
     /// Starts to join, and returns at once. [`Event::Joined`] or [`Event::Failed`] follows within
     /// seconds.
     pub fn join(address: &Address, identity: &Identity, options: &Options) -> Self {
-        let post = Arc::new(Post { inbox: Mailbox::new(), outbox: Mailbox::new() });
+        let post = Arc::new(Post::new());
         runtime::spawn(work(address.clone(), identity.clone(), options.clone(), post.clone()));
         Self { address: address.clone(), post }
     }
@@ -143,6 +143,10 @@ async fn work(address: Address, identity: Identity, options: Options, post: Arc<
 }
 
 impl Post {
+    pub fn new() -> Self {
+        Self { inbox: Mailbox::new(), outbox: Mailbox::new() }
+    }
+
     /// Hands a packet to the frame loop.
     pub fn deliver(&self, from: PlayerId, delivery: Delivery, bytes: Bytes) {
         let size = bytes.len();

@@ -34,6 +34,8 @@ pub(super) enum Happening {
     /// A packet, or without a delivery a pulse.
     Received(Option<Delivery>, Bytes),
     Closed,
+    /// WebRTC could not use what the other end sent.
+    Crashed,
 }
 
 pub(super) struct Report {
@@ -96,11 +98,13 @@ impl Link {
             .build();
         let channels = std::array::from_fn(|index| socket.channel(index).sender_clone());
         let task = Task::spawn(async move {
-            tokio::select! {
-                _ = AssertUnwindSafe(driver).catch_unwind() => {}
-                () = watch(&mut socket, &reporter) => {}
-            }
-            reporter.report(Happening::Closed);
+            let mut driver = AssertUnwindSafe(driver).catch_unwind();
+            let crashed = tokio::select! {
+                biased;
+                () = watch(&mut socket, &reporter) => false,
+                outcome = &mut driver => outcome.is_err() && super::route_to_lan().is_some(),
+            };
+            reporter.report(if crashed { Happening::Crashed } else { Happening::Closed });
         });
         Self { number, started: Instant::now(), events, signals: 0, channels, _task: task }
     }

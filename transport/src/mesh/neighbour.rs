@@ -164,8 +164,9 @@ impl Neighbour {
                 open.heard = now;
                 self.on_packet(cx, delivery, bytes, now);
             }
+            (Happening::Crashed, Some(_), _) => self.shun(cx, "a malformed signal", now),
             (Happening::Closed, Some(index), _) => drop(self.attempts.remove(index)),
-            (Happening::Closed, _, Some(_)) => self.disconnect(cx),
+            (Happening::Closed | Happening::Crashed, _, Some(_)) => self.disconnect(cx),
             _ => {}
         }
     }
@@ -219,5 +220,52 @@ impl Neighbour {
 
     fn is_mine_to_offer(&self, cx: &Context) -> bool {
         cx.notary.id() < self.id
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::sync::mpsc;
+
+    use super::*;
+    use crate::{
+        IceServers, Identity,
+        connection::Post,
+        mesh::{Server, signal::Notary},
+    };
+
+    /// Ticks for `seconds` beside a player whose turn it is to offer, and who sends only `signal`.
+    /// Returns how many knocks were sent, and the events.
+    fn wait_for_offer(signal: Option<&str>, seconds: u64) -> (usize, Vec<Event>) {
+        let (post, (requests, knocks)) = (Post::new(), mpsc::channel(1024));
+        let cx = Context {
+            post: &post,
+            notary: Notary::new(Identity::generate(), &"ws://localhost".parse().unwrap()),
+            server: Server::Online(IceServers::default()),
+            requests,
+            reports: mpsc::unbounded_channel().0,
+        };
+        let start = Instant::now();
+        let mut neighbour = Neighbour::new(PlayerId(0), start);
+        neighbour.set_seated(true, start);
+        if let Some(signal) = signal {
+            neighbour.on_signal(&cx, signal, start);
+        }
+        for tenth in 0..seconds * 10 {
+            neighbour.tick(&cx, start + Duration::from_millis(100 * tenth));
+        }
+        (knocks.len(), std::iter::from_fn(|| post.inbox.take(start)).collect())
+    }
+
+    #[test]
+    fn a_player_who_cannot_be_reached_is_reported_once_and_still_tried() {
+        assert_eq!(wait_for_offer(None, 10), (10, vec![]));
+        assert_eq!(wait_for_offer(None, 50), (50, vec![Event::NoPath(PlayerId(0))]));
+    }
+
+    #[test]
+    fn a_player_who_signals_garbage_is_ignored_for_a_minute() {
+        assert_eq!(wait_for_offer(Some("{"), 60), (0, vec![]));
+        assert_eq!(wait_for_offer(Some("{"), 63), (3, vec![]));
     }
 }

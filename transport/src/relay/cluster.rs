@@ -65,7 +65,7 @@ impl Cluster {
         for (name, pem) in certificates(hosts).map_err(|error| Error::invalid("nodes", error))? {
             cluster.write(name, &pem)?;
         }
-        cluster.write("cluster.conf", include_str!("cluster.conf"))?;
+
         for (index, node) in cluster.roster.nodes.iter().enumerate() {
             let config = node.config(index + 1, &cluster.roster.nodes);
             cluster.write(&format!("node-{}.conf", index + 1), &config)?;
@@ -211,15 +211,11 @@ impl Node {
         let listen = if is_local { &self.host } else { "0.0.0.0" };
         let route = |node: &Node| format!("nats://{}:{}", node.host, node.port + ROUTE_PORT_OFFSET);
         let routes: Vec<_> = all.iter().filter(|node| *node != self).map(route).collect();
-        format!(
-            "server_name: node-{number}\n\
-             PLAYER_SOCKET: \"{listen}:{}\"\n\
-             ROUTE_SOCKET: \"{listen}:{}\"\n\
-             ROUTES: {routes:?}\n\
-             include \"cluster.conf\"\n",
-            self.port,
-            self.port + ROUTE_PORT_OFFSET,
-        )
+        include_str!("node.conf")
+            .replace("$NUMBER", &number.to_string())
+            .replace("$PLAYER_SOCKET", &format!("{listen}:{}", self.port))
+            .replace("$ROUTE_SOCKET", &format!("{listen}:{}", self.port + ROUTE_PORT_OFFSET))
+            .replace("$ROUTES", &format!("{routes:?}"))
     }
 }
 

@@ -3,6 +3,8 @@
 mod cluster;
 mod login;
 mod subject;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::BTreeMap,
