@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Fingers, Pose, Side, Skeleton};
 
 use crate::bvh::Bvh;
-use crate::{Error, Options, file, limits};
+use crate::{Error, Options, file, gltf};
 
 /// A recorded motion on the skeleton that it was made for, at a fixed frame rate.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,10 +22,11 @@ struct Frame {
 }
 
 impl Clip {
-    /// Reads a BVH or VRMA file, or the first animation of a glTF file.
+    /// Reads a BVH or VRMA file, or an animation of a glTF file.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
         let path = path.as_ref();
-        Self::from_bytes(path, &file::read(path, limits::BVH_BYTES)?, &options.beside(path)?)
+        Self::read(&file::read_model(path)?, path.parent(), &options.beside(path)?)
+            .map_err(|error| error.in_file(path))
     }
 
     /// Reads the contents of such a file, and no other file. `name` is for messages.
@@ -34,11 +35,14 @@ impl Clip {
         bytes: &[u8],
         options: &Options,
     ) -> Result<Self, Error> {
-        let read = || {
-            options.check()?;
-            Bvh::read(bytes, options)?.clip().ok_or_else(|| Error::malformed("there are no frames"))
-        };
-        read().map_err(|error| error.in_file(name))
+        Self::read(bytes, None, options).map_err(|error| error.in_file(name))
+    }
+
+    fn read(bytes: &[u8], folder: Option<&Path>, options: &Options) -> Result<Self, Error> {
+        match gltf::container::is_gltf(bytes) {
+            true => gltf::clip(bytes, folder, options),
+            false => Bvh::read(bytes, options)?.clip(),
+        }
     }
 
     /// A clip of `poses` of this skeleton that are `frame_time` seconds apart.

@@ -17,6 +17,12 @@ pub(crate) fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
     checked().map_err(|error| error.in_file(path))
 }
 
+/// Reads an avatar or a clip, within the limit of its format.
+pub(crate) fn read_model(path: &Path) -> Result<Vec<u8>, Error> {
+    let is_bvh = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bvh"));
+    read(path, if is_bvh { limits::BVH_BYTES } else { limits::GLTF_BYTES })
+}
+
 /// Text as editors save it: UTF-8 or UTF-16, with or without a byte order mark.
 pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
     let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {

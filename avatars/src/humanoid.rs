@@ -2,8 +2,9 @@ use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Finger, Fingers, Isometry, Pose, Side, Skeleton};
 
 use crate::Error;
-use crate::mapping::BoneMap;
-use crate::tpose::{Evidence, swing};
+use crate::flesh::{HandJoints, Surface};
+use crate::mapping::{self, BoneMap, Slot};
+use crate::tpose::{Evidence, Rest, swing};
 use crate::tree::Tree;
 
 /// The least height of an ankle over its sole, as a share of the leg.
@@ -23,13 +24,39 @@ pub(crate) struct Humanoid {
 }
 
 impl Humanoid {
-    pub fn new(evidence: &Evidence, _skin: &[Vec3], doubts: Vec<String>) -> Result<Self, Error> {
+    /// `surface` gives the skin with the nodes at these places.
+    pub fn new(
+        evidence: &Evidence,
+        surface: impl FnOnce(&[Isometry]) -> Surface,
+        mut doubts: Vec<String>,
+    ) -> Result<Self, Error> {
         let Evidence { tree, map, .. } = *evidence;
         let mut tpose = stand(evidence);
-        let sole = bare_sole(tree, map, &tpose);
-        let hips = tpose[map.node(Bone::Hips)].position;
-        tpose.iter_mut().for_each(|node| node.position -= hips.with_y(sole));
-        let skeleton = Skeleton::new(|bone| Some(tpose[map[bone]?].position))?;
+        let mut surface = surface(&tpose);
+        let hips = hips(evidence, &tpose, &surface);
+        tpose.iter_mut().for_each(|node| node.position += hips);
+        surface.shift(hips);
+
+        let at = |node: usize| tpose[node].position;
+        let eyes = map[Slot::Eye(Side::Left)].zip(map[Slot::Eye(Side::Right)]);
+        surface.eye = surface.eye.or(eyes.map(|(left, right)| at(left).midpoint(at(right))));
+        let hands = Side::BOTH.map(|side| {
+            let beyond = tree.nodes[map.node(side.hand())].children.iter().copied();
+            HandJoints {
+                heel: beyond
+                    .filter(|&node| mapping::is_hand(&tree.nodes[node].name))
+                    .map(at)
+                    .next(),
+                fingers: Finger::ALL.map(|finger| {
+                    let [first, second, third] = map.finger(side, finger);
+                    let tip = third.and_then(|node| tree.nodes[node].children.first().copied());
+                    [first, second, third, tip].map(|node| node.map(at))
+                }),
+            }
+        });
+        let skeleton = surface.measure(Skeleton::new(|bone| map[bone].map(at))?, &hands)?;
+        doubt_build(&skeleton, &mut doubts);
+
         let mut turned_by = Bone::ALL.map(|bone| map.node(bone));
         for side in Side::BOTH {
             // Some skeletons twist the wrist in one joint and bend it in another at the same place.
@@ -109,6 +136,31 @@ fn stand(evidence: &Evidence) -> Vec<Isometry> {
     (owners(tree, map).into_iter().zip(pose))
         .map(|(owner, &node)| moves[owner.unwrap_or(Bone::Hips)] * node)
         .collect()
+}
+
+/// Where the hips are when the body stands on the floor, given a T-pose with them at the origin.
+fn hips(evidence: &Evidence, tpose: &[Isometry], surface: &Surface) -> Vec3 {
+    let Evidence { tree, map, pose, rest, .. } = *evidence;
+    let feet = [Bone::LeftFoot, Bone::LeftToes, Bone::RightFoot, Bone::RightToes];
+    let height = surface.extent(&feet, -Vec3::Y).unwrap_or_else(|| -bare_sole(tree, map, tpose));
+    let declared = match rest {
+        Rest::Declared(facing) => Some(facing.inverse() * pose[map.node(Bone::Hips)].position),
+        _ => None,
+    };
+    declared
+        .filter(|hips| hips.distance(Vec3::Y * height) < 0.15 * height)
+        .unwrap_or(Vec3::Y * height)
+}
+
+fn doubt_build(skeleton: &Skeleton, doubts: &mut Vec<String>) {
+    let height = skeleton.height();
+    if !(0.1..20.0).contains(&height) {
+        doubts.push(format!("it is {height:.3} m tall; was it exported in other units?"));
+    }
+    let toes = Side::BOTH.map(|side| skeleton.offset(side.toes()).normalize_or_zero().z);
+    if toes.iter().all(|&forward| forward < -0.3) {
+        doubts.push("its feet point backwards; are left and right swapped?".to_owned());
+    }
 }
 
 /// By node: the bone that carries it.

@@ -1,22 +1,52 @@
 //! VRM, glTF and BVH avatars and motion: bone mapping, retargeting and export.
-#![allow(dead_code)]
+//!
+//! Whatever a file's names, units and rest pose, it becomes a [`Skeleton`](handfast_ik::Skeleton)
+//! in the normalised T-pose, so that any motion can play on any body.
+//!
+//! ```no_run
+//! use handfast_avatars::{Avatar, Clip, MotionWriter, Options, Retarget};
+//!
+//! let clip = Clip::open("salsa.bvh", &Options::default())?;
+//! let knight = Avatar::open("knight.glb", &Options::default())?;
+//! let retarget = Retarget::new(clip.skeleton(), knight.skeleton());
+//!
+//! let mut writer = MotionWriter::create("dancing-knight.glb", &knight, clip.frame_time())?;
+//! for frame in 0..clip.frames() {
+//!     writer.push(&retarget.apply(&clip.pose_at(frame as f64 * clip.frame_time())))?;
+//! }
+//! writer.finish()?;
+//! # Ok::<(), handfast_avatars::Error>(())
+//! ```
+//!
+//! An engine draws an avatar from its [`Model`], and poses it with a [`Rig`].
 
 mod avatar;
 mod bvh;
 mod clip;
 mod error;
 mod file;
+mod flesh;
+mod gltf;
 mod humanoid;
+mod licence;
 pub mod limits;
 mod mapping;
+mod model;
 mod options;
 mod retarget;
+mod rig;
 mod tpose;
+mod transform;
 mod tree;
+mod write;
 
-pub use avatar::Avatar;
+pub use avatar::{Avatar, Format, MappedBone};
 pub use clip::Clip;
 pub use error::{Error, ErrorKind};
+pub use licence::Licence;
 pub use mapping::Mapping;
+pub use model::{FirstPerson, Model};
 pub use options::Options;
 pub use retarget::Retarget;
+pub use rig::{NodePose, Rig};
+pub use write::MotionWriter;

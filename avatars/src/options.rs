@@ -7,6 +7,7 @@ use crate::{Error, Mapping};
 pub struct Options {
     pub(crate) scale: Option<f32>,
     pub(crate) mapping: Option<Mapping>,
+    pub(crate) animation: Option<String>,
 }
 
 impl Options {
@@ -22,6 +23,12 @@ impl Options {
     #[must_use]
     pub fn with_mapping(self, mapping: impl Into<Option<Mapping>>) -> Self {
         Self { mapping: mapping.into(), ..self }
+    }
+
+    /// Which of a glTF file's animations a [`Clip`](crate::Clip) plays, in place of the first.
+    #[must_use]
+    pub fn with_animation(self, name: impl Into<String>) -> Self {
+        Self { animation: Some(name.into()), ..self }
     }
 
     /// These options, with the mapping file that lies beside `path` if they have none.

@@ -35,10 +35,11 @@ impl Retarget {
     /// The target's version of a pose of the source.
     pub fn apply(&self, source: &Pose) -> Pose {
         let mut pose = source.clone();
-        // The last bone of a shorter spine carries the shoulders, so it turns as they do.
+        // The last bone of a shorter spine does the work of those that it lacks.
         if !self.to.has(Bone::UpperChest) {
             let last = if self.to.has(Bone::Chest) { Bone::Chest } else { Bone::Spine };
-            pose[last].rotation = source[Bone::UpperChest].rotation;
+            pose[last].rotation =
+                source[last].rotation.slerp(source[Bone::UpperChest].rotation, 0.5);
         }
         for bone in Bone::ALL {
             if let Some(parent) = bone.parent().filter(|_| !self.to.has(bone)) {

@@ -44,7 +44,9 @@ pub(crate) fn facing(map: &BoneMap, pose: &[Isometry]) -> Option<Quat> {
     let at = |bone| pose[map.node(bone)].position;
     let groin = at(Bone::LeftUpperLeg).midpoint(at(Bone::RightUpperLeg));
     let up = nearest_axis(at(Bone::Head) - groin);
-    let left = nearest_axis((at(Bone::LeftUpperLeg) - at(Bone::RightUpperLeg)).reject_from(up));
+    let across =
+        (at(Bone::LeftUpperLeg) - at(Bone::RightUpperLeg)).reject_from(up).try_normalize()?;
+    let left = if across.dot(nearest_axis(across)) > 0.99 { nearest_axis(across) } else { across };
     let along = |from, to, axis: Vec3| (at(to) - at(from)).normalize_or_zero().dot(axis) > 0.75;
     let stands = along(Bone::Spine, Bone::Head, up)
         && along(Bone::RightUpperArm, Bone::LeftUpperArm, left)
@@ -137,6 +139,8 @@ impl Evidence<'_> {
             }
             let left = if self.map.node(Bone::UpperChest) == self.map.node(bone) {
                 across(|side| side.upper_arm())
+            } else if bone == Bone::Head {
+                self.squared(bone, self.usual(bone, below, posture[below] * Vec3::X))
             } else {
                 self.usual(bone, below, posture[below] * Vec3::X)
             };
@@ -162,7 +166,7 @@ impl Evidence<'_> {
 
         let (forearm, hand) = (posture[arm[1]], side.hand());
         let fingers = self.along(hand).normalize_or(forearm * out);
-        let back = self.usual(hand, arm[1], forearm * Vec3::Y);
+        let back = self.squared(hand, self.usual(hand, arm[1], forearm * Vec3::Y));
         posture[hand] = self.palm_down(side, turn([out, Vec3::Y], [fingers, back]));
 
         let (shin, foot) = (posture[leg[1]], side.foot());
@@ -223,6 +227,18 @@ impl Evidence<'_> {
         let [node, other] = [bone, other].map(|bone| self.map.node(bone));
         let seen = |pose: &[Isometry]| pose[node].rotation.inverse() * pose[other].rotation * fixed;
         self.pose[node].rotation * self.poses().map(seen).sum::<Vec3>()
+    }
+
+    /// The axis of a bone's node that is nearest to a `direction` across it. A node that lies
+    /// along one of its own axes was set square to the body, which no average can better.
+    fn squared(&self, bone: Bone, direction: Vec3) -> Vec3 {
+        let rotation = self.node(bone).rotation;
+        let along = (rotation.inverse() * self.along(bone)).normalize_or_zero();
+        let axis = nearest_axis(along);
+        if along.dot(axis) < 0.97 {
+            return direction;
+        }
+        rotation * nearest_axis((rotation.inverse() * direction).reject_from(axis))
     }
 
     fn poses(&self) -> impl Iterator<Item = &[Isometry]> {

@@ -5,9 +5,10 @@ mod parse;
 use std::f32::consts::FRAC_PI_2;
 
 use glam::{Quat, Vec3};
-use handfast_ik::{Bone, Isometry, Pose, Side};
+use handfast_ik::{Bone, Isometry, Side};
 use parse::{Channel, Document};
 
+use crate::flesh::Surface;
 use crate::humanoid::Humanoid;
 use crate::mapping::{self, BoneMap};
 use crate::tpose::{self, Evidence, Rest};
@@ -38,6 +39,7 @@ struct Motion {
 
 impl Bvh {
     pub fn read(bytes: &[u8], options: &Options) -> Result<Self, Error> {
+        options.check()?;
         limits::check(bytes.len(), limits::BVH_BYTES, "bytes")?;
         let document = Document::parse(&file::text(bytes))?;
         let adds = vec![false; document.joints.len()];
@@ -64,7 +66,7 @@ impl Bvh {
             (None, first) => (first.cloned().unwrap_or(zero), Rest::Arbitrary),
         };
         let evidence = Evidence { tree: &tree, map: &map, pose: &pose, rest, samples: &samples };
-        let humanoid = Humanoid::new(&evidence, &[], doubts)?;
+        let humanoid = Humanoid::new(&evidence, |_| Surface::default(), doubts)?;
         let ankle = humanoid.skeleton.rest(Bone::LeftFoot).y;
         motion.find_floor(&map, ankle, humanoid.skeleton.leg_length(Side::Left));
         Ok(Self { motion, humanoid })
@@ -75,12 +77,15 @@ impl Bvh {
         self.motion.scale
     }
 
-    /// `None` for a bare skeleton.
-    pub fn clip(&self) -> Option<Clip> {
+    pub fn has_motion(&self) -> bool {
+        self.motion.document.frames > 0
+    }
+
+    pub fn clip(&self) -> Result<Clip, Error> {
         let Document { frames, frame_time, .. } = self.motion.document;
-        let poses =
-            (0..frames).map(|frame| -> Pose { self.humanoid.pose(&self.motion.frame(frame)) });
-        Clip::from_poses(self.humanoid.skeleton.clone(), frame_time, poses).ok()
+        limits::check_motion(frames, self.motion.adds.len())?;
+        let poses = (0..frames).map(|frame| self.humanoid.pose(&self.motion.frame(frame)));
+        Clip::from_poses(self.humanoid.skeleton.clone(), frame_time, poses)
     }
 }
 

@@ -55,6 +55,11 @@ pub(crate) fn is_twist(name: &str) -> bool {
     names::read(name).part == Part::Twist
 }
 
+/// Whether a node's name says that it is a wrist or a hand.
+pub(crate) fn is_hand(name: &str) -> bool {
+    names::read(name).part == Part::Hand
+}
+
 fn doubt_proportions(map: &BoneMap, at: &[Vec3], doubts: &mut Vec<String>) {
     let length =
         |bone: Bone| at[map.node(bone)].distance(at[map.node(bone.child().unwrap_or(bone))]);
@@ -269,7 +274,6 @@ impl<'a> Survey<'a> {
             self.tree.nodes[node].kind != NodeKind::EndSite
                 && self.meanings[node].part != Part::Link
         });
-        let named = self.named(Part::Toes, Some(side));
-        named.filter(|&toes| self.tree.nodes[toes].parent == Some(foot)).or(next).or(named)
+        self.named(Part::Toes, Some(side)).or(next)
     }
 }

@@ -1,0 +1,183 @@
+//! The vertices of a file's meshes, and the nodes that move them.
+
+use glam::{Affine3A, Mat4, Vec3};
+use gltf::json::mesh::{Mode, Primitive, Semantic};
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{self};
+use handfast_ik::Bone;
+
+use super::document::{Document, item};
+use crate::flesh::Surface;
+use crate::{Error, limits};
+
+pub(super) struct Meshes {
+    /// By skin: each joint's node and inverse bind matrix.
+    pub skins: Vec<Vec<(usize, Affine3A)>>,
+    parts: Vec<Part>,
+    /// Whether a mesh was left out because we cannot decode it.
+    pub compressed: bool,
+}
+
+/// One primitive of one node's mesh.
+struct Part {
+    node: usize,
+    skin: Option<usize>,
+    positions: Vec<Vec3>,
+    /// By vertex, with a skin: four of its joints and their weights.
+    influences: Vec<[(usize, f32); 4]>,
+    triangles: Vec<[usize; 3]>,
+}
+
+impl Meshes {
+    pub fn read(document: &Document) -> Result<Self, Error> {
+        let root = &document.root;
+        let skins =
+            root.skins.iter().map(|skin| joints(document, skin)).collect::<Result<_, _>>()?;
+        let mut meshes = Self { skins, parts: Vec::new(), compressed: false };
+        let (mut vertices, mut triangles, mut primitives) = (0, 0, 0);
+        for (index, node) in root.nodes.iter().enumerate() {
+            let Some(mesh) = node.mesh else { continue };
+            let joints = node.skin.map(|skin| item(&meshes.skins, skin, "skin")).transpose()?;
+            let skin = node.skin.zip(joints).map(|(skin, joints)| (skin.value(), joints.len()));
+            for primitive in &item(&root.meshes, mesh, "mesh")?.primitives {
+                primitives += 1;
+                limits::check(primitives, limits::NODES, "mesh primitives")?;
+                let Some(part) = Part::read(document, primitive, index, skin)? else {
+                    meshes.compressed = true;
+                    continue;
+                };
+                vertices += part.positions.len();
+                triangles += part.triangles.len();
+                limits::check(vertices, limits::VERTICES, "vertices")?;
+                limits::check(triangles, limits::VERTICES, "triangles")?;
+                meshes.parts.push(part);
+            }
+        }
+        Ok(meshes)
+    }
+
+    /// By node: whether it moves any skin.
+    pub fn weighted(&self, nodes: usize) -> Vec<bool> {
+        let mut weighted = vec![false; nodes];
+        for (part, skin) in self.parts.iter().filter_map(|part| Some((part, part.skin?))) {
+            for &(joint, _) in part.influences.iter().flatten().filter(|(_, weight)| *weight > 0.0)
+            {
+                weighted[self.skins[skin][joint].0] = true;
+            }
+        }
+        weighted
+    }
+
+    /// The body's surface with every node at its place in `worlds`.
+    pub fn surface(&self, worlds: &[Affine3A], owners: &[Option<Bone>]) -> Surface {
+        // Beside a skin, rigid meshes are things carried, but for what the head wears. Without
+        // one, they are the body only if they make up its limbs.
+        let carries = |bone| self.parts.iter().any(|part| owners[part.node] == Some(bone));
+        let skinned = self.parts.iter().any(|part| part.skin.is_some());
+        let is_puppet = !skinned && carries(Bone::LeftLowerArm) && carries(Bone::LeftLowerLeg);
+        let mut surface = Surface::default();
+        for part in &self.parts {
+            let first = surface.vertices.len();
+            if let Some(skin) = part.skin.map(|skin| &self.skins[skin]) {
+                let vertex = |(&position, influences): (&Vec3, &[(usize, f32); 4])| {
+                    let (mut sum, mut total, mut shares) = (Vec3::ZERO, 0.0, [0.0; Bone::COUNT]);
+                    for &(joint, weight) in influences.iter().filter(|(_, weight)| *weight > 0.0) {
+                        let (node, unbind) = skin[joint];
+                        sum += worlds[node].transform_point3(unbind.transform_point3(position))
+                            * weight;
+                        total += weight;
+                        owners[node].into_iter().for_each(|bone| shares[bone] += weight);
+                    }
+                    let owner =
+                        Bone::ALL.into_iter().max_by(|&a, &b| shares[a].total_cmp(&shares[b]));
+                    (
+                        sum / total,
+                        owner.filter(|&bone| shares[bone] > 0.0 && (sum / total).is_finite()),
+                    )
+                };
+                surface.vertices.extend(part.positions.iter().zip(&part.influences).map(vertex));
+            } else if is_puppet || skinned && owners[part.node] == Some(Bone::Head) {
+                let placed = part.positions.iter().map(|&p| worlds[part.node].transform_point3(p));
+                surface
+                    .vertices
+                    .extend(placed.map(|p| (p, owners[part.node].filter(|_| p.is_finite()))));
+            } else {
+                continue;
+            }
+            surface
+                .triangles
+                .extend(part.triangles.iter().map(|corners| corners.map(|i| first + i)));
+        }
+        surface
+    }
+}
+
+fn joints(document: &Document, skin: &json::Skin) -> Result<Vec<(usize, Affine3A)>, Error> {
+    let matrices =
+        skin.inverse_bind_matrices.map(|index| document.numbers(index, 16)).transpose()?;
+    let matrices = matrices.flatten().unwrap_or_default();
+    let unbinds =
+        (matrices.chunks(16).map(|matrix| Affine3A::from_mat4(Mat4::from_cols_slice(matrix))))
+            .chain(std::iter::repeat(Affine3A::IDENTITY));
+    (skin.joints.iter().zip(unbinds))
+        .map(|(&node, unbind)| {
+            item(&document.root.nodes, node, "node").map(|_| (node.value(), unbind))
+        })
+        .collect()
+}
+
+impl Part {
+    /// `skin` is its index and how many joints it has. `None` if the mesh is compressed.
+    fn read(
+        document: &Document,
+        primitive: &Primitive,
+        node: usize,
+        skin: Option<(usize, usize)>,
+    ) -> Result<Option<Self>, Error> {
+        let attribute = |name| primitive.attributes.get(&Valid(name)).copied();
+        let fault = |what: &str| Error::malformed(format!("the mesh of node {node} {what}"));
+        let (positions, influences, triangles) = Default::default();
+        let mut part = Self { node, skin: None, positions, influences, triangles };
+        let Some(positions) = attribute(Semantic::Positions) else { return Ok(Some(part)) };
+        let Some(positions) = document.numbers(positions, 3)? else { return Ok(None) };
+        part.positions = positions.chunks(3).map(Vec3::from_slice).collect();
+        let count = part.positions.len();
+
+        if let (Some((skin, size)), Some(joints), Some(weights)) =
+            (skin, attribute(Semantic::Joints(0)), attribute(Semantic::Weights(0)))
+        {
+            let Some((joints, weights)) =
+                document.numbers(joints, 4)?.zip(document.numbers(weights, 4)?)
+            else {
+                return Ok(None);
+            };
+            let pairs: Vec<(usize, f32)> =
+                joints.into_iter().map(|j| j as usize).zip(weights).collect();
+            if pairs.len() != 4 * count
+                || pairs.iter().any(|&(joint, weight)| weight > 0.0 && joint >= size)
+            {
+                return Err(fault("has weights that do not fit its skin"));
+            }
+            (part.skin, part.influences) = (Some(skin), pairs.as_chunks().0.to_vec());
+        }
+
+        let corners: Vec<usize> =
+            match primitive.indices.map(|i| document.numbers(i, 1)).transpose()? {
+                None => (0..count).collect(),
+                Some(None) => return Ok(None),
+                Some(Some(indices)) => indices.into_iter().map(|index| index as usize).collect(),
+            };
+        if corners.iter().any(|&corner| corner >= count) {
+            return Err(fault("refers to a vertex that it does not have"));
+        }
+        part.triangles = match primitive.mode {
+            Valid(Mode::Triangles) => corners.as_chunks().0.to_vec(),
+            Valid(Mode::TriangleStrip) => corners.windows(3).map(|c| [c[0], c[1], c[2]]).collect(),
+            Valid(Mode::TriangleFan) => {
+                corners.windows(3).map(|c| [corners[0], c[1], c[2]]).collect()
+            }
+            _ => Vec::new(),
+        };
+        Ok(Some(part))
+    }
+}

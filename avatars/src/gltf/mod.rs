@@ -1,0 +1,191 @@
+//! Reads glTF, GLB, VRM and VRMA.
+
+mod animation;
+pub(crate) mod container;
+mod document;
+mod mesh;
+mod vrm;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use animation::Animation;
+use document::{Document, item};
+use glam::{Affine3A, Vec3};
+use handfast_ik::{Bone, Isometry};
+use mesh::Meshes;
+use vrm::Vrm;
+
+use crate::flesh::Surface;
+use crate::humanoid::{Humanoid, owners};
+use crate::mapping::{self, BoneMap};
+use crate::tpose::{self, Evidence, Rest};
+use crate::transform::{Transform, affine, isometry, worlds};
+use crate::tree::{NodeKind, Tree};
+use crate::{Avatar, Clip, Error, Format, Model, Options, Rig, limits};
+
+/// Reads an avatar, taking the files that it refers to from `folder`.
+pub(crate) fn avatar(
+    bytes: &[u8],
+    folder: Option<&Path>,
+    options: &Options,
+) -> Result<Avatar, Error> {
+    let mut doubts = Vec::new();
+    let glb = self_contained(bytes, folder, &mut doubts)?;
+    let document = Document::parse(&glb)?;
+    let body = Body::read(&document, options, doubts)?;
+    let vrm = Vrm::of(&document.root);
+    let mut avatar = Avatar::of(&body.humanoid, vrm.format, 1.0, animation::names(&document));
+    avatar.licence = vrm.licence();
+    let (meshes, rig) = (vrm.meshes(), Rig::new(&body.humanoid, &body.locals, &body.tpose));
+    if !meshes.is_empty() {
+        avatar.model = Some(Model { glb: glb.as_ref().into(), meshes, rig });
+    }
+    Ok(avatar)
+}
+
+/// Reads one animation, taking the files that it refers to from `folder`.
+pub(crate) fn clip(bytes: &[u8], folder: Option<&Path>, options: &Options) -> Result<Clip, Error> {
+    let glb = self_contained(bytes, folder, &mut Vec::new())?;
+    let document = Document::parse(&glb)?;
+    let Body { humanoid, mut locals, .. } = Body::read(&document, options, Vec::new())?;
+    let animation = Animation::read(&document, options.animation.as_deref())?;
+    limits::check_motion(animation.frames, locals.len().max(animation.width() / 3))?;
+    let poses = (0..animation.frames).map(|frame| {
+        animation.apply(frame, &mut locals);
+        humanoid.pose(&isometries(&worlds(&humanoid.tree, &locals)))
+    });
+    Clip::from_poses(humanoid.skeleton.clone(), animation.frame_time, poses)
+}
+
+fn self_contained<'a>(
+    bytes: &'a [u8],
+    folder: Option<&Path>,
+    doubts: &mut Vec<String>,
+) -> Result<Cow<'a, [u8]>, Error> {
+    limits::check(bytes.len(), limits::GLTF_BYTES, "bytes")?;
+    if container::is_glb(bytes) && !Document::parse(bytes)?.has_uris() {
+        return Ok(bytes.into());
+    }
+    Ok(container::pack(bytes, folder, doubts)?.into())
+}
+
+struct Body {
+    humanoid: Humanoid,
+    /// Every node as the file has it.
+    locals: Vec<Transform>,
+    /// Every node in the T-pose, with its scale.
+    tpose: Vec<Affine3A>,
+}
+
+impl Body {
+    fn read(
+        document: &Document,
+        options: &Options,
+        mut doubts: Vec<String>,
+    ) -> Result<Self, Error> {
+        limits::check(document.root.nodes.len(), limits::NODES, "nodes")?;
+        let (locals, meshes) = (document.locals()?, Meshes::read(document)?);
+        let tree = tree(document, &meshes)?;
+        let vrm = Vrm::of(&document.root);
+        let default = worlds(&tree, &locals);
+        if !default.iter().all(Affine3A::is_finite) {
+            return Err(Error::malformed("the nodes' scales multiply up to infinity"));
+        }
+        let bound = bind_pose(&tree, &locals, &meshes);
+        let at: Vec<Vec3> = bound.iter().map(|world| world.translation.into()).collect();
+        let map = mapping::find(&tree, &at, vrm.bones()?, options.mapping.as_ref(), &mut doubts)?;
+
+        let (reference, rest) = reference(&map, vrm.format, &default, &bound);
+        if rest == Rest::Arbitrary {
+            doubts.push("it does not stand at rest, so its T-pose is an estimate".to_owned());
+        }
+        if meshes.compressed {
+            doubts
+                .push("a mesh is compressed, so its flesh is estimated from the bones".to_owned());
+        }
+        let pose = isometries(reference);
+        let with_scale = |tpose: &[Isometry]| -> Vec<Affine3A> {
+            (0..pose.len()).map(|n| affine(tpose[n] * pose[n].inverse()) * reference[n]).collect()
+        };
+        let head = map.node(Bone::Head);
+        let surface = |tpose: &[Isometry]| {
+            let worlds = with_scale(tpose);
+            let eye = vrm.eye().map(|offset| worlds[head].transform_point3(offset));
+            Surface { eye, ..meshes.surface(&worlds, &owners(&tree, &map)) }
+        };
+        let evidence = Evidence { tree: &tree, map: &map, pose: &pose, rest, samples: &[] };
+        let humanoid = Humanoid::new(&evidence, surface, doubts)?;
+        Ok(Self { tpose: with_scale(&humanoid.tpose), humanoid, locals })
+    }
+}
+
+fn tree(document: &Document, meshes: &Meshes) -> Result<Tree, Error> {
+    let nodes = &document.root.nodes;
+    let weighted = meshes.weighted(nodes.len());
+    let skinned = weighted.contains(&true);
+    let mut entries: Vec<_> = (nodes.iter().zip(weighted))
+        .map(|(node, weighted)| {
+            let kind = match (weighted || !skinned, node.mesh.is_some() && node.children.is_none())
+            {
+                (true, _) => NodeKind::Joint,
+                (false, false) => NodeKind::Helper,
+                (false, true) => NodeKind::Prop,
+            };
+            (node.name.iter().flat_map(|name| name.chars()).take(256).collect(), kind, None)
+        })
+        .collect();
+    for (parent, node) in nodes.iter().enumerate() {
+        for &child in node.children.iter().flatten() {
+            item(nodes, child, "node")?;
+            if entries[child.value()].2.replace(parent).is_some() {
+                return Err(Error::malformed(format!("node {child} has two parents")));
+            }
+        }
+    }
+    Tree::new(entries)
+}
+
+/// Every node with the joints of the largest skin turned as when it was bound. Sizes stay those
+/// of the scene, since a bind pose may be in any units.
+fn bind_pose(tree: &Tree, locals: &[Transform], meshes: &Meshes) -> Vec<Affine3A> {
+    let mut binds = vec![None; locals.len()];
+    let largest = meshes.skins.iter().max_by_key(|joints| joints.len());
+    // A skin without inverse bind matrices tells nothing of the pose.
+    let telling = largest.filter(|joints| joints.iter().any(|joint| joint.1 != Affine3A::IDENTITY));
+    for &(node, unbind) in telling.into_iter().flatten() {
+        binds[node] = Some(unbind.inverse());
+    }
+    let mut worlds = vec![Affine3A::IDENTITY; locals.len()];
+    for &node in &tree.order {
+        let parent = tree.nodes[node].parent.map_or(Affine3A::IDENTITY, |parent| worlds[parent]);
+        let mut local = locals[node];
+        if let Some(bind) = binds[node] {
+            local.rotation = local.matching(parent, bind).rotation;
+        }
+        worlds[node] = parent * local.affine();
+    }
+    worlds
+}
+
+/// The pose to find the T-pose from: a VRM's own, or else the bind pose, or else the default.
+fn reference<'a>(
+    map: &BoneMap,
+    format: Format,
+    default: &'a [Affine3A],
+    bound: &'a [Affine3A],
+) -> (&'a [Affine3A], Rest) {
+    let pose = isometries(default);
+    match (tpose::facing(map, &pose), tpose::facing(map, &isometries(bound))) {
+        (Some(facing), _) if format != Format::Gltf && tpose::arms_are_out(map, &pose, facing) => {
+            (default, Rest::Declared(facing))
+        }
+        (_, Some(facing)) => (bound, Rest::Standing(facing)),
+        (Some(facing), None) => (default, Rest::Standing(facing)),
+        (None, None) => (bound, Rest::Arbitrary),
+    }
+}
+
+fn isometries(worlds: &[Affine3A]) -> Vec<Isometry> {
+    worlds.iter().map(isometry).collect()
+}

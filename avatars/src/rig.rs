@@ -1,0 +1,181 @@
+use std::f32::consts::PI;
+
+use glam::{Affine3A, Quat, Vec3};
+use handfast_ik::{Bone, Finger, Isometry, Pose, Side, Skeleton};
+
+use crate::humanoid::{Humanoid, owners};
+use crate::mapping::{self, Slot};
+use crate::transform::{Transform, affine};
+
+/// Turns a [`Pose`] into the local transforms of a file's nodes, for an engine to draw.
+///
+/// It drives the bones, the fingers, twist bones and whatever lies between them, and leaves hair
+/// and clothes to others. Keep one for each body that is drawn.
+#[derive(Clone, Debug)]
+pub struct Rig {
+    skeleton: Skeleton,
+    /// Parents first.
+    links: Vec<Link>,
+    root: Affine3A,
+    worlds: Vec<Affine3A>,
+    solved: Vec<NodePose>,
+}
+
+/// Where one node goes in its parent's frame. Its scale stays as the file has it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NodePose {
+    /// The glTF index of the node.
+    pub node: usize,
+    /// In the parent's units.
+    pub translation: Vec3,
+    /// A unit quaternion.
+    pub rotation: Quat,
+}
+
+#[derive(Clone, Debug)]
+struct Link {
+    node: usize,
+    /// An index into the links.
+    parent: Option<usize>,
+    drive: Drive,
+    default: Transform,
+    /// The node in the normalised frame of what drives it.
+    held: Affine3A,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Drive {
+    /// Above the hips, and never moved.
+    Fixed,
+    Bone(Bone),
+    Finger(Side, Finger, usize),
+    /// Rides on a limb's bone, this far along it, and shares in the roll at its ends.
+    Twist(Bone, f32),
+}
+
+impl Rig {
+    /// `locals` are the nodes as the file has them, and `tpose` their places in the T-pose.
+    pub(crate) fn new(humanoid: &Humanoid, locals: &[Transform], tpose: &[Affine3A]) -> Self {
+        let Humanoid { tree, map, skeleton, .. } = humanoid;
+        let owners = owners(tree, map);
+        let mut drives = vec![None; locals.len()];
+        for (node, owner) in owners.iter().enumerate().filter_map(|(n, owner)| Some((n, (*owner)?)))
+        {
+            if is_limb(owner) && mapping::is_twist(&tree.nodes[node].name) {
+                let from_joint = Vec3::from(tpose[node].translation) - skeleton.rest(owner);
+                let along = (from_joint.length() / skeleton.length(owner)).min(1.0);
+                drives[node] = Some(Drive::Twist(owner, along));
+            }
+        }
+        for (slot, node) in map.iter() {
+            match slot {
+                Slot::Body(bone) => drives[node] = Some(Drive::Bone(bone)),
+                Slot::Finger(side, f, joint) => drives[node] = Some(Drive::Finger(side, f, joint)),
+                Slot::Eye(_) => {}
+            }
+        }
+        for &node in tree.order.iter().rev() {
+            if let Some(parent) = tree.nodes[node].parent.filter(|_| drives[node].is_some()) {
+                drives[parent].get_or_insert(owners[parent].map_or(Drive::Fixed, Drive::Bone));
+            }
+        }
+
+        let mut links: Vec<Link> = Vec::new();
+        let mut link_of = vec![None; locals.len()];
+        for (node, drive) in tree.order.iter().filter_map(|&node| Some((node, drives[node]?))) {
+            let joint = match drive {
+                Drive::Fixed => Vec3::ZERO,
+                Drive::Bone(bone) | Drive::Twist(bone, _) => skeleton.rest(bone),
+                Drive::Finger(side, finger, joint) => {
+                    skeleton.rest(side.hand()) + skeleton.hand(side).joints[finger as usize][joint]
+                }
+            };
+            let held = Affine3A::from_translation(-joint) * tpose[node];
+            let parent = tree.nodes[node].parent.and_then(|parent| link_of[parent]);
+            link_of[node] = Some(links.len());
+            links.push(Link { node, parent, drive, default: locals[node], held });
+        }
+        let (worlds, solved) = Default::default();
+        Self { skeleton: skeleton.clone(), links, root: Affine3A::IDENTITY, worlds, solved }
+    }
+
+    /// The node of the hips.
+    pub(crate) fn hips(&self) -> usize {
+        let is_hips = |link: &&Link| matches!(link.drive, Drive::Bone(Bone::Hips));
+        self.links.iter().find(is_hips).map_or(0, |link| link.node)
+    }
+
+    /// Says where the file's scene is in the space of the poses; at first, the identity.
+    ///
+    /// To draw a skeleton that was [`scaled`](Skeleton::scaled), give the root that scale.
+    pub fn set_root(&mut self, root: Affine3A) {
+        self.root = root;
+    }
+
+    /// The transforms that put the drawn bones on those of `pose`: always for the same nodes, in
+    /// the same order. After the first call, nothing is allocated.
+    pub fn solve(&mut self, pose: &Pose) -> &[NodePose] {
+        let size = self.root.matrix3.y_axis.length();
+        let fingers = Side::BOTH.map(|side| {
+            let curl = |finger: Finger| pose.fingers[side].curl[finger as usize];
+            Finger::ALL.map(|finger| self.skeleton.hand(side).finger(side, finger, curl(finger)))
+        });
+        self.worlds.clear();
+        self.solved.clear();
+        for link in &self.links {
+            let parent = link.parent.map_or(self.root, |parent| self.worlds[parent]);
+            let frame = match link.drive {
+                Drive::Fixed => {
+                    self.worlds.push(parent * link.default.affine());
+                    continue;
+                }
+                Drive::Bone(bone) => carrying(&self.skeleton, pose, bone),
+                Drive::Finger(side, finger, joint) => {
+                    let bone = fingers[side][finger as usize][joint];
+                    pose[side.hand()] * Isometry::new(bone.position * size, bone.rotation)
+                }
+                Drive::Twist(bone, along) => {
+                    pose[bone] * Isometry::new(Vec3::ZERO, twist(&self.skeleton, pose, bone, along))
+                }
+            };
+            let world = affine(frame) * Affine3A::from_scale(Vec3::splat(size)) * link.held;
+            let local = link.default.matching(parent, world);
+            self.worlds.push(parent * local.affine());
+            let Transform { translation, rotation, .. } = local;
+            self.solved.push(NodePose { node: link.node, translation, rotation });
+        }
+        &self.solved
+    }
+}
+
+/// A bone as it carries its children: a short spine's last bone stands in for those it lacks.
+pub(crate) fn carrying(skeleton: &Skeleton, pose: &Pose, mut bone: Bone) -> Isometry {
+    while let Some(next @ (Bone::Chest | Bone::UpperChest)) = bone.child()
+        && !skeleton.has(next)
+    {
+        bone = next;
+    }
+    pose[bone]
+}
+
+fn is_upper(bone: Bone) -> bool {
+    bone.side().is_some_and(|side| bone == side.upper_arm() || bone == side.upper_leg())
+}
+
+fn is_limb(bone: Bone) -> bool {
+    is_upper(bone) || bone.parent().is_some_and(is_upper)
+}
+
+/// The skin of a forearm or shin rolls more and more with the hand or foot. That of an upper arm
+/// or thigh is held back where it joins the trunk.
+fn twist(skeleton: &Skeleton, pose: &Pose, bone: Bone, along: f32) -> Quat {
+    let next = bone.child().unwrap_or(bone);
+    let axis = skeleton.offset(next).normalize();
+    let (joint, share) = if is_upper(bone) { (bone, 0.5 * (along - 1.0)) } else { (next, along) };
+    let turn = pose.local(joint);
+    let roll = 2.0 * (turn.xyz().dot(axis) * turn.w.signum()).atan2(turn.w.abs());
+    // Half a turn one way is half a turn the other way, so the share fades out towards it.
+    let fade = (PI - roll.abs()).min(0.5) / 0.5;
+    Quat::from_axis_angle(axis, roll * share * fade)
+}

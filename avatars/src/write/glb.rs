@@ -1,0 +1,190 @@
+//! Streams an animation into a GLB that is valid at all times.
+//!
+//! glTF wants each track in one piece, so each has a region of the file with room to grow. Keys
+//! are written there first, and counted in the JSON afterwards. When the room runs out, and at
+//! the end, the file is copied to one with the right amount.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use glam::Vec4;
+use handfast_ik::Pose;
+use serde_json::{Value, json};
+
+use super::Sink;
+use super::draft::Draft;
+use super::scene::{Puppet, Scene};
+use crate::Error;
+use crate::gltf::container::{self, take_array};
+
+/// Frames that the first file has room for.
+const FIRST_ROOM: usize = 4096;
+/// Bytes of JSON that are kept free for each track's accessor.
+const ACCESSOR_BYTES: usize = 128;
+
+pub(super) struct GlbSink {
+    draft: Draft,
+    layout: Layout,
+    base: Base,
+    puppet: Puppet,
+    /// The times of the keys, then the scene's tracks.
+    tracks: Vec<Track>,
+    frame_time: f64,
+    frames: usize,
+    flushed: usize,
+}
+
+/// The scene without its animation's data.
+struct Base {
+    root: Value,
+    buffers: Vec<Value>,
+    views: Vec<Value>,
+    accessors: Vec<Value>,
+    bin: Vec<u8>,
+}
+
+struct Track {
+    /// Numbers to a key.
+    width: usize,
+    /// Keys that are not on disk yet.
+    pending: Vec<u8>,
+    last: Vec4,
+}
+
+/// Where things are in the file.
+struct Layout {
+    room: usize,
+    /// The end of the JSON, where the tracks' accessors are.
+    tail: std::ops::Range<usize>,
+    regions: Vec<usize>,
+}
+
+impl GlbSink {
+    pub fn new(mut draft: Draft, scene: Scene, frame_time: f64) -> Result<Self, Error> {
+        let Scene { mut root, bin, tracks, puppet } = scene;
+        let [buffers, views, accessors] =
+            ["buffers", "bufferViews", "accessors"].map(|key| take_array(&mut root, key));
+        let (mut channels, mut samplers) = (Vec::new(), Vec::new());
+        for (index, &(node, width)) in tracks.iter().enumerate() {
+            let path = if width == 4 { "rotation" } else { "translation" };
+            channels.push(json!({"sampler": index, "target": {"node": node, "path": path}}));
+            samplers.push(json!({"input": accessors.len(), "output": accessors.len() + 1 + index}));
+        }
+        root["animations"] =
+            json!([{"name": "motion", "channels": channels, "samplers": samplers}]);
+        let widths = [1].into_iter().chain(tracks.iter().map(|track| track.1));
+        let tracks: Vec<Track> =
+            widths.map(|width| Track { width, pending: Vec::new(), last: Vec4::W }).collect();
+        let base = Base { root, buffers, views, accessors, bin };
+        let layout = base.write(&mut draft, &tracks, FIRST_ROOM)?;
+        Ok(Self { draft, layout, base, puppet, tracks, frame_time, frames: 0, flushed: 0 })
+    }
+
+    /// Moves to a file with `room` for so many frames.
+    fn relocate(&mut self, room: usize) -> Result<(), Error> {
+        let mut draft = self.draft.successor()?;
+        let layout = self.base.write(&mut draft, &self.tracks, room)?;
+        for (index, track) in self.tracks.iter().enumerate() {
+            self.draft.file.seek(SeekFrom::Start(self.layout.regions[index] as u64))?;
+            draft.file.seek(SeekFrom::Start(layout.regions[index] as u64))?;
+            let mut keys = (&self.draft.file).take((4 * track.width * self.flushed) as u64);
+            io::copy(&mut keys, &mut draft.file)?;
+        }
+        (self.draft, self.layout) = (draft, layout);
+        Ok(())
+    }
+
+    fn time(&self, frame: usize) -> f32 {
+        (frame as f64 * self.frame_time) as f32
+    }
+
+    fn tail(&self) -> String {
+        let accessor = |(index, track): (usize, &Track)| {
+            let (view, count) = (self.base.views.len() + index, self.frames);
+            let mut accessor = json!({"bufferView": view, "componentType": 5126, "count": count});
+            accessor["type"] = ["SCALAR", "VEC2", "VEC3", "VEC4"][track.width - 1].into();
+            if index == 0 {
+                (accessor["min"], accessor["max"]) = (json!([0]), json!([self.time(count - 1)]));
+            }
+            accessor.to_string()
+        };
+        let accessors: Vec<String> = self.tracks.iter().enumerate().map(accessor).collect();
+        let tail = accessors.join(",") + "]}";
+        let padding = " ".repeat(self.layout.tail.len() - tail.len());
+        tail + &padding
+    }
+}
+
+impl Base {
+    /// Writes everything but the keys and their accessors.
+    fn write(&self, draft: &mut Draft, tracks: &[Track], room: usize) -> Result<Layout, Error> {
+        let (mut views, mut starts, mut length) = (self.views.clone(), Vec::new(), self.bin.len());
+        for track in tracks {
+            let bytes = 4 * track.width * room;
+            views.push(json!({"buffer": 0, "byteOffset": length, "byteLength": bytes}));
+            starts.push(length);
+            length += bytes;
+        }
+        let others = self.buffers.iter().skip(1).cloned();
+        let mut root = self.root.clone();
+        root["buffers"] = [json!({"byteLength": length})].into_iter().chain(others).collect();
+        root["bufferViews"] = views.into();
+
+        // The accessors come last, and are left open for those of the tracks.
+        let mut json = root.to_string();
+        json.pop();
+        json += ",\"accessors\":[";
+        json.extend(self.accessors.iter().map(|accessor| format!("{accessor},")));
+        let json_length = (json.len() + ACCESSOR_BYTES * tracks.len()).next_multiple_of(4);
+        let [head, middle] = container::headers(json_length, length)?;
+        let tail = head.len() + json.len()..head.len() + json_length;
+        let bin = tail.end + middle.len();
+        draft.file.set_len((bin + length) as u64)?;
+        draft.write_at(0, &[head, json.into_bytes()].concat())?;
+        draft.write_at(tail.end, &middle)?;
+        draft.write_at(bin, &self.bin)?;
+        Ok(Layout { room, tail, regions: starts.into_iter().map(|start| bin + start).collect() })
+    }
+}
+
+impl Track {
+    fn push(&mut self, mut value: Vec4) {
+        // Not every player takes the shorter way between two rotations.
+        if self.width == 4 && value.dot(self.last) < 0.0 {
+            value = -value;
+        }
+        self.last = value;
+        self.pending.extend(value.to_array()[..self.width].iter().flat_map(|n| n.to_le_bytes()));
+    }
+}
+
+impl Sink for GlbSink {
+    fn push(&mut self, pose: &Pose) -> Result<(), Error> {
+        let time = self.time(self.frames);
+        let mut tracks = self.tracks.iter_mut();
+        let mut push = |value| tracks.next().into_iter().for_each(|track| track.push(value));
+        push(Vec4::splat(time));
+        self.puppet.play(pose, push);
+        self.frames += 1;
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        if self.frames > self.layout.room {
+            self.relocate(2 * self.frames)?;
+        }
+        for (track, region) in self.tracks.iter().zip(&self.layout.regions) {
+            self.draft.write_at(region + 4 * track.width * self.flushed, &track.pending)?;
+        }
+        self.tracks.iter_mut().for_each(|track| track.pending.clear());
+        self.flushed = self.frames;
+        let tail = self.tail();
+        self.draft.write_at(self.layout.tail.start, tail.as_bytes())?;
+        Ok(self.draft.publish()?)
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        self.flush()?;
+        self.relocate(self.frames)?;
+        self.flush()
+    }
+}

@@ -1,0 +1,136 @@
+//! Writes motion as it comes.
+
+mod bvh;
+mod draft;
+mod figure;
+mod glb;
+mod scene;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use bvh::BvhSink;
+use draft::Draft;
+use figure::Figure;
+use glb::GlbSink;
+use handfast_ik::Pose;
+use scene::Scene;
+
+use crate::{Avatar, Error};
+
+/// Writes a stream of poses to a BVH, VRMA or animated GLB file, in constant memory.
+///
+/// Once a second of motion has been pushed the file appears, and from then on it is valid: a
+/// crash or a full disk loses the last second at most.
+///
+/// ```
+/// # use handfast_avatars::{Avatar, MotionWriter};
+/// # use handfast_ik::Pose;
+/// # let folder = tempfile::tempdir()?;
+/// let avatar = Avatar::mannequin();
+/// let mut writer = MotionWriter::create(folder.path().join("wave.vrma"), &avatar, 1.0 / 90.0)?;
+/// writer.push(&Pose::rest(avatar.skeleton()))?;
+/// writer.finish()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct MotionWriter {
+    path: PathBuf,
+    /// `None` once it has failed or finished.
+    sink: Option<Box<dyn Sink>>,
+    frames: usize,
+    frames_a_second: usize,
+}
+
+trait Sink: Send + Sync {
+    /// Adds a frame in memory.
+    fn push(&mut self, pose: &Pose) -> Result<(), Error>;
+    /// Leaves a valid file of all the frames, of which there is at least one.
+    fn flush(&mut self) -> Result<(), Error>;
+    /// Flushes for the last time.
+    fn finish(&mut self) -> Result<(), Error>;
+}
+
+impl MotionWriter {
+    /// Starts a file of poses of `avatar` that are `frame_time` seconds apart.
+    ///
+    /// The extension chooses the format. `.bvh` (in metres) and `.vrma` have VRM's bone names.
+    /// `.glb` holds the avatar's model, or else a body of capsules.
+    pub fn create(path: impl AsRef<Path>, avatar: &Avatar, frame_time: f64) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let sink = sink(path, avatar, frame_time).map_err(|error| error.in_file(path))?;
+        let frames_a_second = (frame_time.recip() as usize).max(1);
+        Ok(Self { path: path.to_owned(), sink: Some(sink), frames: 0, frames_a_second })
+    }
+
+    /// Adds the next frame. A pose that is not finite is refused and leaves the writer usable;
+    /// after any other error the file keeps what it has, and takes no more.
+    pub fn push(&mut self, pose: &Pose) -> Result<(), Error> {
+        if !pose.is_finite() {
+            let cause = format!("the pose of frame {} is not finite", self.frames);
+            return Err(Error::malformed(cause).in_file(&self.path));
+        }
+        self.frames += 1;
+        let due = self.frames.is_multiple_of(self.frames_a_second);
+        self.attempt(|sink| sink.push(pose).and_then(|()| if due { sink.flush() } else { Ok(()) }))
+    }
+
+    /// Completes the file. Without any frame there is none, and that is an error.
+    pub fn finish(mut self) -> Result<(), Error> {
+        let empty = self.frames == 0;
+        self.attempt(|sink| match empty {
+            true => Err(Error::malformed("there is no motion to write")),
+            false => sink.finish(),
+        })?;
+        self.sink = None;
+        Ok(())
+    }
+
+    fn attempt(
+        &mut self,
+        work: impl FnOnce(&mut dyn Sink) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let result = match &mut self.sink {
+            Some(sink) => work(sink.as_mut()),
+            None => Err(Error::malformed("writing stopped at an earlier error")),
+        };
+        if result.is_err() {
+            self.sink = None;
+        }
+        result.map_err(|error| error.in_file(&self.path))
+    }
+}
+
+fn sink(path: &Path, avatar: &Avatar, frame_time: f64) -> Result<Box<dyn Sink>, Error> {
+    if !(1e-3..=10.0).contains(&frame_time) {
+        return Err(Error::malformed(format!(
+            "{frame_time} s is not a frame time from 0.001 to 10"
+        )));
+    }
+    let figure = Figure::new(avatar.skeleton());
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let scene = match (extension.to_str(), avatar.model()) {
+        (Some("bvh"), _) => {
+            return Ok(Box::new(BvhSink::new(Draft::create(path)?, figure, frame_time)?));
+        }
+        (Some("vrma"), _) => Scene::vrma(figure),
+        (Some("glb"), Some(model)) => Scene::model(model, avatar.skeleton())?,
+        (Some("glb"), None) => Scene::capsules(figure),
+        _ => return Err(Error::malformed("motion is written as .bvh, .vrma or .glb")),
+    };
+    Ok(Box::new(GlbSink::new(Draft::create(path)?, scene, frame_time)?))
+}
+
+/// Keeps the frames pushed so far. Only [`finish`](Self::finish) can report a failure to.
+impl Drop for MotionWriter {
+    fn drop(&mut self) {
+        if let Some(sink) = self.sink.as_mut().filter(|_| self.frames > 0) {
+            let _ = sink.flush();
+        }
+    }
+}
+
+impl fmt::Debug for MotionWriter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MotionWriter").field("path", &self.path).finish_non_exhaustive()
+    }
+}
