@@ -16,9 +16,11 @@ impl Interaction {
             let mut palm = self.bodies.all[at.body].base_palm(at.side);
             let mut share = 1.0 - self.bodies[at].links.weight();
             for link in links {
-                if let Some(frame) = self.scene().frame(link.target) {
+                if let Some(spot) =
+                    self.scene().locate(link.target, link.spot).filter(|_| !link.lost)
+                {
                     share += link.weight;
-                    palm = palm.lerp(frame * link.spot, link.weight / share.max(1e-6));
+                    palm = palm.lerp(spot, link.weight / share.max(1e-6));
                 }
             }
             let body = &mut self.bodies.all[at.body];

@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use glam::Vec3;
 use handfast_ik::{ArmMemory, Isometry, Pose, Side, Skeleton, Spring};
 
+use crate::finger::Grasp;
 use crate::link::Links;
 use crate::{Consent, Hold, HoldState, Player, PlayerId, Release, ShownPose};
 
@@ -66,6 +67,7 @@ pub(crate) struct Hand {
     pub hold: Hold,
     pub links: Links,
     pub arm: ArmMemory,
+    pub grasp: Grasp,
 }
 
 impl Bodies {

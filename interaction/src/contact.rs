@@ -122,8 +122,8 @@ impl Interaction {
         let palm = self.bodies.all[at.body].base_palm(at.side).position;
         let (mut sum, mut firmness) = (Vec3::ZERO, 0.0);
         for link in &self.bodies[at].links.0 {
-            let frame = self.scene().frame(link.target).filter(|_| !link.lost);
-            let mut target = frame.map_or(palm + link.pull, |frame| frame * link.spot.position);
+            let spot = self.scene().locate(link.target, link.spot).filter(|_| !link.lost);
+            let mut target = spot.map_or(palm + link.pull, |spot| spot.position);
             if let Some((other, back)) = answer(&self.bodies, at, link) {
                 target =
                     target.lerp(meeting::aim([self.party(at), self.party(other)]), back.weight);
@@ -163,10 +163,9 @@ fn goal(scene: Scene, at: HandIndex, first_pass: bool) -> Goal {
     let base = scene.bodies.all[at.body].base_palm(at.side).position;
     let mut goal = Goal { palm: base, asks: ArrayVec::new() };
     for link in &scene.bodies[at].links.0 {
-        let ask = match scene.frame(link.target).filter(|_| !link.lost) {
+        let ask = match scene.locate(link.target, link.spot).filter(|_| !link.lost) {
             None => Ask { pull: link.pull, turn: Turn::Posed },
-            Some(frame) => {
-                let spot = frame * link.spot;
+            Some(spot) => {
                 let (mut point, mut normal) = (spot.position, spot.rotation * Vec3::NEG_Y);
                 if let Some(((_, back), meeting)) = answer(scene.bodies, at, link).zip(link.meeting)
                 {

@@ -13,6 +13,11 @@ pub enum Event {
     /// A hand closed on a part that its owner does not let that player touch. Only those two
     /// players are told. If the owner allows it while the hand is still closed, the hold begins.
     Refused(Grip),
+    /// The magnetization of one of my hands has reached
+    /// [`Settings::threshold`](crate::Settings::threshold): time to highlight or use the target.
+    Magnetized(Side, Target),
+    /// It has fallen clearly below the threshold again, or the hand has turned to another target.
+    Demagnetized(Side, Target),
 }
 
 /// Which hand holds what.
@@ -42,4 +47,6 @@ pub enum Release {
     ShakenOff,
     /// The player who was held no longer allows it.
     Forbidden,
+    /// The object went to someone else.
+    Taken,
 }

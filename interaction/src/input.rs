@@ -33,6 +33,8 @@ pub struct Settings {
     pub longest_prediction: f32,
     /// Whether shaking my open hand hard frees it from whoever holds it (yes).
     pub shake_gesture: bool,
+    /// The magnetization at which [`Event::Magnetized`](crate::Event::Magnetized) is raised (0.4).
+    pub threshold: f32,
 }
 
 impl Default for Settings {
@@ -43,6 +45,7 @@ impl Default for Settings {
             release_after: 2.0,
             longest_prediction: 1.5,
             shake_gesture: true,
+            threshold: 0.4,
         }
     }
 }

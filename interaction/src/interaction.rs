@@ -4,12 +4,13 @@ use handfast_ik::{ArmMemory, Bone, Side};
 use crate::body::{Bodies, HandIndex};
 use crate::consent::Shaken;
 use crate::contact::Job;
+use crate::handling::Handling;
 use crate::own::{Moment, OwnHand};
 use crate::scene::Scene;
 use crate::shake::Shake;
 use crate::{
-    Consent, Event, Grip, HandInput, Hold, HoldState, Magnet, Player, PlayerId, Release, Settings,
-    ShownPose, Target, walk,
+    Consent, Event, Grip, HandInput, Hold, HoldState, Magnet, Objects, Player, PlayerId, Release,
+    Settings, ShownPose, Target, walk,
 };
 
 /// A longer frame counts as this many seconds, so that a stall does not skip a blend.
@@ -27,6 +28,8 @@ pub struct Interaction {
     settings: Settings,
     now: Option<f64>,
     pub(crate) bodies: Bodies,
+    pub(crate) objects: Objects,
+    pub(crate) handling: Handling,
     own: [OwnHand; 2],
     shakes: [Shake; 2],
     pub(crate) events: Vec<Event>,
@@ -48,6 +51,8 @@ impl Interaction {
             settings,
             now: None,
             bodies,
+            objects: Objects::new(me),
+            handling: Handling::default(),
             own: Default::default(),
             shakes: Default::default(),
             events: Vec::new(),
@@ -87,8 +92,16 @@ impl Interaction {
         self.update_holds(now, hands, elapsed);
         let magnet = self.settings.magnet;
         if magnet == Magnet::On {
-            walk::predict(&mut self.bodies, self.me, &self.settings, elapsed, &mut self.linked);
+            walk::predict(
+                &mut self.bodies,
+                &self.objects,
+                self.me,
+                &self.settings,
+                elapsed,
+                &mut self.linked,
+            );
         }
+        self.carry_objects(now);
         self.update_links(elapsed);
         for body in self.bodies.all.iter_mut().filter(|body| body.solved) {
             body.shown.0.clone_from(&body.base);
@@ -99,6 +112,10 @@ impl Interaction {
             Magnet::Basic => self.solve_basic(),
             Magnet::Off => {}
         }
+        if magnet == Magnet::On {
+            self.close_fingers(elapsed);
+        }
+        self.feel(elapsed);
     }
 
     fn update_holds(&mut self, now: f64, hands: &[HandInput; 2], elapsed: f32) {
@@ -142,7 +159,8 @@ impl Interaction {
             }
             let mut links = hand.links.clone();
             for link in &mut links.0 {
-                link.lost |= self.scene().parted(body, link.target);
+                link.lost |= self.scene().parted(body, link.target)
+                    || link.is_dropped(hand.hold, self.scene());
             }
             if body.visible {
                 links.advance(hand.hold, body.base_palm(at.side), at.side, self.scene(), elapsed);
@@ -157,7 +175,7 @@ impl Interaction {
     }
 
     pub(crate) fn scene(&self) -> Scene<'_> {
-        Scene { bodies: &self.bodies }
+        Scene { bodies: &self.bodies, objects: &self.objects }
     }
 
     fn my_hands(&self) -> [HandIndex; 2] {
@@ -286,6 +304,7 @@ impl Interaction {
 
     /// Forgets a player who has left, so that they can return with fresh versions.
     pub fn remove(&mut self, player: PlayerId) {
+        self.objects.left(player);
         let Some(body) = (player != self.me).then(|| self.bodies.remove(player)).flatten() else {
             return;
         };

@@ -2,21 +2,28 @@
 
 mod basic;
 mod body;
+mod climb;
 mod consent;
 mod contact;
 mod event;
+mod feel;
+mod finger;
+mod handling;
 mod hold;
 mod id;
+mod index;
 mod input;
 mod interaction;
 mod judge;
 mod link;
 mod meeting;
+mod object;
 mod own;
 mod poses;
 mod scene;
 mod search;
 mod shake;
+mod shape;
 mod walk;
 
 pub use consent::{Consent, Parts};
@@ -25,4 +32,9 @@ pub use hold::{Hold, HoldState, Target};
 pub use id::{ObjectId, PlayerId};
 pub use input::{HandInput, Magnet, Player, Settings};
 pub use interaction::Interaction;
+pub use object::{
+    Motion, Object, ObjectError, ObjectEvent, ObjectMessage, ObjectPost, ObjectView, Objects,
+    Ownership, Sharing,
+};
 pub use poses::{BasePose, ShownPose};
+pub use shape::{Geometry, GripPoint, Shape, ShapeError, Surface};

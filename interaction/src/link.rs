@@ -109,6 +109,13 @@ impl Link {
         })
     }
 
+    /// Whether the hand has let go of something movable, which it must not fly after.
+    pub fn is_dropped(&self, hold: Hold, scene: Scene) -> bool {
+        self.hold.held().is_some()
+            && hold.held() != Some(self.target)
+            && scene.is_movable(self.target)
+    }
+
     /// Returns whether anything is left of the link.
     fn advance(
         &mut self,

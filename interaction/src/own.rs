@@ -91,6 +91,9 @@ impl OwnHand {
         if !scene.contains(target) {
             return Some(Release::Gone);
         }
+        if matches!(target, Target::Object(id) if scene.objects.is_lost(id)) {
+            return Some(Release::Taken);
+        }
         let far = input.target.is_none()
             && beyond_reach(moment, target) > Some(settings.release_distance);
         self.strained = if far { self.strained + elapsed } else { 0.0 };
@@ -102,8 +105,9 @@ impl OwnHand {
 fn beyond_reach(moment: Moment, target: Target) -> Option<f32> {
     let Moment { scene, at, .. } = moment;
     let me = &scene.bodies.all[at.body];
-    let spot = scene.frame(target)? * placement(moment, scene.bodies[at].claimed)?.position;
-    Some(Reach::towards(&me.skeleton, &me.base, at.side, spot).excess(spot))
+    let spot = scene.locate(target, placement(moment, scene.bodies[at].claimed)?)?.position;
+    let excess = Reach::towards(&me.skeleton, &me.base, at.side, spot).excess(spot);
+    Some(scene.owner_falls_short(target, me.id).map_or(excess, |theirs| theirs.max(excess)))
 }
 
 /// Where a closed hand is on its target.
@@ -125,7 +129,8 @@ fn slide(moment: Moment, hold: Hold) -> Option<Hold> {
         Hold::Grabbed { target, placement } if input.slide => {
             let rotation = scene.frame(target)?.rotation;
             let palm = scene.bodies.all[at.body].base_palm(at.side).position;
-            let anchor = Isometry::new(palm - rotation * placement.position, rotation);
+            let anchor =
+                Isometry::new(palm - rotation * placement.position * scene.scale(target), rotation);
             Some(Hold::Sliding { target, anchor })
         }
         Hold::Sliding { target, .. } if !input.slide => {

@@ -5,7 +5,7 @@ use handfast_ik::{Bone, Isometry, Side};
 
 use crate::body::{Bodies, Body};
 use crate::link::ease;
-use crate::{PlayerId, Target};
+use crate::{ObjectView, Objects, PlayerId, Target};
 
 /// How far from a palm another hand attracts it, in metres.
 const HAND_RANGE: f32 = 0.25;
@@ -19,6 +19,7 @@ const ABSURD: f32 = 0.5;
 #[derive(Clone, Copy)]
 pub(crate) struct Scene<'a> {
     pub bodies: &'a Bodies,
+    pub objects: &'a Objects,
 }
 
 /// Where a hand would lie on a target.
@@ -37,7 +38,7 @@ impl Scene<'_> {
     pub fn contains(self, target: Target) -> bool {
         match target {
             Target::Body(player, _) => self.bodies.present(player).is_some(),
-            Target::Object(_) => false,
+            Target::Object(id) => self.objects.get(id).is_some(),
         }
     }
 
@@ -48,7 +49,7 @@ impl Scene<'_> {
                 .bodies
                 .get(player)
                 .is_some_and(|body| player != holder && body.consent.parts(holder).contains(bone)),
-            Target::Object(_) => false,
+            Target::Object(id) => self.objects.get(id).is_some_and(|view| view.is_open_to(holder)),
         }
     }
 
@@ -58,7 +59,11 @@ impl Scene<'_> {
             Target::Body(player, _) => {
                 holder.teleported || self.bodies.present(player).is_some_and(|body| body.teleported)
             }
-            Target::Object(_) => false,
+            // What a player carries alone goes with them.
+            Target::Object(id) => {
+                holder.teleported
+                    && (!self.is_movable(target) || self.others_on(id, holder.id).next().is_some())
+            }
         }
     }
 
@@ -68,15 +73,37 @@ impl Scene<'_> {
             Target::Body(player, bone) => {
                 self.bodies.get(player).filter(|body| body.visible).map(|body| body.shown[bone])
             }
-            Target::Object(_) => None,
+            Target::Object(id) => {
+                self.objects.get(id).filter(|view| view.is_enabled()).map(|view| view.pose())
+            }
         }
     }
 
+    /// How much a spot on the target is stretched: spots are kept at an object's own size.
+    pub fn scale(self, target: Target) -> f32 {
+        self.object(target).map_or(1.0, |view| view.scale())
+    }
+
+    /// Where a spot on the target is in the world.
+    pub fn locate(self, target: Target, spot: Isometry) -> Option<Isometry> {
+        Some(self.frame(target)? * Isometry::new(spot.position * self.scale(target), spot.rotation))
+    }
+
+    /// Whether the target is an object that can be carried.
+    pub fn is_movable(self, target: Target) -> bool {
+        self.object(target).is_some_and(|view| view.object().movable)
+    }
+
+    fn object(&self, target: Target) -> Option<ObjectView<'_>> {
+        let Target::Object(id) = target else { return None };
+        self.objects.get(id)
+    }
+
     /// Where a hand would lie on the target, given its `palm` in the target's frame.
-    pub fn place(self, target: Target, palm: Isometry, _side: Side) -> Option<Placement> {
+    pub fn place(self, target: Target, palm: Isometry, side: Side) -> Option<Placement> {
         match target {
             Target::Body(player, bone) => Some(place_on_body(self.bodies.get(player)?, bone, palm)),
-            Target::Object(_) => None,
+            Target::Object(id) => Some(self.objects.get(id)?.place(palm, side)),
         }
     }
 
@@ -89,12 +116,15 @@ impl Scene<'_> {
                 let near = body.skeleton.capsule(bone).distance(palm.position) < ABSURD;
                 near.then(|| place_on_body(body, bone, palm).palm)
             }
-            Target::Object(_) => None,
+            Target::Object(id) => {
+                self.objects.get(id)?.object().shape.admits(palm.position).then_some(palm)
+            }
         }
     }
 
     /// Visits at least every target that has `point` in its range, but for `me`.
     pub fn near(self, point: Vec3, me: PlayerId, mut visit: impl FnMut(Target)) {
+        self.objects.near(point).for_each(|view| visit(Target::Object(view.id())));
         for body in self.bodies.all.iter().filter(|body| body.visible && body.id != me) {
             let extent = 1.2 * body.skeleton.height() + HAND_RANGE;
             if body.shown[Bone::Hips].position.distance_squared(point) > extent * extent {

@@ -4,15 +4,18 @@ use glam::Vec3;
 use handfast_ik::Isometry;
 
 use crate::body::Bodies;
-use crate::{PlayerId, Settings};
+use crate::scene::Scene;
+use crate::{Objects, PlayerId, Settings, Target};
 
 /// How far the prediction trails a change of pace, in seconds. A shorter lag makes a partner
 /// lunge when they start and recoil when they stop.
 const LAG: f32 = 0.3;
 
-/// Moves the base poses of the other players who hold or are held. `linked` is scratch space.
+/// Moves the base poses of the other players who hold, are held or carry something together.
+/// `linked` is scratch space.
 pub(crate) fn predict(
     bodies: &mut Bodies,
+    objects: &Objects,
     me: PlayerId,
     settings: &Settings,
     elapsed: f32,
@@ -24,6 +27,11 @@ pub(crate) fn predict(
         let held = bodies[at].hold.held().and_then(|target| bodies.position(target.player()?));
         if let Some(held) = held {
             (linked[at.body], linked[held]) = (true, true);
+        }
+        if let Some(Target::Object(id)) = bodies[at].hold.held() {
+            let scene = Scene { bodies, objects };
+            linked[at.body] |= scene.is_movable(Target::Object(id))
+                && scene.others_on(id, bodies.all[at.body].id).next().is_some();
         }
     }
     for (body, &linked) in bodies.all.iter_mut().zip(linked.iter()) {

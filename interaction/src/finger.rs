@@ -1,0 +1,172 @@
+//! Fingers that close on what the hand holds, and stop at its surface.
+
+use glam::Vec3;
+use handfast_ik::{Bone, Finger, Fingers, HandShape, Isometry, Side, Skeleton};
+
+use crate::Target;
+
+/// How far a closed hand curls a finger that meets nothing.
+const CLENCHED: f32 = 0.9;
+/// Curl per second.
+const SPEED: f32 = 7.0;
+/// A finger is tried at curls this far apart: about its own thickness at the tip.
+const STRIDE: f32 = 0.075;
+/// The fingers are fitted again when the hand has moved this much on its target, in metres, or
+/// in a part of its quaternion.
+const REFIT: [f32; 2] = [0.001, 0.005];
+
+/// What a hand lies on.
+pub(crate) struct Touch<F> {
+    pub target: Target,
+    /// The hand bone in the target's frame.
+    pub hand: Isometry,
+    /// From a point of the target's frame to its surface.
+    pub distance: F,
+    /// A closed hand wraps the target. An open one only keeps out of it.
+    pub closed: bool,
+}
+
+/// The fingers of one hand on one screen.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Grasp {
+    /// `None` while they are simply the player's own.
+    shown: Option<Fingers>,
+    fitted: Option<(Target, Isometry, Fingers)>,
+}
+
+impl Grasp {
+    pub fn is_idle(&self) -> bool {
+        self.shown.is_none()
+    }
+
+    /// The fingers to show, given the player's `own`.
+    pub fn step(
+        &mut self,
+        (shape, side): (&HandShape, Side),
+        own: Fingers,
+        touch: Option<Touch<impl Fn(Vec3) -> f32>>,
+        dt: f32,
+    ) -> Fingers {
+        let mut goal = own;
+        if let Some(Touch { target, hand, distance, closed }) = &touch {
+            self.fitted.take_if(|(known, at, _)| {
+                known != target
+                    || !at.position.abs_diff_eq(hand.position, REFIT[0])
+                    || !at.rotation.abs_diff_eq(hand.rotation, REFIT[1])
+            });
+            let (.., stops) = self.fitted.get_or_insert_with(|| {
+                (*target, *hand, stops(shape, side, |point| distance(*hand * point)))
+            });
+            for (curl, stop) in goal.curl.iter_mut().zip(stops.curl) {
+                *curl = stop.min(if *closed { CLENCHED } else { *curl });
+            }
+        }
+        let mut shown = self.shown.unwrap_or(own);
+        for (curl, goal) in shown.curl.iter_mut().zip(goal.curl) {
+            *curl = goal.clamp(*curl - SPEED * dt, *curl + SPEED * dt);
+        }
+        self.shown = (touch.is_some() || shown != own).then_some(shown);
+        shown
+    }
+}
+
+/// The curl at which each finger first meets a surface, given in the hand's frame; 1 if never.
+fn stops(shape: &HandShape, side: Side, distance: impl Fn(Vec3) -> f32) -> Fingers {
+    let stop = |finger| {
+        let clearance = |curl| {
+            let [knuckle, middle, last, tip] =
+                shape.finger(side, finger, curl).map(|it| it.position);
+            [knuckle.midpoint(middle), middle, middle.midpoint(last), last, tip]
+                .map(|point| distance(point) - shape.finger_radius)
+        };
+        // A part that is in the surface even when straight may stay that deep.
+        let allowed = clearance(0.0).map(|gap| gap.min(0.0) - 1e-4);
+        let is_clear = |curl| clearance(curl).iter().zip(allowed).all(|(&gap, least)| gap >= least);
+        let mut strides = (1..=(1.0 / STRIDE).ceil() as u32).map(|stride| stride as f32 * STRIDE);
+        let Some(blocked) = strides.find(|&curl| !is_clear(curl)) else { return 1.0 };
+        (1..=4).fold(blocked - STRIDE, |clear, halving| {
+            let further = clear + STRIDE / (1 << halving) as f32;
+            if is_clear(further) { further } else { clear }
+        })
+    };
+    Fingers { curl: Finger::ALL.map(stop).map(|curl| curl.min(1.0)) }
+}
+
+/// From a point in a bone's frame to its flesh. A hand is a slab, as wide as its knuckles.
+pub(crate) fn flesh_distance(skeleton: &Skeleton, bone: Bone, point: Vec3) -> f32 {
+    let Some(side) = bone.side().filter(|side| side.hand() == bone) else {
+        return skeleton.capsule(bone).distance(point);
+    };
+    let hand = skeleton.hand(side);
+    let knuckles = [Finger::Index, Finger::Little].map(|finger| hand.joints[finger as usize][0]);
+    let wrist = Vec3::X * -hand.palm.x;
+    let low = knuckles[0].min(knuckles[1]).min(wrist).with_y(0.0);
+    let high = knuckles[0].max(knuckles[1]).max(wrist).with_y(0.0);
+    point.distance(point.clamp(low, high)) - hand.palm.y.abs()
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Quat;
+
+    use super::*;
+    use crate::{ObjectId, Shape, Surface};
+
+    /// Closes a hand on `shape` for half a second; gives the fingers and each one's clearance.
+    fn close_on(shape: &Shape, side: Side, grasp: &mut Grasp) -> (Fingers, [f32; 5]) {
+        let hand_shape = HandShape::typical(side, 0.185);
+        let palm = Isometry::new(Vec3::Z * 0.5, Quat::from_rotation_x(1.57));
+        let hand = shape.placement(palm, side) * Isometry::at(-hand_shape.palm);
+        let mut fingers = Fingers::RELAXED;
+        for _ in 0..45 {
+            let (target, distance) = (Target::Object(ObjectId(1)), |point| shape.distance(point));
+            let touch = Touch { target, hand, distance, closed: true };
+            fingers = grasp.step((&hand_shape, side), Fingers::RELAXED, Some(touch), 1.0 / 90.0);
+        }
+        let clearance = Finger::ALL.map(|finger| {
+            let bones = hand_shape.finger(side, finger, fingers.curl[finger as usize]);
+            let along = (10..=30).map(|i| {
+                bones[(i - 1) / 10]
+                    .position
+                    .lerp(bones[(i - 1) / 10 + 1].position, ((i - 1) % 10 + 1) as f32 / 10.0)
+            });
+            along.map(|point| shape.distance(hand * point)).fold(f32::MAX, f32::min)
+                - hand_shape.finger_radius
+        });
+        (fingers, clearance)
+    }
+
+    #[test]
+    fn fingers_stop_at_the_surface_and_curl_more_on_thinner_things() {
+        let shapes = [
+            Shape::cuboid(Vec3::splat(0.5)),
+            Shape::sphere(0.1),
+            Shape::capsule(0.035, 1.0),
+            Shape::capsule(0.015, 1.0),
+        ];
+        for side in Side::BOTH {
+            let middle_curls = shapes.clone().map(|shape| {
+                let (fingers, clearance) = close_on(&shape.unwrap(), side, &mut Grasp::default());
+                assert!(
+                    clearance[1..].iter().all(|gap| (-0.002..0.005).contains(gap)),
+                    "{clearance:?}"
+                );
+                fingers.curl[Finger::Middle as usize]
+            });
+            assert!(middle_curls.is_sorted() && middle_curls[0] < 0.1, "{middle_curls:?}");
+            assert!(middle_curls[3] > 0.4, "{middle_curls:?}");
+        }
+    }
+
+    #[test]
+    fn released_fingers_return_gradually_and_then_follow_at_once() {
+        let (mut grasp, side) = (Grasp::default(), Side::Left);
+        let (closed, _) = close_on(&Shape::capsule(0.015, 1.0).unwrap(), side, &mut grasp);
+        let shape = HandShape::typical(side, 0.185);
+        let mut step =
+            |own| grasp.step((&shape, side), own, None::<Touch<fn(Vec3) -> f32>>, 1.0 / 90.0);
+        assert!((step(Fingers::all(0.0)).curl[2] - closed.curl[2]).abs() < 0.1);
+        assert_eq!((0..20).map(|_| step(Fingers::all(0.0))).last(), Some(Fingers::all(0.0)));
+        assert_eq!(step(Fingers::all(1.0)), Fingers::all(1.0));
+    }
+}

@@ -1,0 +1,96 @@
+//! Where an object must be for its grips to lie in the hands that carry it.
+
+use glam::{Quat, Vec3, Vec4};
+use handfast_ik::Isometry;
+
+use super::{Holder, Object};
+use crate::PlayerId;
+
+/// A wrist turns an object as much as a hand at the end of a lever this long, in metres. So grips
+/// close together follow the wrists, and grips far apart follow the line between the hands.
+const WRIST_LEVER: f32 = 0.02;
+/// Grips closer together than this, in metres, do not stretch an object.
+const SHORTEST_STRETCH: f32 = 0.03;
+
+/// A pose and a size.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Placed {
+    pub pose: Isometry,
+    pub scale: f32,
+}
+
+/// Fits the object to `hands`, of which there is at least one. The viewer's own come first: the
+/// object stays in them, and the others can only turn it.
+pub(super) fn fit<'a>(
+    object: &Object,
+    before: Placed,
+    hands: impl Iterator<Item = &'a Holder> + Clone,
+    viewer: PlayerId,
+) -> Placed {
+    let several = hands.clone().nth(1).is_some();
+    let (grip, palm) = middle(hands.clone());
+    let spokes = hands.clone().map(|hand| (hand.grip.position - grip, hand.palm.position - palm));
+
+    let scale = match object.two_handed_scale {
+        Some([least, most]) => {
+            stretch(spokes.clone()).map_or(before.scale, |s| s.clamp(least, most))
+        }
+        None => before.scale,
+    };
+    let wrists = mean_rotation(hands.clone(), before.pose.rotation);
+    let rotation = match (several, object.two_handed_rotation) {
+        (false, _) => wrists,
+        (true, true) => aligned(wrists, spokes.map(|(grip, palm)| (grip * scale, palm))),
+        (true, false) => before.pose.rotation,
+    };
+    let own = hands.filter(|hand| hand.player == viewer);
+    let (grip, palm) = if own.clone().next().is_some() { middle(own) } else { (grip, palm) };
+    Placed { pose: Isometry::new(palm - rotation * (grip * scale), rotation), scale }
+}
+
+/// The mean grip, in the object's frame, and the mean palm.
+fn middle<'a>(hands: impl Iterator<Item = &'a Holder>) -> (Vec3, Vec3) {
+    let (grip, palm, count) =
+        hands.fold((Vec3::ZERO, Vec3::ZERO, 0.0), |(grip, palm, count), hand| {
+            (grip + hand.grip.position, palm + hand.palm.position, count + 1.0)
+        });
+    (grip / count, palm / count)
+}
+
+/// How much wider the palms are spread than the grips.
+fn stretch(spokes: impl Iterator<Item = (Vec3, Vec3)>) -> Option<f32> {
+    let (grips, palms) = spokes.fold((0.0, 0.0), |(grips, palms), (grip, palm)| {
+        (grips + grip.length(), palms + palm.length())
+    });
+    (grips > SHORTEST_STRETCH).then(|| palms / grips)
+}
+
+/// The mean of the rotations that each hand alone would give, the short way round from `near`.
+fn mean_rotation<'a>(hands: impl Iterator<Item = &'a Holder>, near: Quat) -> Quat {
+    let sum: Vec4 = hands
+        .map(|hand| hand.palm.rotation * hand.grip.rotation.conjugate())
+        .map(|rotation| Vec4::from(rotation) * rotation.dot(near).signum())
+        .sum();
+    Quat::from_vec4(sum.normalize_or(near.into()))
+}
+
+/// Corrects `rotation` so that each grip's spoke from the middle points along its palm's: a swing
+/// of the longest axis through the grips, then the best twist about that axis.
+fn aligned(rotation: Quat, spokes: impl Iterator<Item = (Vec3, Vec3)> + Clone) -> Quat {
+    let spokes = spokes.map(|(grip, palm)| (rotation * grip, palm));
+    let longest = (spokes.clone().map(|(grip, _)| grip))
+        .max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+    let Some(long) = longest.and_then(Vec3::try_normalize) else { return rotation };
+    let wrist = WRIST_LEVER * WRIST_LEVER;
+    let (from, to) =
+        spokes.clone().fold((long * wrist, long * wrist), |(from, to), (grip, palm)| {
+            (from + grip * grip.dot(long), to + palm * grip.dot(long))
+        });
+    let axis = to.normalize_or(long);
+    let swing = Quat::from_rotation_arc(from.normalize(), axis);
+    let (sin, cos) = spokes.fold((0.0, wrist), |(sin, cos), (grip, palm)| {
+        let grip = (swing * grip).reject_from_normalized(axis);
+        (sin + grip.cross(palm).dot(axis), cos + grip.dot(palm))
+    });
+    (Quat::from_axis_angle(axis, f32::atan2(sin, cos)) * swing * rotation).normalize()
+}

@@ -1,0 +1,206 @@
+//! The objects of one peer, as the application sees them.
+
+use glam::Vec3;
+use handfast_ik::Isometry;
+
+use super::entry::{Entry, Provenance};
+use super::fit::Placed;
+use super::link::Link;
+use super::memory::{Parked, Tombstones};
+use super::table::Table;
+use super::{Motion, Object, ObjectError, ObjectEvent, ObjectPost, ObjectView, Ownership, digest};
+use crate::{ObjectId, PlayerId, Shape};
+
+/// Every object that one peer knows, and its side of keeping them the same for everyone.
+///
+/// The world's own objects are [added](Self::add) by each peer under the same ids. Others are
+/// [spawned](Self::spawn) by one peer, and reach the rest. Either way, carry each of
+/// [`outgoing`](Self::outgoing) to the other peers' [`receive`](Self::receive), and report who has
+/// [`joined`](Self::joined) and [`left`](Self::left).
+#[derive(Clone, Debug)]
+pub struct Objects {
+    pub(super) table: Table,
+    pub(super) link: Link,
+    pub(super) parked: Parked,
+    pub(super) tombstones: Tombstones,
+    spawns: u64,
+}
+
+impl Objects {
+    /// The most objects that one player's spawning can have in the room at a time.
+    pub const MAX_PER_PLAYER: usize = 256;
+    /// Nobody spawns in a room that has this many spawned objects, and no peer is believed about
+    /// more. Added objects do not count.
+    pub const MAX_SPAWNED: usize = 4096;
+
+    pub(crate) fn new(me: PlayerId) -> Self {
+        Self {
+            table: Table::default(),
+            link: Link::new(me),
+            parked: Parked::default(),
+            tombstones: Tombstones::default(),
+            spawns: 0,
+        }
+    }
+
+    /// Adds a part of the world, which every peer adds with the same id and pose. If it has been
+    /// moved already, it goes to where its owner says.
+    pub fn add(&mut self, id: ObjectId, object: Object, pose: Isometry) -> Result<(), ObjectError> {
+        let entry = checked_entry(id, object, pose, None)?;
+        match self.table.get(id).map(|known| known.spawned) {
+            Some(None) => return Err(ObjectError::Duplicate(id)),
+            // No peer can take the place of the world by spawning under its id.
+            Some(Some(_)) => self.forget(id),
+            None => {}
+        }
+        self.table.insert(entry);
+        self.retry_parked(id..=id);
+        Ok(())
+    }
+
+    /// Removes an added or local object from this peer alone.
+    pub fn remove(&mut self, id: ObjectId) -> Result<(), ObjectError> {
+        let entry = self.table.get(id).ok_or(ObjectError::Unknown(id))?;
+        if entry.spawned.is_some() && entry.is_replicated() {
+            return Err(ObjectError::Spawned(id));
+        }
+        self.table.remove(id);
+        Ok(())
+    }
+
+    /// Makes a new object of ours for everyone, also for those who join later. It outlives us.
+    pub fn spawn(&mut self, object: Object, pose: Isometry) -> Result<ObjectId, ObjectError> {
+        let me = self.link.me;
+        let id = self.unused_id(pose);
+        let entry = checked_entry(id, object, pose, Some(Provenance { spawner: me, herald: me }))?;
+        if self.table.spawned >= Self::MAX_SPAWNED
+            || self.table.quota(me).spawned >= Self::MAX_PER_PLAYER
+        {
+            return Err(ObjectError::TooMany);
+        }
+        let entry = self.table.insert(entry);
+        self.link.raise(ObjectEvent::Spawned(id));
+        if entry.is_replicated() {
+            self.link.issue(entry, me, 1, false);
+        }
+        Ok(id)
+    }
+
+    /// Deletes a spawned object for everyone. This wins over whatever else is being done with it.
+    /// Only the authority can delete an object that it grants.
+    pub fn delete(&mut self, id: ObjectId) -> Result<(), ObjectError> {
+        let entry = self.table.get(id).ok_or(ObjectError::Unknown(id))?;
+        self.link.may_delete(entry, self.link.me)?;
+        if entry.object.ownership != Ownership::Local {
+            self.tombstones.insert(id, self.link.me);
+            self.link.send_deleted(None, [id]);
+        }
+        self.forget(id);
+        Ok(())
+    }
+
+    /// Moves an object: a step of your physics, or a new place for it.
+    ///
+    /// An object that peers share must be ours, and they follow it. A fixed part of the world
+    /// moves on this peer alone, with the hands that hold it.
+    pub fn set_motion(&mut self, id: ObjectId, motion: Motion) -> Result<(), ObjectError> {
+        let motion = motion.checked()?;
+        let entry = self.table.wake(id).ok_or(ObjectError::Unknown(id))?;
+        if !entry.obeys(self.link.me) {
+            return Err(ObjectError::NotOwner(id));
+        }
+        if entry.object.movable && entry.screen.held {
+            return Err(ObjectError::Held(id));
+        }
+        entry.motion = motion;
+        entry.screen.cut_to(motion.pose);
+        self.table.reindex(id);
+        Ok(())
+    }
+
+    /// Makes an object ours without a hand, as when a ball of ours strikes it. One that is granted
+    /// is asked for, and goes back if the answer is no.
+    pub fn claim(&mut self, id: ObjectId) -> Result<(), ObjectError> {
+        let entry = self.table.wake(id).ok_or(ObjectError::Unknown(id))?;
+        if entry.obeys(self.link.me) {
+            return Ok(());
+        }
+        if entry.is_held_against(self.link.me) {
+            return Err(ObjectError::Held(id));
+        }
+        self.link.acquire(entry, false).then_some(()).ok_or(ObjectError::NotOwner(id))
+    }
+
+    /// Lets hands hold an object, or not, on this peer. An authority grants no disabled object.
+    pub fn set_enabled(&mut self, id: ObjectId, enabled: bool) -> Result<(), ObjectError> {
+        self.table.wake(id).ok_or(ObjectError::Unknown(id))?.enabled = enabled;
+        self.table.reindex(id);
+        Ok(())
+    }
+
+    /// Changes an object's shape on this peer. When an object with a [custom](Shape::custom) shape
+    /// is [spawned](ObjectEvent::Spawned), tell it by its label and give it its shape back.
+    pub fn set_shape(&mut self, id: ObjectId, shape: Shape) -> Result<(), ObjectError> {
+        self.table.wake(id).ok_or(ObjectError::Unknown(id))?.object.shape = shape;
+        self.table.reindex(id);
+        Ok(())
+    }
+
+    /// One object.
+    pub fn get(&self, id: ObjectId) -> Option<ObjectView<'_>> {
+        self.table.get(id).map(|entry| self.view(entry))
+    }
+
+    /// Every object, in order of id.
+    pub fn iter(&self) -> impl Iterator<Item = ObjectView<'_>> {
+        self.table.iter().map(|entry| self.view(entry))
+    }
+
+    /// The enabled objects that may attract a palm at `point`, found by the spatial index.
+    pub(crate) fn near(&self, point: Vec3) -> impl Iterator<Item = ObjectView<'_>> {
+        self.table.near(point).map(|entry| self.view(entry))
+    }
+
+    /// Takes what has happened since the last call. Only the latest 8,192 events are kept.
+    pub fn events(&mut self) -> impl Iterator<Item = ObjectEvent> + '_ {
+        self.link.events.drain(..)
+    }
+
+    /// Takes the messages to send.
+    pub fn outgoing(&mut self) -> impl Iterator<Item = ObjectPost> + '_ {
+        self.link.outbox.drain(..)
+    }
+
+    pub(super) fn forget(&mut self, id: ObjectId) {
+        self.table.remove(id);
+        self.link.raise(ObjectEvent::Deleted(id));
+    }
+
+    fn view<'a>(&self, entry: &'a Entry) -> ObjectView<'a> {
+        ObjectView { entry, viewer: self.link.me }
+    }
+
+    /// The time and place keep the ids of a player who has restarted apart from their old ones.
+    fn unused_id(&mut self, pose: Isometry) -> ObjectId {
+        let [x, y, z] = pose.position.to_array().map(|at| u64::from(at.to_bits()));
+        loop {
+            self.spawns += 1;
+            let parts = [self.link.me.0, self.link.now.to_bits(), x, y, z, self.spawns];
+            let id = ObjectId(digest(parts));
+            if self.table.get(id).is_none() && self.tombstones.witness(id).is_none() {
+                return id;
+            }
+        }
+    }
+}
+
+fn checked_entry(
+    id: ObjectId,
+    object: Object,
+    pose: Isometry,
+    spawned: Option<Provenance>,
+) -> Result<Entry, ObjectError> {
+    object.check()?;
+    let pose = Motion::at(pose).checked()?.pose;
+    Ok(Entry::new(id, object, Placed { pose, scale: 1.0 }, spawned))
+}
