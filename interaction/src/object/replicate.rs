@@ -127,7 +127,11 @@ impl Objects {
         let granted = ownership == Some(Ownership::Granted);
         let by_authority = granted && self.link.is_authority(from);
         match self.tombstones.witness(id) {
-            Some(witness) if by_authority && witness != from => self.tombstones.remove(id),
+            Some(witness) if by_authority && witness != from => {
+                self.tombstones.remove(id);
+                // If it is this report that is out of date, the authority answers with the deletion.
+                self.link.send(Some(from), true, News::State(id, report.clone()));
+            }
             Some(_) => {
                 self.link.send_deleted(Some(from), ownership.map(|_| id));
                 if granted {
