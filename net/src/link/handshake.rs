@@ -1,0 +1,64 @@
+//! How two ends agree that they are on the same link, and notice when one has started again.
+//!
+//! Each end greets with a token until a packet comes back tagged with both tokens. A greeting with
+//! a new token means that the other end has forgotten the link, so this end forgets it too.
+
+use crate::wire::packet::Token;
+
+/// Seconds between greetings while the other end is unheard, and while its answer is awaited.
+const PAUSES: [f64; 2] = [1.2, 2.5];
+/// The least time between greetings that the other end provokes, in seconds.
+const SHORTEST_PAUSE: f64 = 0.2;
+
+#[derive(Debug)]
+pub struct Handshake {
+    pub ours: Token,
+    pub theirs: Option<Token>,
+    /// Whether they are known to have our token.
+    pub is_confirmed: bool,
+    /// Whether they are known to lack it.
+    is_provoked: bool,
+    greeted_at: f64,
+}
+
+impl Handshake {
+    pub fn new(ours: Token) -> Self {
+        Self {
+            ours,
+            theirs: None,
+            is_confirmed: false,
+            is_provoked: false,
+            greeted_at: f64::NEG_INFINITY,
+        }
+    }
+
+    /// Takes a greeting's token, and the one of ours that it says it has heard.
+    pub fn hear(&mut self, token: Token, heard: Option<Token>) {
+        let is_change = self.theirs.replace(token).is_some_and(|known| known != token);
+        self.is_provoked |= is_change || heard.is_some_and(|heard| heard != self.ours);
+    }
+
+    /// What our packets carry.
+    pub fn tag(&self) -> Option<[u8; 2]> {
+        self.theirs.map(|theirs| self.ours.tag(theirs))
+    }
+
+    /// Whether a packet with this tag is of this link.
+    pub fn recognises(&self, tag: [u8; 2]) -> bool {
+        self.theirs.is_some_and(|theirs| theirs.tag(self.ours) == tag)
+    }
+
+    /// Whether a greeting is due, in which case it counts as sent.
+    pub fn take_greeting(&mut self, now: f64) -> bool {
+        let pause = match (self.is_provoked, self.is_confirmed) {
+            (true, _) => SHORTEST_PAUSE,
+            (false, false) => PAUSES[usize::from(self.theirs.is_some())],
+            (false, true) => return false,
+        };
+        let is_due = now - self.greeted_at >= pause;
+        if is_due {
+            (self.greeted_at, self.is_provoked) = (now, false);
+        }
+        is_due
+    }
+}

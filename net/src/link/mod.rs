@@ -1,0 +1,171 @@
+//! All that is kept about one other player.
+
+pub mod guard;
+pub mod handshake;
+pub mod holds;
+pub mod meter;
+pub mod repeat;
+pub mod stream;
+pub mod transfer;
+
+use handfast_ik::{Isometry, Pose};
+use handfast_interaction::{BasePose, PlayerId};
+
+use self::guard::Guard;
+use self::handshake::Handshake;
+use self::holds::Holds;
+use self::meter::Meter;
+use self::transfer::{Download, Upload};
+use crate::event::Events;
+use crate::pace::Pace;
+use crate::playback::Playback;
+use crate::publisher::Feed;
+use crate::wire::message::Message;
+use crate::wire::packet::Token;
+use crate::{Event, Profile, limits};
+
+/// The shortest silence that is flagged, in seconds, and the packets that it must span.
+const SILENT: (f64, f64) = (0.5, 5.0);
+/// Seconds of silence after which a player's holds are void.
+const LOST: f64 = 2.0;
+
+/// Whether a player's packets are arriving.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Liveness {
+    Heard,
+    Silent,
+    Lost,
+}
+
+/// A player who has introduced themselves.
+#[derive(Debug)]
+pub struct Presence {
+    pub profile: Profile,
+    pub revision: u32,
+    pub playback: Playback,
+    pub pose: BasePose,
+    /// `None` while there is no pose to show.
+    pub origin: Option<Isometry>,
+    pub liveness: Liveness,
+    /// That of their last frame.
+    pub pace: Pace,
+    /// When their last frame came that was not from a far stream.
+    pub near_at: f64,
+    pub download: Option<Download>,
+}
+
+impl Presence {
+    pub fn new(profile: Profile, revision: u32) -> Self {
+        Self {
+            pose: BasePose(Pose::rest(&profile.skeleton)),
+            profile,
+            revision,
+            playback: Playback::default(),
+            origin: None,
+            liveness: Liveness::Heard,
+            pace: Pace::SLOWEST,
+            near_at: f64::NEG_INFINITY,
+            download: None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Link {
+    pub id: PlayerId,
+    pub handshake: Handshake,
+    pub guard: Guard,
+    pub meter: Meter,
+    pub holds: Holds,
+    pub feed: Feed,
+    pub sender: stream::Sender,
+    pub receiver: stream::Receiver,
+    pub upload: Option<Upload>,
+    pub presence: Option<Presence>,
+    /// When their last sound packet came, or else when the link was first advanced.
+    pub heard_at: Option<f64>,
+    /// The pace that their distance alone would give them.
+    pub wanted_pace: Pace,
+    pub is_partner: bool,
+    pub is_subscribed: bool,
+    /// Whether they speak another version of the protocol.
+    pub is_foreign: bool,
+    /// Whether they have greeted us, and wait for a packet that shows it.
+    pub owes_answer: bool,
+    /// Whether their room state differs from ours, so that we should ask for it.
+    pub has_other_state: bool,
+    /// When they were last sent the whole of ours.
+    pub state_sent_at: f64,
+    /// Whether the reliable stream has lost something, which only a new link can mend.
+    pub is_broken: bool,
+}
+
+impl Link {
+    pub fn new(id: PlayerId, token: Token) -> Self {
+        Self {
+            id,
+            handshake: Handshake::new(token),
+            guard: Guard::new(id),
+            meter: Meter::default(),
+            holds: Holds::default(),
+            feed: Feed::new(Pace::FULL),
+            sender: stream::Sender::default(),
+            receiver: stream::Receiver::default(),
+            upload: None,
+            presence: None,
+            heard_at: None,
+            wanted_pace: Pace::FULL,
+            is_partner: false,
+            is_subscribed: false,
+            is_foreign: false,
+            owes_answer: false,
+            has_other_state: false,
+            state_sent_at: f64::NEG_INFINITY,
+            is_broken: false,
+        }
+    }
+
+    /// They have shown that they have our greeting. Whatever came before it was of no use to them.
+    pub fn confirm(&mut self) {
+        if !std::mem::replace(&mut self.handshake.is_confirmed, true) {
+            self.feed.refresh();
+        }
+    }
+
+    /// Queues a message that must not be lost. A player who lets too many pile up starts again.
+    pub fn send(&mut self, message: &Message) {
+        if self.sender.backlog() > 2 * limits::BACKLOG {
+            self.guard.complain("does not take what is sent to them");
+            self.is_broken = true;
+        } else {
+            self.sender.push(message);
+        }
+    }
+
+    /// Plays their body on to `now`, and judges their silence. `slowest` is the pace that they may
+    /// have dropped to without saying so.
+    pub fn advance(&mut self, now: f64, slowest: Pace, events: &mut Events) {
+        let silence = now - *self.heard_at.get_or_insert(now);
+        let Some(presence) = &mut self.presence else { return };
+        presence.playback.advance(now);
+        presence.origin = presence.playback.place(&presence.profile.skeleton, &mut presence.pose.0);
+        let liveness = if silence > LOST {
+            Liveness::Lost
+        } else if silence > SILENT.0.max(SILENT.1 * presence.pace.max(slowest).interval()) {
+            Liveness::Silent
+        } else {
+            Liveness::Heard
+        };
+        if std::mem::replace(&mut presence.liveness, liveness) != liveness {
+            events.push(match liveness {
+                Liveness::Heard => Event::Returned(self.id),
+                Liveness::Silent => Event::FellSilent(self.id),
+                Liveness::Lost => Event::Lost(self.id),
+            });
+        }
+    }
+
+    pub fn is_heard(&self) -> bool {
+        self.presence.as_ref().is_some_and(|presence| presence.liveness == Liveness::Heard)
+    }
+}

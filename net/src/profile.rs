@@ -1,0 +1,44 @@
+use handfast_ik::Skeleton;
+use handfast_interaction::Consent;
+use serde::{Deserialize, Serialize};
+
+use crate::{AvatarOffer, limits};
+
+/// What others need to know of a player, which travels when they meet and when it changes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Profile {
+    /// What the player calls themselves, which proves nothing. Others get it without control
+    /// characters, and cut to [`limits::NAME`].
+    pub name: String,
+    /// Their joints and touchable shapes.
+    #[serde(with = "crate::wire::skeleton")]
+    pub skeleton: Skeleton,
+    /// Who may touch them where.
+    pub consent: Consent,
+    /// What they wear; without it, the mannequin.
+    pub avatar: Option<AvatarOffer>,
+    /// Whether they say that they are recording the room.
+    pub recording: bool,
+}
+
+impl Profile {
+    /// With the default consent, and no avatar.
+    pub fn new(name: impl Into<String>, skeleton: Skeleton) -> Self {
+        Self {
+            name: name.into(),
+            skeleton,
+            consent: Consent::default(),
+            avatar: None,
+            recording: false,
+        }
+    }
+
+    /// Makes the text safe to show and log.
+    pub(crate) fn tidied(mut self) -> Self {
+        self.name.retain(|character| !character.is_control());
+        self.name.truncate(self.name.floor_char_boundary(limits::NAME));
+        self.avatar = self.avatar.filter(AvatarOffer::is_sound);
+        self
+    }
+}

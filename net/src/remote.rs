@@ -1,0 +1,101 @@
+use glam::Vec3;
+use handfast_ik::{Isometry, Side, Skeleton};
+use handfast_interaction::{BasePose, HoldState, PlayerId};
+
+use crate::link::{Link, Liveness, Presence};
+use crate::{Profile, Statistics};
+
+/// Another player, as of the session's last [`advance`](crate::Session::advance).
+#[derive(Clone, Copy, Debug)]
+pub struct Remote<'a> {
+    link: &'a Link,
+    presence: &'a Presence,
+}
+
+impl<'a> Remote<'a> {
+    pub(crate) fn of(link: &'a Link) -> Option<Self> {
+        link.presence.as_ref().map(|presence| Self { link, presence })
+    }
+
+    /// Who they are.
+    pub fn id(self) -> PlayerId {
+        self.link.id
+    }
+
+    /// Their name, skeleton, consent and avatar.
+    pub fn profile(self) -> &'a Profile {
+        &self.presence.profile
+    }
+
+    /// The skeleton of their [`pose`](Self::pose).
+    pub fn skeleton(self) -> &'a Skeleton {
+        &self.presence.profile.skeleton
+    }
+
+    /// Their body as it is played back. `None` for a spectator, and until a pose is due.
+    pub fn pose(self) -> Option<&'a BasePose> {
+        self.presence.origin.map(|_| &self.presence.pose)
+    }
+
+    /// The time of that pose on their own clock, in seconds.
+    pub fn time(self) -> Option<f64> {
+        self.presence.playback.time()
+    }
+
+    /// Their tracking space at that time, to within a centimetre.
+    pub fn origin(self) -> Isometry {
+        self.presence.origin.unwrap_or_default()
+    }
+
+    /// How fast it was moving, in metres a second. Zero once the body has frozen for lack of news.
+    pub fn origin_velocity(self) -> Vec3 {
+        let playback = &self.presence.playback;
+        playback.context().filter(|_| !playback.is_frozen()).map_or(Vec3::ZERO, |c| c.velocity)
+    }
+
+    /// Whether the pose has just cut to another place. True for one advance.
+    pub fn teleported(self) -> bool {
+        self.presence.playback.has_cut()
+    }
+
+    /// The bytes that they published with that pose.
+    pub fn payload(self) -> &'a [u8] {
+        self.presence.playback.context().map_or(&[], |context| &context.payload)
+    }
+
+    /// The newest hold of one hand, which may be ahead of the pose: compare its time with
+    /// [`time`](Self::time). `None` if it has never changed, and while they are lost.
+    pub fn hold(self, side: Side) -> Option<HoldState> {
+        self.link.holds.theirs[side].filter(|_| !self.is_lost())
+    }
+
+    /// How many seconds ago they did what is now played: half the round trip, and the buffer.
+    /// Delay their voice to this.
+    pub fn delay(self) -> f64 {
+        let Statistics { round_trip, buffer, .. } = self.statistics();
+        round_trip.unwrap_or(0.0) / 2.0 + buffer
+    }
+
+    /// Whether nothing has come for 0.5 s or five expected packets, whichever is longer.
+    pub fn is_silent(self) -> bool {
+        self.presence.liveness >= Liveness::Silent
+    }
+
+    /// Whether nothing has come for 2 s.
+    pub fn is_lost(self) -> bool {
+        self.presence.liveness == Liveness::Lost
+    }
+
+    /// While their avatar is being fetched, the share that has arrived, from 0 to 1.
+    pub fn avatar_progress(self) -> Option<f32> {
+        let size = self.presence.profile.avatar.as_ref()?.size()?;
+        Some(self.presence.download.as_ref()?.received() as f32 / size.max(1) as f32)
+    }
+
+    /// How the link is doing.
+    pub fn statistics(self) -> Statistics {
+        let meter = &self.link.meter;
+        let buffer = self.presence.playback.delay().map_or(0.0, |delay| delay - meter.transit);
+        Statistics { buffer: buffer.max(0.0), ..meter.statistics }
+    }
+}

@@ -1,0 +1,306 @@
+//! One player's end of a room.
+
+mod avatars;
+mod plan;
+mod receive;
+mod send;
+mod share;
+
+use std::hash::{BuildHasher, RandomState};
+
+use handfast_ik::Side;
+use handfast_interaction::{Consent, PlayerId};
+
+use self::send::{Outbox, RelayStream};
+pub use self::share::Channel;
+use self::share::Shared;
+use crate::event::Events;
+use crate::link::Link;
+use crate::pace::{Claim, Pace};
+use crate::publisher::{OwnHolds, Publisher};
+use crate::wire::message::Message;
+use crate::wire::packet::Token;
+use crate::{
+    Event, Outgoing, Profile, Publication, Recipient, Remote, Settings, Subscription, Topology,
+    Traffic, limits,
+};
+
+/// One player's end of a room: the whole protocol, with no socket and no clock.
+///
+/// In each frame, [`receive`](Self::receive) what has arrived, [`advance`](Self::advance), read the
+/// [`remotes`](Self::remotes), [`publish`](Self::publish) and send what is
+/// [`outgoing`](Self::outgoing). Every `now` is in seconds on one steady clock of the caller's.
+///
+/// ```
+/// use handfast_ik::{Pose, Skeleton};
+/// use handfast_interaction::BasePose;
+/// use handfast_net::{PlayerId, Profile, Publication, Session, Settings};
+///
+/// let skeleton = Skeleton::mannequin();
+/// let pose = BasePose(Pose::rest(&skeleton));
+/// let join = |id, name| Session::new(id, Profile::new(name, skeleton.clone()), Settings::default());
+/// let (mut ann, mut bo) = (join(PlayerId(1), "Ann"), join(PlayerId(2), "Bo"));
+/// ann.connected(bo.id());
+/// bo.connected(ann.id());
+///
+/// for frame in 0..10 {
+///     let now = f64::from(frame) / 90.0;
+///     ann.publish(now, &Publication { pose: Some(&pose), ..Default::default() });
+///     for packet in ann.outgoing() {
+///         bo.receive(now, PlayerId(1), packet.bytes);
+///     }
+///     bo.advance(now);
+/// }
+/// let seen = bo.remote(ann.id()).unwrap();
+/// assert_eq!(seen.profile().name, "Ann");
+/// assert!(seen.pose().is_some());
+/// ```
+#[derive(Debug)]
+pub struct Session {
+    id: PlayerId,
+    settings: Settings,
+    profile: Profile,
+    /// Counts changes of the profile.
+    revision: u32,
+    /// That of the newest link.
+    token: Token,
+    /// In order of id.
+    links: Vec<Link>,
+    publisher: Publisher,
+    holds: OwnHolds,
+    /// A relayed room's near and far stream.
+    streams: [RelayStream; 2],
+    shared: Shared,
+    outbox: Outbox,
+    events: Events,
+    subscriptions: Vec<Subscription>,
+    /// The tick at which paces and subscriptions are next planned.
+    plan_at: u64,
+    claims: Vec<Claim>,
+    /// The link that is served first when the budget is short.
+    turn: usize,
+    scratch: Vec<u8>,
+    now: Option<f64>,
+    has_left: bool,
+    has_been_full: bool,
+}
+
+impl Session {
+    /// A session that knows nobody yet.
+    pub fn new(id: PlayerId, profile: Profile, settings: Settings) -> Self {
+        let run = settings.run.map_or_else(|| RandomState::new().hash_one(id) as u32, u32::from);
+        Self {
+            id,
+            revision: 0,
+            token: Token { run, link: 0 },
+            links: Vec::new(),
+            publisher: Publisher::new(&profile.skeleton),
+            holds: OwnHolds::new(),
+            streams: [
+                RelayStream::new(Recipient::Near, Pace::FULL),
+                RelayStream::new(Recipient::Far, Pace::SLOWEST),
+            ],
+            shared: Shared::default(),
+            outbox: Outbox::new(settings.upload_budget),
+            events: Events(Vec::with_capacity(64)),
+            subscriptions: Vec::with_capacity(64),
+            plan_at: 0,
+            claims: Vec::new(),
+            turn: 0,
+            scratch: Vec::new(),
+            now: None,
+            has_left: false,
+            has_been_full: false,
+            profile: profile.tidied(),
+            settings,
+        }
+    }
+
+    /// The local player.
+    pub fn id(&self) -> PlayerId {
+        self.id
+    }
+
+    /// What the session was made with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The transport has a link to `player`. Saying so again, as after a replaced link, is harmless.
+    pub fn connected(&mut self, player: PlayerId) {
+        self.open(player);
+    }
+
+    /// The transport's link to `player` has closed, so they have left.
+    pub fn disconnected(&mut self, player: PlayerId) {
+        if let Ok(index) = self.find(player) {
+            self.forget(index);
+            self.links.remove(index);
+        }
+    }
+
+    /// Queues a goodbye to everyone. The session does nothing after that.
+    pub fn leave(&mut self) {
+        self.say_goodbye();
+        while let Some(last) = self.links.last() {
+            self.disconnected(last.id);
+        }
+        self.has_left = true;
+    }
+
+    /// Plays every remote body on to `now`, and notices who has fallen silent.
+    pub fn advance(&mut self, now: f64) {
+        let now = self.set_time(now);
+        self.shared.clock.advance(now);
+        let is_relayed = self.is_relayed();
+        for index in (0..self.links.len()).rev() {
+            let link = &mut self.links[index];
+            let slowest =
+                if is_relayed && !link.is_subscribed { Pace::SLOWEST } else { Pace::FULL };
+            link.advance(now, slowest, &mut self.events);
+            let is_gone = link.heard_at.is_some_and(|heard| now - heard > self.settings.timeout);
+            if is_gone && (is_relayed || link.presence.is_some()) {
+                self.part_with(index);
+            } else if link.is_broken {
+                self.restart(index);
+            }
+        }
+    }
+
+    /// Everyone who has been heard from, in order of id.
+    pub fn remotes(&self) -> impl Iterator<Item = Remote<'_>> + Clone {
+        self.links.iter().filter_map(Remote::of)
+    }
+
+    /// One of the [`remotes`](Self::remotes).
+    pub fn remote(&self, player: PlayerId) -> Option<Remote<'_>> {
+        Remote::of(&self.links[self.find(player).ok()?])
+    }
+
+    /// Says what the local player is doing. Call it in every frame: the session picks what to send.
+    pub fn publish(&mut self, now: f64, publication: &Publication) {
+        let now = self.set_time(now);
+        self.publisher.publish(now, publication);
+        for side in Side::BOTH {
+            let state = publication.holds[side];
+            if std::mem::replace(&mut self.holds.states[side], state).version != state.version {
+                let is_relayed = self.is_relayed();
+                for link in &mut self.links {
+                    link.holds.changed(side, &state, is_relayed && link.handshake.is_confirmed);
+                }
+                self.streams.iter_mut().for_each(|stream| stream.hold_changed(side));
+                self.outbox.traffic.hold_changes += 1;
+                self.plan_at = 0;
+            }
+        }
+    }
+
+    /// The packets to send now. Those that are not taken from the iterator are lost.
+    pub fn outgoing(&mut self) -> impl Iterator<Item = Outgoing<'_>> {
+        if let Some(now) = self.now.filter(|_| !self.has_left) {
+            self.flush(now);
+        }
+        self.outbox.read()
+    }
+
+    /// In a relayed room, the changes to the near streams that the transport should deliver.
+    pub fn subscriptions(&mut self) -> impl Iterator<Item = Subscription> {
+        self.subscriptions.drain(..)
+    }
+
+    /// What has happened since the last call.
+    pub fn events(&mut self) -> impl Iterator<Item = Event> {
+        self.events.0.drain(..)
+    }
+
+    /// What others know of the local player.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// Changes the local player's name, skeleton, consent or avatar, and tells everyone.
+    pub fn set_profile(&mut self, profile: Profile) {
+        let profile = profile.tidied();
+        if std::mem::replace(&mut self.profile, profile) != self.profile {
+            self.revision += 1;
+            let profile = Box::new(self.profile.clone());
+            let message = Message::Profile { revision: self.revision, profile };
+            self.links.iter_mut().for_each(|link| link.send(&message));
+        }
+    }
+
+    /// [`set_profile`](Self::set_profile) for the consent alone, cheap enough for every frame.
+    pub fn set_consent(&mut self, consent: &Consent) {
+        if *consent != self.profile.consent {
+            self.set_profile(Profile { consent: consent.clone(), ..self.profile.clone() });
+        }
+    }
+
+    /// Totals since the session began.
+    pub fn traffic(&self) -> Traffic {
+        self.outbox.traffic
+    }
+
+    fn is_relayed(&self) -> bool {
+        self.settings.topology == Topology::Relayed
+    }
+
+    /// Time never runs backwards, and is always a number.
+    fn set_time(&mut self, now: f64) -> f64 {
+        let sound = Some(now).filter(|now| now.is_finite());
+        *self.now.insert(sound.into_iter().chain(self.now).reduce(f64::max).unwrap_or(0.0))
+    }
+
+    fn find(&self, player: PlayerId) -> Result<usize, usize> {
+        self.links.binary_search_by_key(&player, |link| link.id)
+    }
+
+    /// The index of a player's link, which is made if there is room for it.
+    fn open(&mut self, player: PlayerId) -> Option<usize> {
+        let index = match self.find(player) {
+            Ok(index) => return Some(index),
+            Err(_) if player == self.id || self.has_left => return None,
+            Err(index) => index,
+        };
+        let limit = if self.is_relayed() { limits::RELAYED_PLAYERS } else { limits::MESH_PLAYERS };
+        if self.links.len() + 1 >= limit {
+            if !std::mem::replace(&mut self.has_been_full, true) {
+                log::warn!("ignoring player {player}: a room of this kind holds {limit}");
+            }
+            return None;
+        }
+        self.token.link = self.token.link.wrapping_add(1);
+        self.links.insert(index, Link::new(player, self.token));
+        self.claims.reserve(self.links.len());
+        self.plan_at = 0;
+        Some(index)
+    }
+
+    /// Ends a link. In a mesh only the transport closes one, so we wait for the player to return.
+    fn part_with(&mut self, index: usize) {
+        if self.is_relayed() {
+            self.disconnected(self.links[index].id);
+        } else {
+            self.restart(index);
+        }
+    }
+
+    /// Replaces a link with a new one, which makes the other end do the same.
+    fn restart(&mut self, index: usize) {
+        self.forget(index);
+        self.token.link = self.token.link.wrapping_add(1);
+        let link = &mut self.links[index];
+        *link = Link { guard: link.guard.clone(), ..Link::new(link.id, self.token) };
+    }
+
+    /// Tells the caller that a link's player is no longer here.
+    fn forget(&mut self, index: usize) {
+        let link = &mut self.links[index];
+        if link.presence.take().is_some() {
+            self.events.push(Event::Left(link.id));
+        }
+        if std::mem::take(&mut link.is_subscribed) {
+            self.subscriptions.push(Subscription::Stop(link.id));
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Takes packets apart. Nothing in one is believed until it has been checked.
+
+use handfast_ik::Side;
+use handfast_interaction::{HoldState, PlayerId};
+
+use super::Session;
+use crate::link::{Presence, holds};
+use crate::pace::Pace;
+use crate::wire::packet::{Frame, Greeting, Packet, Part, Update};
+use crate::wire::pose::Decoded;
+use crate::wire::{Corrupt, hold, pose};
+use crate::{Event, PROTOCOL_VERSION, limits};
+
+/// A frame that seems this many seconds quicker than its sender's others is from another run.
+const TOO_EARLY: f64 = 1.0;
+/// Seconds for which a near stream's frame makes those of the far stream needless.
+const NEAR_LASTS: f64 = 0.25;
+/// Ten thousand years, in seconds: beyond any clock, and within what a stamp can resolve.
+const LATEST: f64 = 3e11;
+
+impl Session {
+    /// Takes a packet that the transport has proved to be from `from`.
+    ///
+    /// One that is corrupt or part of a flood is counted and dropped, and a player's first is logged.
+    pub fn receive(&mut self, now: f64, from: PlayerId, bytes: &[u8]) {
+        let now = self.set_time(now);
+        self.outbox.traffic.packets_received += 1;
+        self.outbox.traffic.bytes_received += bytes.len() as u64;
+        let Some(index) = self.find(from).ok().or_else(|| self.admit(from, bytes)) else { return };
+        let link = &mut self.links[index];
+        link.meter.statistics.bytes_received += bytes.len() as u64;
+        if !link.guard.admits(now, bytes.len()) {
+            link.meter.statistics.throttled += 1;
+            link.guard.complain("sends too much, so the excess is dropped");
+        } else if self.read(index, now, bytes).is_err() {
+            self.outbox.traffic.corrupt += 1;
+            let link = &mut self.links[index];
+            link.meter.statistics.corrupt += 1;
+            link.guard.complain("sent a corrupt packet; such packets are dropped");
+        }
+    }
+
+    /// In a relayed room, a first packet opens a link, unless it is a last one.
+    fn admit(&mut self, from: PlayerId, bytes: &[u8]) -> Option<usize> {
+        let is_goodbye = |packet| match packet {
+            Packet::Update(update) => update.parts.iter().any(|part| matches!(part, Part::Goodbye)),
+            _ => false,
+        };
+        let is_open = self.is_relayed() && !Packet::read(bytes).is_ok_and(is_goodbye);
+        is_open.then(|| self.open(from)).flatten()
+    }
+
+    fn read(&mut self, index: usize, now: f64, bytes: &[u8]) -> Result<(), Corrupt> {
+        if bytes.len() > limits::RELIABLE_PACKET {
+            return Err(Corrupt);
+        }
+        match Packet::read(bytes)? {
+            Packet::Update(update) => self.read_update(index, now, &update, bytes),
+            Packet::Greeting(greeting) => self.read_greeting(index, now, *greeting),
+            Packet::Foreign(version) => {
+                let link = &mut self.links[index];
+                link.heard_at = Some(now);
+                if !std::mem::replace(&mut link.is_foreign, true) {
+                    link.guard.complain(format_args!(
+                        "speaks version {version} of the protocol and we speak {PROTOCOL_VERSION}"
+                    ));
+                    self.events.push(Event::Incompatible { player: link.id, version });
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn read_greeting(&mut self, index: usize, now: f64, greeting: Greeting) -> Result<(), Corrupt> {
+        let Greeting { token, heard, time, room, revision, profile } = greeting;
+        if !(-LATEST..LATEST).contains(&time) {
+            return Err(Corrupt);
+        }
+        let handshake = &self.links[index].handshake;
+        if handshake.theirs.is_some_and(|known| known != token) {
+            if handshake.is_confirmed {
+                self.restart(index);
+            } else {
+                // Nothing has passed but frames, and a new token of ours would start them over too.
+                self.forget(index);
+                self.links[index].holds = Default::default();
+            }
+        }
+        let link = &mut self.links[index];
+        link.handshake.hear(token, heard);
+        (link.heard_at, link.owes_answer) = (Some(now), true);
+        if link.presence.is_some() {
+            self.take_profile(index, revision, profile);
+            return Ok(());
+        }
+        link.meter.transit = now - time;
+        link.presence = Some(Presence::new(profile.tidied(), revision));
+        link.has_other_state = room.digest != self.shared.state.digest();
+        self.events.push(Event::Joined(link.id));
+        self.shared.clock.hear(now, &room, None, false);
+        self.consider_avatar(index);
+        Ok(())
+    }
+
+    fn read_update(
+        &mut self,
+        index: usize,
+        now: f64,
+        update: &Update,
+        bytes: &[u8],
+    ) -> Result<(), Corrupt> {
+        let link = &mut self.links[index];
+        let pose = match update.frame {
+            Some((Frame::Pose(pose), _)) => Some(pose::decode(pose)?),
+            _ => None,
+        };
+        let Some(theirs) = link.handshake.theirs else {
+            link.heard_at = Some(now);
+            return Ok(());
+        };
+        let (proof, parts) = (update.parts.first(), update.parts.get(1..).unwrap_or_default());
+        match proof {
+            None => {}
+            Some(&Part::Beacon { run, .. }) if run == theirs.run as u8 => {}
+            Some(&Part::Tag(tag)) if link.handshake.recognises(tag) => link.confirm(),
+            // From an earlier link, or from a later one whose greeting is on its way.
+            Some(Part::Tag(_) | Part::Beacon { .. }) => return Ok(()),
+            Some(_) => return Err(Corrupt),
+        }
+        let is_streamed = matches!(proof, Some(Part::Beacon { .. }));
+        let is_reliable = matches!(parts.first(), Some(Part::Segment { .. }));
+        if !is_reliable && link.meter.is_duplicate(update.stamp, bytes) {
+            return Ok(());
+        }
+        link.meter.received =
+            link.meter.received.wrapping_add(u16::from(!is_streamed && !is_reliable));
+        let time = link.meter.clock(now, update.stamp, update.frame.is_some());
+        link.heard_at = Some(now);
+        if let Some((frame, pace)) =
+            update.frame.filter(|_| now - time > link.meter.transit - TOO_EARLY)
+            && let Some(presence) = &mut link.presence
+        {
+            presence.take_frame(now, time, (frame, pace), pose, is_streamed);
+        }
+        for part in parts {
+            if matches!(part, Part::Goodbye) {
+                self.part_with(index);
+                return Ok(());
+            }
+            self.read_part(index, now, time, part, is_streamed)?;
+        }
+        let holds = &mut self.links[index].holds;
+        if let Some(&Part::Beacon { holds: digest, .. }) = proof {
+            holds.owes_acknowledgement |= digest != holds::digest(holds.versions());
+        }
+        Ok(())
+    }
+
+    /// `time` is the packet's, on its sender's clock.
+    fn read_part(
+        &mut self,
+        index: usize,
+        now: f64,
+        time: f64,
+        part: &Part,
+        is_streamed: bool,
+    ) -> Result<(), Corrupt> {
+        let is_relayed = self.is_relayed();
+        let link = &mut self.links[index];
+        match *part {
+            Part::LeftHold(bytes) => {
+                self.take_hold(index, Side::Left, hold::decode(bytes, time)?, is_streamed);
+            }
+            Part::RightHold(bytes) => {
+                self.take_hold(index, Side::Right, hold::decode(bytes, time)?, is_streamed);
+            }
+            Part::Datagram { channel, bytes, .. } => self.shared.deliver(link, channel, bytes),
+            _ if is_streamed => return Err(Corrupt),
+            Part::HoldsSeen(seen) => link.holds.acknowledge(seen, &self.holds.states, is_relayed),
+            Part::Ping { sent } => link.meter.receive_ping(now, time, sent),
+            Part::Pong(pong) => {
+                let age = link.meter.receive_pong(now, &pong) / 2.0;
+                link.has_other_state |= self.shared.doubts_state(now, pong.room.digest);
+                let is_leader = Some(link.id) == self.clock_leader();
+                self.shared.clock.hear(now, &pong.room, Some(age), is_leader);
+            }
+            Part::Received(offset) => link.sender.acknowledge(now, offset),
+            Part::Segment { offset, bytes } => {
+                link.receiver.accept(offset, bytes);
+                self.read_messages(index, now)?;
+            }
+            Part::Tag(_) | Part::Beacon { .. } | Part::Goodbye => return Err(Corrupt),
+        }
+        Ok(())
+    }
+
+    fn take_hold(&mut self, index: usize, side: Side, state: HoldState, is_streamed: bool) {
+        let holds = &mut self.links[index].holds;
+        holds.receive(side, state);
+        holds.owes_acknowledgement |= !is_streamed;
+    }
+
+    /// The player whose room clock everyone follows, unless that is us: the lowest id that is heard.
+    pub(super) fn clock_leader(&self) -> Option<PlayerId> {
+        self.links
+            .iter()
+            .find(|link| link.is_heard())
+            .map(|link| link.id)
+            .filter(|&id| id < self.id)
+    }
+}
+
+impl Presence {
+    fn take_frame(
+        &mut self,
+        now: f64,
+        time: f64,
+        (frame, pace): (Frame, Pace),
+        pose: Option<Decoded>,
+        is_streamed: bool,
+    ) {
+        if !(is_streamed && pace == Pace::SLOWEST) {
+            self.near_at = now;
+        } else if now - self.near_at < NEAR_LASTS {
+            return;
+        }
+        self.pace = pace;
+        if frame == Frame::Absent {
+            self.playback.withdraw(time);
+        } else {
+            self.playback.receive(now, time, pace, pose);
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! Makes the packets that are due, within the upload budget.
+
+use handfast_ik::Side;
+
+use super::Session;
+use crate::link::repeat::Repeat;
+use crate::link::{Link, holds};
+use crate::pace::{Bucket, Pace};
+use crate::publisher::Feed;
+use crate::queue::Queue;
+use crate::wire::packet::{FRAMING, Greeting, Part, Update};
+use crate::{Delivery, Outgoing, Recipient, Traffic, limits};
+
+/// Seconds of the upload budget that may be spent at once.
+const BURST: f64 = 0.2;
+/// Greetings and reliable bytes wait while less of the burst than this is left, for poses' sake.
+const RESERVE: f64 = 0.4;
+/// The most segments for one player in one frame.
+const SEGMENTS: usize = 4;
+/// Seconds between pings: usually, and to the distant players of a relayed room.
+const PINGS: [f64; 2] = [2.0, 20.0];
+/// A link that loses more than this share of our packets gets more copies of a hold.
+const LOSSY: f32 = 0.03;
+/// Copies of a change of hold on a relayed stream. Whoever misses them all asks.
+const STREAM_COPIES: u32 = 2;
+/// Copies of a goodbye, which nobody will be there to repeat.
+const GOODBYES: usize = 3;
+
+/// Packets that wait for the transport, and what they cost.
+#[derive(Debug)]
+pub struct Outbox {
+    queue: Queue<(Recipient, Delivery)>,
+    budget: Bucket,
+    pub traffic: Traffic,
+}
+
+impl Outbox {
+    pub fn new(bits_per_second: u32) -> Self {
+        let budget = Bucket::new(f64::from(bits_per_second.max(1)) / 8.0, BURST);
+        Self { queue: Queue::default(), budget, traffic: Traffic::default() }
+    }
+
+    fn push(
+        &mut self,
+        to: Recipient,
+        delivery: Delivery,
+        write: impl FnOnce(&mut Vec<u8>),
+    ) -> usize {
+        let size = self.queue.push((to, delivery), write);
+        self.budget.spend((size + limits::PACKET_OVERHEAD) as f64);
+        self.traffic.packets_sent += 1;
+        self.traffic.bytes_sent += size as u64;
+        size
+    }
+
+    fn send(&mut self, link: &mut Link, delivery: Delivery, update: &Update) {
+        let size = self.push(Recipient::Player(link.id), delivery, |bytes| update.write(bytes));
+        link.meter.statistics.bytes_sent += size as u64;
+        link.meter.sent = link.meter.sent.wrapping_add(u16::from(delivery == Delivery::Unreliable));
+    }
+
+    fn is_overdrawn(&self) -> bool {
+        self.budget.fullness() <= 0.0
+    }
+
+    fn has_spare(&self) -> bool {
+        self.budget.fullness() > RESERVE
+    }
+
+    pub fn read(&mut self) -> impl Iterator<Item = Outgoing<'_>> {
+        self.queue.read().map(|((to, delivery), bytes)| Outgoing { to, delivery, bytes })
+    }
+}
+
+/// What we publish for many listeners at once.
+#[derive(Debug)]
+pub struct RelayStream {
+    to: Recipient,
+    feed: Feed,
+    /// By side, while a change of hold has copies to go.
+    repeats: [Option<Repeat>; 2],
+}
+
+impl RelayStream {
+    pub fn new(to: Recipient, pace: Pace) -> Self {
+        Self { to, feed: Feed::new(pace), repeats: [None; 2] }
+    }
+
+    pub fn hold_changed(&mut self, side: Side) {
+        self.repeats[side] = Some(Repeat::NOW);
+    }
+}
+
+impl Session {
+    pub(super) fn flush(&mut self, now: f64) {
+        self.outbox.budget.refill(now);
+        let tick = self.publisher.start_tick(now, &self.profile.skeleton);
+        // Greetings go first, since a pose means nothing to someone who has had none.
+        self.in_turn(|session, index| session.greet(index, now));
+        if let Some(time) = tick {
+            self.plan();
+            self.holds.encode(time);
+            self.mend_state(now);
+            if self.is_relayed() {
+                self.publish_streams(time);
+            }
+            let leader = self.clock_leader();
+            for turn in 0..self.links.len() {
+                let index = (self.publisher.tick() as usize + turn) % self.links.len();
+                self.update(index, time, Some(self.links[index].id) == leader);
+            }
+        }
+        self.send_datagrams(now);
+        self.in_turn(|session, index| session.send_segments(index, now));
+    }
+
+    /// Serves links while the budget has some to spare, starting where it last ran out.
+    fn in_turn(&mut self, mut serve: impl FnMut(&mut Self, usize)) {
+        for _ in 0..self.links.len() {
+            if !self.outbox.has_spare() {
+                return;
+            }
+            self.turn = (self.turn + 1) % self.links.len();
+            serve(self, self.turn);
+        }
+    }
+
+    fn greet(&mut self, index: usize, now: f64) {
+        let is_relayed = self.is_relayed();
+        let link = &mut self.links[index];
+        if !link.handshake.take_greeting(now) {
+            return;
+        }
+        let greeting = Greeting {
+            token: link.handshake.ours,
+            heard: link.handshake.theirs,
+            time: now,
+            room: self.shared.report(now),
+            revision: self.revision,
+            profile: self.profile.clone(),
+        };
+        let to = Recipient::Player(link.id);
+        let mut size = self.outbox.push(to, Delivery::Reliable, |bytes| greeting.write(bytes));
+        // A reliable channel takes a second to make up for a loss, and a twin need not wait for it.
+        if !is_relayed && size <= limits::UNRELIABLE_PACKET {
+            size += self.outbox.push(to, Delivery::Unreliable, |bytes| greeting.write(bytes));
+        }
+        link.meter.statistics.bytes_sent += size as u64;
+    }
+
+    /// Sends one player this tick's frame, with whatever small parts are due.
+    fn update(&mut self, index: usize, time: f64, is_clock_leader: bool) {
+        let (is_relayed, tick) = (self.is_relayed(), self.publisher.tick());
+        let link = &mut self.links[index];
+        if self.outbox.is_overdrawn() && !link.is_partner {
+            return;
+        }
+        let frame = (!is_relayed)
+            .then(|| self.publisher.frame(&mut link.feed, &self.profile.skeleton))
+            .flatten();
+        let mut update = Update::new(time, frame);
+        // Parts wait for a frame to ride with, unless there will be none or they cannot wait.
+        let carries_parts = frame.is_some()
+            || is_relayed
+            || link.feed.pace == Pace::FULL
+            || link.holds.has_news(&self.holds.states);
+        if let Some(tag) = link.handshake.tag().filter(|_| carries_parts) {
+            let parts = &mut update.parts;
+            for side in Side::BOTH {
+                let is_lossy = link.meter.their_loss > LOSSY;
+                if link.holds.take(side, &self.holds.states[side], tick, is_lossy) {
+                    parts.push(Part::hold(side, &self.holds.encoded[side]));
+                }
+            }
+            if std::mem::take(&mut link.holds.owes_acknowledgement) {
+                parts.push(Part::HoldsSeen(link.holds.versions()));
+            }
+            parts.extend(link.receiver.acknowledgement().map(Part::Received));
+            let is_distant = is_relayed && !link.is_subscribed && !is_clock_leader;
+            parts.extend(link.meter.ping(time, PINGS[usize::from(is_distant)]));
+            parts.extend(link.meter.pong(time, self.shared.report(time)));
+            if std::mem::take(&mut link.owes_answer) || !parts.is_empty() {
+                parts.insert(0, Part::Tag(tag));
+            }
+        }
+        if update.frame.is_some() || !update.parts.is_empty() {
+            self.outbox.send(link, Delivery::Unreliable, &update);
+        }
+    }
+
+    fn beacon(&self) -> Part<'static> {
+        let holds = holds::digest(self.holds.states.map(|state| state.version));
+        Part::Beacon { run: self.token.run as u8, holds }
+    }
+
+    fn publish_streams(&mut self, time: f64) {
+        let (beacon, tick) = (self.beacon(), self.publisher.tick());
+        for RelayStream { to, feed, repeats } in &mut self.streams {
+            let Some(frame) = self.publisher.frame(feed, &self.profile.skeleton) else { continue };
+            let mut update = Update::new(time, Some(frame));
+            update.parts.push(beacon);
+            for side in Side::BOTH {
+                if repeats[side].as_mut().is_some_and(|repeat| repeat.take(tick, 1)) {
+                    update.parts.push(Part::hold(side, &self.holds.encoded[side]));
+                    repeats[side].take_if(|repeat| repeat.copies() == STREAM_COPIES);
+                }
+            }
+            self.outbox.push(*to, Delivery::Unreliable, |bytes| update.write(bytes));
+        }
+    }
+
+    /// Sends the unreliable messages of this frame, packed together, or drops them if over budget.
+    fn send_datagrams(&mut self, now: f64) {
+        let (is_relayed, beacon) = (self.is_relayed(), self.beacon());
+        let datagrams = self.shared.datagrams.read();
+        if datagrams.len() == 0 {
+            return;
+        }
+        let parts = |wanted: [Option<_>; 2]| {
+            let addressed = datagrams.clone().filter(move |((to, ..), _)| wanted.contains(to));
+            addressed.map(|((_, channel, number), bytes)| {
+                (Part::Datagram { channel, number, bytes }, bytes.len())
+            })
+        };
+        let outbox = &mut self.outbox;
+        if is_relayed {
+            pack(now, beacon, parts([None; 2]), |update| {
+                if !outbox.is_overdrawn() {
+                    outbox.push(Recipient::Far, Delivery::Unreliable, |bytes| update.write(bytes));
+                }
+            });
+        }
+        for turn in 0..self.links.len() {
+            let index = (self.publisher.tick() as usize + turn) % self.links.len();
+            let link = &mut self.links[index];
+            let Some(tag) = link.handshake.tag() else { continue };
+            let wanted = [Some(link.id), is_relayed.then_some(link.id)];
+            pack(now, Part::Tag(tag), parts(wanted), |update| {
+                if outbox.budget.fullness() > RESERVE / 2.0 {
+                    outbox.send(link, Delivery::Unreliable, update);
+                }
+            });
+        }
+    }
+
+    fn send_segments(&mut self, index: usize, now: f64) {
+        let link = &mut self.links[index];
+        let Some(tag) = link.handshake.tag() else { return };
+        for _ in 0..SEGMENTS {
+            if link.sender.is_idle() {
+                link.upload
+                    .take_if(|upload| !upload.feed(self.profile.avatar.as_ref(), &mut link.sender));
+            }
+            let Some((offset, bytes)) = link.sender.segment(now, link.meter.patience()) else {
+                return;
+            };
+            let mut update = Update::new(now, None);
+            update.parts.extend([Part::Tag(tag), Part::Segment { offset, bytes }]);
+            let to = Recipient::Player(link.id);
+            let size = self.outbox.push(to, Delivery::Reliable, |bytes| update.write(bytes));
+            link.meter.statistics.bytes_sent += size as u64;
+            if !self.outbox.has_spare() {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn say_goodbye(&mut self) {
+        let Some(now) = self.now.filter(|_| !self.has_left) else { return };
+        // Messages that were sent just before leaving get their one chance.
+        (0..self.links.len()).for_each(|index| self.send_segments(index, now));
+        let goodbye = |proof| {
+            let mut update = Update::new(now, None);
+            update.parts.extend([proof, Part::Goodbye]);
+            update
+        };
+        if self.is_relayed() {
+            let update = goodbye(self.beacon());
+            for _ in 0..GOODBYES {
+                self.outbox.push(Recipient::Far, Delivery::Unreliable, |bytes| update.write(bytes));
+            }
+            return;
+        }
+        for link in &mut self.links {
+            if let Some(tag) = link.handshake.tag() {
+                self.outbox.send(link, Delivery::Reliable, &goodbye(Part::Tag(tag)));
+            }
+        }
+    }
+}
+
+/// Puts parts, each given with its size, into as few packets as they fit in.
+fn pack<'a>(
+    now: f64,
+    proof: Part<'a>,
+    parts: impl Iterator<Item = (Part<'a>, usize)>,
+    mut send: impl FnMut(&Update),
+) {
+    const PART_FRAMING: usize = 5;
+    let mut parts = parts.peekable();
+    while parts.peek().is_some() {
+        let mut update = Update::new(now, None);
+        update.parts.push(proof);
+        let mut room = limits::UNRELIABLE_PACKET - FRAMING - PART_FRAMING;
+        while !update.parts.is_full()
+            && let Some((part, size)) = parts.next_if(|(_, size)| size + PART_FRAMING <= room)
+        {
+            update.parts.push(part);
+            room -= size + PART_FRAMING;
+        }
+        send(&update);
+    }
+}

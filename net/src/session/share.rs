@@ -1,0 +1,213 @@
+//! What applications share through a session: messages, the room's state and its clock.
+
+use handfast_interaction::PlayerId;
+use serde::{Deserialize, Serialize};
+
+use super::Session;
+use crate::clock::RoomClock;
+use crate::link::{Link, stream};
+use crate::queue::Queue;
+use crate::state::State;
+use crate::wire::Corrupt;
+use crate::wire::message::Message;
+use crate::wire::packet::RoomReport;
+use crate::{Delivery, Error, Event, Profile, limits};
+
+/// Seconds after a write during which other players' states are expected to differ.
+const SETTLING: f64 = 3.0;
+/// A state that never settles is still compared this often, in seconds.
+const RESTLESS: f64 = 30.0;
+/// The least seconds between requests for a whole state, and between answers to one player.
+const STATE_PAUSE: f64 = 1.0;
+
+/// Keeps the messages of different layers apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Channel {
+    /// The host application's own.
+    Application,
+    /// Those that replicate shared objects.
+    Objects,
+}
+
+#[derive(Debug, Default)]
+pub struct Shared {
+    pub clock: RoomClock,
+    pub state: State,
+    state_changed_at: Option<f64>,
+    state_asked_at: Option<f64>,
+    /// By [`Channel`].
+    inboxes: [Queue<PlayerId>; 2],
+    /// Unreliable messages that wait for the frame's end: to whom, their channel and number.
+    pub datagrams: Queue<(Option<PlayerId>, Channel, u8)>,
+    datagram_number: u8,
+}
+
+impl Shared {
+    pub fn report(&self, now: f64) -> RoomReport {
+        self.clock.report(now, self.state.digest())
+    }
+
+    /// Whether a player's digest shows that a write was missed, as when its author crashed.
+    pub fn doubts_state(&self, now: f64, digest: u32) -> bool {
+        let is_over = |since: Option<f64>, seconds| since.is_none_or(|since| now - since > seconds);
+        digest != self.state.digest()
+            && (is_over(self.state_changed_at, SETTLING) || is_over(self.state_asked_at, RESTLESS))
+    }
+
+    pub fn deliver(&mut self, link: &mut Link, channel: Channel, bytes: &[u8]) {
+        let inbox = &mut self.inboxes[channel as usize];
+        if inbox.size() < limits::INBOX {
+            inbox.push(link.id, |buffer| buffer.extend(bytes));
+        } else {
+            link.guard.complain("sends messages faster than they are read, so some are dropped");
+        }
+    }
+}
+
+impl Session {
+    /// Sends a message to one player, or to all who are in the room now.
+    ///
+    /// Reliable messages arrive once and in order, unless the player leaves first. Unreliable ones
+    /// arrive at most once, and are the first thing to be dropped when the upload budget is short.
+    /// After an error nothing has been sent to anyone.
+    pub fn send(
+        &mut self,
+        to: Option<PlayerId>,
+        channel: Channel,
+        delivery: Delivery,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        let links = match to {
+            None => &mut self.links[..],
+            Some(player) => {
+                let index = self.find(player).map_err(|_| Error::Absent(player))?;
+                &mut self.links[index..=index]
+            }
+        };
+        if delivery == Delivery::Unreliable {
+            Error::check_size("an unreliable message", bytes.len(), limits::UNRELIABLE_MESSAGE)?;
+            let Shared { datagrams, datagram_number, .. } = &mut self.shared;
+            *datagram_number = datagram_number.wrapping_add(1);
+            if datagrams.size() < limits::BACKLOG {
+                datagrams.push((to, channel, *datagram_number), |buffer| buffer.extend(bytes));
+            }
+            return Ok(());
+        }
+        Error::check_size("a reliable message", bytes.len(), limits::RELIABLE_MESSAGE)?;
+        let is_full = |link: &&Link| link.sender.backlog() + bytes.len() > limits::BACKLOG;
+        // One player who takes nothing must not stop messages to the rest.
+        if let Some(first) = links.first().filter(|_| links.iter().all(|link| is_full(&link))) {
+            return Err(Error::Backlog(first.id));
+        }
+        links.iter_mut().for_each(|link| link.send(&Message::Data { channel, bytes }));
+        Ok(())
+    }
+
+    /// The messages that have come on `channel` since the last call, with their senders.
+    pub fn messages(&mut self, channel: Channel) -> impl Iterator<Item = (PlayerId, &[u8])> {
+        self.shared.inboxes[channel as usize].read()
+    }
+
+    /// Seconds since the room began, alike for everyone to within the unevenness of their routes.
+    ///
+    /// It jumps on joining a room, and when two rooms become one. Otherwise it runs steadily.
+    pub fn room_time(&self) -> f64 {
+        self.shared.clock.time(self.now.unwrap_or(0.0))
+    }
+
+    /// The value of a key in the room's state.
+    pub fn state(&self, key: &str) -> Option<&[u8]> {
+        self.shared.state.get(key)
+    }
+
+    /// The whole of the room's state, in order of key.
+    pub fn states(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.shared.state.iter()
+    }
+
+    /// Sets a key of the room's state, or with `None` removes it.
+    ///
+    /// It reaches everyone, also those who join after the writer has left. Of two writes that did
+    /// not know of each other, the same one wins everywhere.
+    pub fn set_state(&mut self, key: &str, value: Option<&[u8]>) -> Result<(), Error> {
+        let message = self.shared.state.write(key, value)?;
+        self.shared.state_changed_at = self.now;
+        self.links.iter_mut().for_each(|link| link.send(&message));
+        Ok(())
+    }
+
+    /// Asks one of the players whose state differs for the whole of theirs.
+    pub(super) fn mend_state(&mut self, now: f64) {
+        if self.shared.state_asked_at.is_some_and(|asked| now - asked < STATE_PAUSE) {
+            return;
+        }
+        let differing = || self.links.iter().enumerate().filter(|(_, link)| link.has_other_state);
+        let turn = self.publisher.tick() as usize % differing().count().max(1);
+        if let Some((index, _)) = differing().nth(turn) {
+            self.shared.state_asked_at = Some(now);
+            self.links[index].send(&Message::WantState);
+            // Most of the others would send the same, and a ping shows if any still differs.
+            self.links.iter_mut().for_each(|link| link.has_other_state = false);
+        }
+    }
+
+    pub(super) fn read_messages(&mut self, index: usize, now: f64) -> Result<(), Corrupt> {
+        let mut bytes = std::mem::take(&mut self.scratch);
+        let outcome = self.links[index].receiver.take(&mut bytes).and_then(|()| {
+            stream::messages(&bytes).try_for_each(|message| {
+                message.map(|message| self.read_message(index, now, message))
+            })
+        });
+        self.links[index].is_broken |= outcome.is_err();
+        self.scratch = bytes;
+        outcome
+    }
+
+    fn read_message(&mut self, index: usize, now: f64, message: Message) {
+        let link = &mut self.links[index];
+        match message {
+            Message::Data { channel, bytes } => self.shared.deliver(link, channel, bytes),
+            Message::Profile { revision, profile } => self.take_profile(index, revision, *profile),
+            Message::Entry { key, counter, value } => {
+                match self.shared.state.merge(key, counter, value) {
+                    Ok(false) => {}
+                    Ok(true) => {
+                        self.shared.state_changed_at = Some(now);
+                        self.events.push(Event::StateChanged(key.into()));
+                    }
+                    Err(error) => {
+                        link.guard.complain(format_args!("wrote to the room's state, but {error}"))
+                    }
+                }
+            }
+            Message::WantState => {
+                if now - link.state_sent_at >= STATE_PAUSE / 2.0
+                    && link.sender.backlog() < stream::WINDOW
+                {
+                    link.state_sent_at = now;
+                    self.shared.state.messages().for_each(|entry| link.send(&entry));
+                }
+            }
+            Message::WantAvatar(hash) => self.start_upload(index, hash),
+            Message::AvatarChunk { hash, offset, bytes } => {
+                self.take_chunk(index, hash, offset, bytes)
+            }
+            Message::AvatarVerdict { hash, refusal } => self.take_verdict(index, hash, refusal),
+        }
+    }
+
+    pub(super) fn take_profile(&mut self, index: usize, revision: u32, profile: Profile) {
+        let link = &mut self.links[index];
+        let Some(presence) = link.presence.as_mut().filter(|them| them.revision < revision) else {
+            return;
+        };
+        let before = std::mem::replace(&mut presence.profile, profile.tidied());
+        presence.revision = revision;
+        presence.pose.0.place_joints(&presence.profile.skeleton);
+        self.events.push(Event::ProfileChanged(link.id));
+        if before.avatar != presence.profile.avatar {
+            self.consider_avatar(index);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+use crate::Topology;
+
+/// What a session is told once.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How players reach each other. A mesh by default.
+    pub topology: Topology,
+    /// Bits a second that may be sent, with each packet's
+    /// [overhead](crate::limits::PACKET_OVERHEAD). 1,000,000 by default.
+    pub upload_budget: u32,
+    /// Bits a second that a relayed room's subscriptions may add up to. 2,000,000 by default.
+    pub download_budget: u32,
+    /// Bytes in the largest avatar that is fetched. 32 MiB by default.
+    pub avatar_limit: u32,
+    /// Seconds of silence after which a player has left. 15 by default.
+    pub timeout: f64,
+    /// Tells this run of the program from the player's last. Random by default; a simulation gives
+    /// a number, and another after each restart, so that its bytes repeat.
+    pub run: Option<u16>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            topology: Topology::Mesh,
+            upload_budget: 1_000_000,
+            download_budget: 2_000_000,
+            avatar_limit: 32 << 20,
+            timeout: 15.0,
+            run: None,
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! How finely each joint is sent, and where it usually is.
+
+use std::sync::LazyLock;
+
+use glam::Vec3;
+use handfast_ik::{Bone, Side};
+
+/// Each level of precision has steps this much shorter than the one before.
+const FINER: f32 = 0.793_700_5;
+/// How many levels there are. The last keeps a giant's wrists within tolerance.
+pub const LEVELS: usize = 32;
+/// The level that distant players get.
+pub const COARSE: usize = 0;
+/// The level that nearby players get, unless the wrists need more.
+pub const FINE: usize = 5;
+
+/// Three numbers' steps, and their Golomb code.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    /// The component that is a twist about the bone; see [`super::rotation::split`].
+    pub axis: usize,
+    pub centre: Vec3,
+    pub step: Vec3,
+    pub divisors: [u32; 3],
+}
+
+/// The grids of one level of precision.
+pub struct Level {
+    /// For the hips' position, from the tracking origin.
+    pub position: Grid,
+    /// For each bone's rotation in its parent's frame.
+    pub bones: [Grid; Bone::COUNT],
+}
+
+/// Level `index`, which is under [`LEVELS`].
+pub fn level(index: usize) -> &'static Level {
+    static TABLE: LazyLock<Vec<Level>> = LazyLock::new(|| (0..LEVELS).map(build).collect());
+    &TABLE[index]
+}
+
+fn build(index: usize) -> Level {
+    // Repeated multiplication gives the same bits on every machine, which `powi` does not promise.
+    let scale = |index: usize| (0..index).fold(1.0, |s, _| s * FINER) / FINER_AT_FINE;
+    let bones = Bone::ALL.map(|bone| {
+        let Joint { axis, centre, spread, step, moves_wrist } = joint(bone);
+        // Past `FINE`, only the joints between hips and wrists are refined at every level.
+        let level = if moves_wrist { index } else { index.min(FINE).max(index.saturating_sub(6)) };
+        let mirror = if bone.side() == Some(Side::Right) { -1.0 } else { 1.0 };
+        let centre = Vec3::from(centre) * Vec3::new(1.0, mirror, mirror);
+        grid(axis, centre, spread.into(), Vec3::from(step) * 0.001 * scale(level))
+    });
+    let (centre, spread) = (Vec3::new(0.0, 0.9, 0.0), Vec3::new(1.0, 0.15, 1.0));
+    Level { position: grid(0, centre, spread, Vec3::splat(0.0015 * scale(index))), bones }
+}
+
+const FINER_AT_FINE: f32 = FINER * FINER * FINER * FINER * FINER;
+
+fn grid(axis: usize, centre: Vec3, spread: Vec3, step: Vec3) -> Grid {
+    let divisors = (spread / step * 1.4).to_array().map(|divisor| (divisor.round() as u32).max(1));
+    Grid { axis, centre, step, divisors }
+}
+
+/// A joint of the left side or the middle, by X, Y and Z.
+struct Joint {
+    axis: usize,
+    /// Its usual angles, in radians.
+    centre: [f32; 3],
+    /// Their mean distance from that. Motion that strays further costs bits, never accuracy.
+    spread: [f32; 3],
+    /// Milliradians at [`FINE`].
+    step: [f32; 3],
+    moves_wrist: bool,
+}
+
+fn joint(bone: Bone) -> Joint {
+    use Bone::*;
+    #[rustfmt::skip]
+    let (axis, centre, spread, step) = match bone {
+        Hips                          => (1, [0.0, 0.0, 0.0],   [0.15, 1.6, 0.15],  [12., 16., 12.]),
+        Spine | Chest                 => (1, [0.05, 0.0, 0.0],  [0.1, 0.06, 0.06],  [12., 16., 12.]),
+        UpperChest                    => (1, [0.0, 0.0, 0.0],   [0.08, 0.06, 0.05], [10., 10., 8.]),
+        Neck                          => (1, [0.0, 0.0, 0.0],   [0.15, 0.1, 0.1],   [20., 24., 20.]),
+        Head                          => (1, [0.0, 0.0, 0.0],   [0.15, 0.15, 0.1],  [12., 12., 12.]),
+        LeftShoulder | RightShoulder  => (0, [0.0, 0.0, 0.0],   [0.04, 0.08, 0.08], [24., 12., 12.]),
+        LeftUpperArm | RightUpperArm  => (0, [0.0, -0.3, -0.9], [0.4, 0.35, 0.35],  [16., 8., 8.]),
+        LeftLowerArm | RightLowerArm  => (0, [0.0, -1.1, 0.0],  [0.3, 0.5, 0.03],   [30., 7., 7.]),
+        LeftHand | RightHand          => (0, [0.0, 0.0, 0.0],   [0.3, 0.15, 0.25],  [16., 16., 16.]),
+        LeftUpperLeg | RightUpperLeg  => (1, [-0.3, 0.0, 0.05], [0.3, 0.15, 0.12],  [10., 24., 10.]),
+        LeftLowerLeg | RightLowerLeg  => (1, [0.6, 0.0, 0.0],   [0.35, 0.04, 0.03], [9., 30., 9.]),
+        LeftFoot | RightFoot          => (2, [-0.1, 0.0, 0.0],  [0.2, 0.1, 0.1],    [20., 20., 30.]),
+        LeftToes | RightToes          => (2, [-0.1, 0.0, 0.0],  [0.15, 0.03, 0.03], [50., 60., 60.]),
+    };
+    let moves_wrist = matches!(bone, Hips | Spine | Chest | UpperChest)
+        || bone
+            .side()
+            .is_some_and(|s| [s.shoulder(), s.upper_arm(), s.lower_arm()].contains(&bone));
+    Joint { axis, centre, spread, step, moves_wrist }
+}

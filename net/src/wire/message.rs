@@ -1,0 +1,37 @@
+//! What travels in a link's reliable stream.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{AvatarHash, AvatarRefusal, Channel, Profile};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message<'a> {
+    /// From the application or the shared objects.
+    Data {
+        channel: Channel,
+        bytes: &'a [u8],
+    },
+    Profile {
+        revision: u32,
+        profile: Box<Profile>,
+    },
+    /// A write to the room's state; without a value, a removal.
+    Entry {
+        key: &'a str,
+        counter: u64,
+        value: Option<&'a [u8]>,
+    },
+    /// Asks for every entry.
+    WantState,
+    WantAvatar(AvatarHash),
+    AvatarChunk {
+        hash: AvatarHash,
+        offset: u32,
+        bytes: &'a [u8],
+    },
+    /// Tells the wearer whether the sender shows their avatar.
+    AvatarVerdict {
+        hash: AvatarHash,
+        refusal: Option<AvatarRefusal>,
+    },
+}

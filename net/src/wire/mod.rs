@@ -1,0 +1,27 @@
+//! The bytes on the wire, which `docs/wire.md` describes. Nothing here keeps state.
+
+mod bits;
+pub mod hold;
+mod joints;
+pub mod message;
+pub mod packet;
+pub mod pose;
+mod rotation;
+pub mod skeleton;
+
+use serde::Serialize;
+
+/// Bytes that no session would have written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Corrupt;
+
+impl From<postcard::Error> for Corrupt {
+    fn from(_: postcard::Error) -> Self {
+        Self
+    }
+}
+
+/// Appends `value` in postcard's format.
+pub fn append(bytes: &mut Vec<u8>, value: &impl Serialize) {
+    postcard::to_io(value, bytes).expect("a vector takes any of our messages");
+}
