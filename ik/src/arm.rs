@@ -4,6 +4,8 @@
 //! none uses trigonometry.
 
 mod elbow;
+mod inertia;
+mod lean;
 mod reach;
 mod spring;
 mod wrist;
@@ -12,7 +14,9 @@ use glam::{Mat3A, Quat, Vec3, Vec3A};
 
 use crate::{Bone, Capsule, Isometry, Pose, Side, Skeleton};
 use elbow::{Circle, ElbowMemory, Torso};
-pub use reach::{Reach, lean};
+use inertia::{Inertia, Pace};
+pub use lean::Lean;
+pub use reach::Reach;
 pub use spring::Spring;
 pub use wrist::Wrist;
 
@@ -55,6 +59,8 @@ pub struct ArmMemory(Option<Remembered>);
 #[derive(Clone, Copy, Debug)]
 struct Remembered {
     elbow: ElbowMemory,
+    /// Of the elbow and of the palm.
+    inertia: [Inertia; 2],
     wrist: Wrist,
     posed_wrist: Wrist,
 }
@@ -69,11 +75,10 @@ impl<'a> Arm<'a> {
     pub fn torso(skeleton: &Skeleton, pose: &Pose) -> Capsule {
         let flesh = 1.25 * skeleton.capsule(Bone::Spine).radius
             + skeleton.capsule(Bone::LeftLowerArm).radius;
-        let shoulders = skeleton.rest(Bone::LeftUpperArm).x - skeleton.rest(Bone::RightUpperArm).x;
         Capsule {
             start: pose[Bone::Hips].position,
             end: pose[Bone::Head].position,
-            radius: flesh.min(0.5 * shoulders.abs()),
+            radius: flesh.min(0.3 * skeleton.arm_length(Side::Left)),
         }
     }
 
@@ -96,11 +101,32 @@ impl<'a> Arm<'a> {
         let moved = smoothstep(shift / (OWN_WAY * bones.length()));
 
         let (clavicle, shoulder) = reach::shrug(skeleton, pose, side, palm, shift);
-        let circle = Circle::new(shoulder, palm, bones.upper, bones.link(), posed.axis);
-        let preferred = torso.elbow_direction(&circle, &posed);
         let last = memory.0.as_ref();
         // As the weight falls, so that the arm ends on its pose, speed limits are lifted.
         let leeway = self.elapsed / (self.weight * self.weight).max(1e-6);
+        let pace = Pace {
+            elapsed: self.elapsed,
+            slack: 1.0 / (self.weight * self.weight).max(1e-6),
+            posed: 1.0 - moved,
+        };
+        let (mut axis, mut distance) = direction(palm - shoulder, posed.axis);
+        if let Some(last) = last {
+            axis =
+                last.elbow.swing(axis, distance / bones.length(), &torso, leeway / moved.max(1e-6));
+        }
+        let local = |vector| torso.frame.mul_transpose_vec3a(vector);
+        let hand = Inertia::follow(
+            last.map(|last| &last.inertia[1]),
+            local(axis * distance),
+            local(posed.palm - posed.shoulder),
+            pace,
+            |it| it,
+        );
+        if let Some(lagging) = hand.lagging() {
+            (axis, distance) = direction(torso.frame * lagging, axis);
+        }
+        let circle = Circle::along(shoulder, axis, distance, bones.upper, bones.link());
+        let preferred = torso.elbow_direction(&circle, &posed);
         let steering = elbow::Steering { arm: self, torso, circle, moved, leeway };
         let (out, elbow) = steering.steer(preferred, posed.out, last.map(|last| &last.elbow));
 
@@ -109,6 +135,7 @@ impl<'a> Arm<'a> {
             (circle.distance - reach::EXACT * bones.length()) / bones.palm.x.abs().max(1e-6);
         PlacedArm {
             side,
+            target: palm,
             bones,
             clavicle,
             circle,
@@ -117,8 +144,12 @@ impl<'a> Arm<'a> {
             range: wrist::Range::new(posed.wrist, strictness, stretch),
             posed,
             elbow,
-            last: last.map(|last| [last.wrist, last.posed_wrist]),
+            last: memory.0,
+            torso,
             leeway,
+            pace,
+            hand,
+            strictness,
         }
     }
 }
@@ -127,6 +158,7 @@ impl<'a> Arm<'a> {
 #[derive(Clone, Debug)]
 pub struct PlacedArm {
     side: Side,
+    target: Vec3A,
     bones: Bones,
     posed: Posed,
     clavicle: Quat,
@@ -137,8 +169,12 @@ pub struct PlacedArm {
     frame: Mat3A,
     range: wrist::Range,
     elbow: ElbowMemory,
-    last: Option<[Wrist; 2]>,
+    last: Option<Remembered>,
+    torso: Torso,
     leeway: f32,
+    pace: Pace,
+    hand: Inertia,
+    strictness: f32,
 }
 
 impl PlacedArm {
@@ -168,8 +204,12 @@ impl PlacedArm {
     /// Writes the arm's four bones into `pose`, and returns how many metres the palm falls short.
     pub fn finish(&self, wrist: Wrist, pose: &mut Pose, memory: &mut ArmMemory) -> f32 {
         let Self { side, bones, posed, circle, .. } = self;
-        let wrist = self.last.map_or(wrist, |[last, last_posed]| {
-            last.towards(wrist, self.leeway, [last_posed, posed.wrist])
+        let wrist = self.last.map_or(wrist, |last| {
+            last.wrist.towards(
+                wrist,
+                self.leeway,
+                posed.wrist.change(last.posed_wrist) * (1.0 - self.strictness),
+            )
         });
         let hand = (Quat::from_mat3a(&self.frame) * wrist.rotation()).normalize();
 
@@ -186,16 +226,45 @@ impl PlacedArm {
             bone_frame(lower, hinge, *side) * shared_twist * posed.rolls[1],
         ];
         let elbow = circle.root + upper * bones.upper;
+        let joint = elbow + lower * bones.lower;
+        let mut arm = [
+            Isometry::new(circle.root.into(), rotations[0].normalize()),
+            Isometry::new(elbow.into(), rotations[1].normalize()),
+            Isometry::new(joint.into(), hand),
+        ];
+
+        let (chest, palm) = (self.torso.frame, joint + hand * bones.palm);
+        let local = |point: Vec3A| chest.mul_transpose_vec3a(point - circle.root);
+        let touch = |lagging: Vec3A| {
+            let circle =
+                Circle::new(Vec3A::ZERO, local(palm), bones.upper, elbow.distance(palm), Vec3A::Y);
+            circle.directions(square_to(circle.axis, lagging)).0 * bones.upper
+        };
+        let last = self.last.as_ref().map(|last| &last.inertia[0]);
+        let inertia = Inertia::follow(
+            last,
+            local(elbow),
+            chest.mul_transpose_vec3a(posed.elbow - posed.shoulder),
+            self.pace,
+            touch,
+        );
+        if let Some(lagging) = inertia.lagging() {
+            inertia::swing(&mut arm, circle.root + chest * lagging, palm);
+        }
+
         pose[side.shoulder()].rotation = self.clavicle;
-        pose[side.upper_arm()] = Isometry::new(circle.root.into(), rotations[0].normalize());
-        pose[side.lower_arm()] = Isometry::new(elbow.into(), rotations[1].normalize());
-        pose[side.hand()] = Isometry::new((elbow + lower * bones.lower).into(), hand);
-        memory.0 = Some(Remembered { elbow: self.elbow, wrist, posed_wrist: posed.wrist });
-        (distance - limb.span).abs()
+        [pose[side.upper_arm()], pose[side.lower_arm()], pose[side.hand()]] = arm;
+        memory.0 = Some(Remembered {
+            elbow: self.elbow,
+            inertia: [inertia, self.hand],
+            wrist,
+            posed_wrist: posed.wrist,
+        });
+        self.target.distance(Vec3A::from(arm[2].position) + arm[2].rotation * bones.palm)
     }
 
     fn last_wrist(&self) -> Wrist {
-        self.last.map_or(self.posed.wrist, |[last, _]| last)
+        self.last.map_or(self.posed.wrist, |last| last.wrist)
     }
 }
 
@@ -232,6 +301,8 @@ impl Bones {
 /// The arm as the pose has it, in the solver's terms.
 #[derive(Clone, Copy, Debug)]
 struct Posed {
+    shoulder: Vec3A,
+    elbow: Vec3A,
     palm: Vec3A,
     /// From the shoulder towards the palm.
     axis: Vec3A,
@@ -268,6 +339,8 @@ impl Posed {
         let out = carry(out, limb, circle.axis).normalize_or(out);
         let frame = circle.link_frame(out, side);
         Self {
+            shoulder,
+            elbow,
             palm,
             axis: circle.axis,
             out,

@@ -20,7 +20,7 @@ mod role;
 mod skeleton;
 mod two_bone;
 
-pub use arm::{Arm, ArmMemory, PlacedArm, Reach, Spring, Wrist, lean};
+pub use arm::{Arm, ArmMemory, Lean, PlacedArm, Reach, Spring, Wrist};
 pub use body::{BodySettings, BodySolver, Lock};
 pub use bone::{Bone, Side};
 pub use capsule::Capsule;

@@ -8,24 +8,16 @@ use crate::Interaction;
 impl Interaction {
     /// Solves player by player, in the same order on every screen, applying each pose at once.
     pub(crate) fn solve_basic(&mut self) {
-        for at in self.bodies.hands() {
-            let links = &self.bodies[at].links.0;
-            if links.is_empty() {
-                continue;
-            }
-            let mut palm = self.bodies.all[at.body].base_palm(at.side);
-            let mut share = 1.0 - self.bodies[at].links.weight();
-            for link in links {
-                if let Some(spot) =
-                    self.scene().locate(link.target, link.spot).filter(|_| !link.lost)
-                {
-                    share += link.weight;
-                    palm = palm.lerp(spot, link.weight / share.max(1e-6));
-                }
-            }
+        for &at in &self.arms {
+            let base = self.bodies.all[at.body].base_palm(at.side);
+            let palm = self.bodies[at].link.as_ref().and_then(|link| {
+                Some(base.lerp(self.scene().locate(link.target, link.spot)?, link.weight()))
+            });
             let body = &mut self.bodies.all[at.body];
-            place_hand(&body.skeleton, &mut body.shown.0, at.side, palm);
-            body.solved = true;
+            if let Some(palm) = palm {
+                place_hand(&body.skeleton, &mut body.shown.0, at.side, palm);
+            }
+            body.hands[at.side].fade.apply(&body.skeleton, &body.base, &mut body.shown.0, at.side);
         }
     }
 }

@@ -3,10 +3,11 @@
 use std::ops::{Index, IndexMut};
 
 use glam::Vec3;
-use handfast_ik::{ArmMemory, Isometry, Pose, Side, Skeleton, Spring};
+use handfast_ik::{ArmMemory, Isometry, Lean, Pose, Side, Skeleton, Spring};
 
+use crate::fade::Fade;
 use crate::finger::Grasp;
-use crate::link::Links;
+use crate::link::Link;
 use crate::{Consent, Hold, HoldState, Player, PlayerId, Release, ShownPose};
 
 /// Everyone that has been heard of, in order of id, so that no result depends on the order in
@@ -38,8 +39,9 @@ pub(crate) struct Body {
     pub travel: Vec3,
     /// How much of that is shown.
     pub lead: Spring<Vec3>,
+    pub lean: Lean,
     pub skeleton: Skeleton,
-    /// The base pose, which the frame's stages move by `lead` and then lean.
+    /// The base pose, which the frame's stages move by `lead` and bend by `lean`.
     pub base: Pose,
     pub shown: ShownPose,
     /// Whether `shown` differs from the base pose. If so, it is kept until the next solve.
@@ -65,7 +67,8 @@ pub(crate) struct Hand {
     pub refused: bool,
     /// `claimed`, if it is allowed and possible.
     pub hold: Hold,
-    pub links: Links,
+    pub link: Option<Link>,
+    pub fade: Fade,
     pub arm: ArmMemory,
     pub grasp: Grasp,
 }
@@ -132,6 +135,7 @@ impl Body {
             time: None,
             travel: Vec3::ZERO,
             lead: Spring::default(),
+            lean: Lean::default(),
             shown: ShownPose(base.clone()),
             skeleton,
             base,

@@ -5,46 +5,49 @@
 
 use arrayvec::ArrayVec;
 use glam::{Quat, Vec3};
-use handfast_ik::{Arm, ArmMemory, Capsule, Side, lean};
+use handfast_ik::{Arm, ArmMemory, Capsule, Side};
 
 use crate::body::{Bodies, HandIndex};
-use crate::link::Link;
+
 use crate::meeting::{self, Meeting, Party};
-use crate::scene::Scene;
 use crate::{Interaction, Target};
 
 /// An arm that holds an arm that holds it needs several passes; most need one.
 const MOST_PASSES: usize = 12;
-/// An arm is solved again if its goal has moved by this many metres.
+/// An arm is solved again if its goal has moved by this many metres, or turned by 20 times as
+/// many radians.
 const SETTLED: f32 = 1e-4;
+
+/// The solve's working space, kept so that a frame allocates nothing.
+#[derive(Debug, Default)]
+pub(crate) struct Contact {
+    jobs: Vec<Job>,
+    leans: Vec<(usize, [Option<Vec3>; 2])>,
+}
 
 /// One arm's work in this frame.
 #[derive(Debug)]
-pub(crate) struct Job {
+struct Job {
     at: HandIndex,
-    goal: Goal,
+    /// `None` for an arm that is only fading back to its base pose.
+    goal: Option<Goal>,
     /// Whether the arm is yet to be solved for `goal`.
     stale: bool,
     /// Kept apart from the hand's own, so that every pass starts from the last frame's.
     memory: ArmMemory,
 }
 
-/// What a hand's links ask of it, in their order.
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Goal {
     palm: Vec3,
-    asks: ArrayVec<Ask, 3>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Ask {
-    pull: Vec3,
     turn: Turn,
+    /// How much of `turn` applies. `palm` is weighted already.
+    weight: f32,
+    turning: f32,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Turn {
-    Posed,
     /// On a body, a hand may spin about its palm, which spares the wrist.
     Facing(Vec3),
     Exactly(Quat),
@@ -52,29 +55,28 @@ enum Turn {
 
 impl Goal {
     fn is_near(&self, other: &Self) -> bool {
-        let turned = self.asks.iter().zip(&other.asks).any(|(a, b)| match (a.turn, b.turn) {
-            (Turn::Facing(a), Turn::Facing(b)) => a.distance(b) > 20.0 * SETTLED,
-            _ => false,
-        });
-        !turned && self.palm.distance(other.palm) < SETTLED
+        let turned = match (self.turn, other.turn) {
+            (Turn::Facing(a), Turn::Facing(b)) => a.distance(b) * self.weight,
+            _ => 0.0,
+        };
+        turned < 20.0 * SETTLED && self.palm.distance(other.palm) < SETTLED
     }
 }
 
 impl Interaction {
     pub(crate) fn solve_contact(&mut self, elapsed: f32) {
-        let mut jobs = std::mem::take(&mut self.jobs);
+        let mut jobs = std::mem::take(&mut self.contact.jobs);
         jobs.clear();
-        jobs.extend(self.bodies.hands().filter(|&at| !self.bodies[at].links.0.is_empty()).map(
-            |at| Job { at, goal: Goal::default(), stale: true, memory: ArmMemory::default() },
-        ));
-        self.lean_holders(&jobs);
-        for job in &jobs {
-            self.arrange_meetings(job.at, elapsed);
+        for index in 0..self.arms.len() {
+            let at = self.arms[index];
+            self.arrange_meeting(at, elapsed);
+            jobs.push(Job { at, goal: None, stale: true, memory: ArmMemory::default() });
         }
         for pass in 0..MOST_PASSES {
             for job in &mut jobs {
-                let goal = goal(self.scene(), job.at, pass == 0);
-                job.stale = pass == 0 || !goal.is_near(&job.goal);
+                let goal = self.goal(job.at);
+                job.stale =
+                    pass == 0 || goal.zip(job.goal).is_some_and(|(new, old)| !new.is_near(&old));
                 if job.stale {
                     job.goal = goal;
                 }
@@ -83,13 +85,42 @@ impl Interaction {
                 break;
             }
             for job in jobs.iter_mut().filter(|job| job.stale) {
-                job.solve(&mut self.bodies, elapsed);
+                job.solve(&mut self.bodies, pass == 0, elapsed);
             }
         }
         for job in &jobs {
             self.bodies[job.at].arm = job.memory;
         }
-        self.jobs = jobs;
+        self.contact.jobs = jobs;
+    }
+
+    /// Leans everyone else towards what they hold, if `allowed`, and straightens the rest. My own
+    /// head never moves on my screen.
+    pub(crate) fn lean_holders(&mut self, allowed: bool, elapsed: f32) {
+        let mut leans = std::mem::take(&mut self.contact.leans);
+        leans.clear();
+        leans.extend(self.bodies.all.iter().enumerate().filter_map(|(index, body)| {
+            let leans = allowed && body.id != self.me;
+            let targets = Side::BOTH
+                .map(|side| leans.then(|| self.lean_target(HandIndex { body: index, side }))?);
+            (body.visible && (targets != [None; 2] || !body.lean.is_upright()))
+                .then_some((index, targets))
+        }));
+        for &(body, targets) in &leans {
+            let body = &mut self.bodies.all[body];
+            body.lean.towards(targets, &body.skeleton, &mut body.base, elapsed);
+            body.shown.0.clone_from(&body.base);
+            body.solved = true;
+        }
+        self.contact.leans = leans;
+    }
+
+    fn lean_target(&self, at: HandIndex) -> Option<Vec3> {
+        let link = self.bodies[at].link.as_ref().filter(|link| link.closed)?;
+        Some(match self.mutual(at) {
+            Some(other) => meeting::aim([self.party(at), self.party(other)]),
+            None => self.scene().locate(link.target, link.spot)?.position,
+        })
     }
 
     fn party(&self, at: HandIndex) -> Party<'_> {
@@ -97,133 +128,96 @@ impl Interaction {
         Party { body, side: at.side, own: body.id == self.me }
     }
 
-    /// Leans everyone else towards what they hold. My own head never moves on my screen.
-    fn lean_holders(&mut self, jobs: &[Job]) {
-        let mut leans = std::mem::take(&mut self.leans);
-        leans.clear();
-        for arms in jobs.chunk_by(|a, b| a.at.body == b.at.body) {
-            let body = arms[0].at.body;
-            if self.bodies.all[body].id != self.me {
-                leans.push((
-                    body,
-                    Side::BOTH.map(|side| self.lean_target(HandIndex { body, side })),
-                ));
-            }
-        }
-        for &(body, targets) in &leans {
-            let body = &mut self.bodies.all[body];
-            lean(&body.skeleton, &mut body.base, targets);
-            body.shown.0.clone_from(&body.base);
-        }
-        self.leans = leans;
+    /// The hand that this one holds and is held by.
+    fn mutual(&self, at: HandIndex) -> Option<HandIndex> {
+        let (other, back) = self.bodies.answer(at)?;
+        (back.closed && self.bodies[at].link.as_ref()?.closed).then_some(other)
     }
 
-    fn lean_target(&self, at: HandIndex) -> (Vec3, f32) {
-        let palm = self.bodies.all[at.body].base_palm(at.side).position;
-        let (mut sum, mut firmness) = (Vec3::ZERO, 0.0);
-        for link in &self.bodies[at].links.0 {
-            let spot = self.scene().locate(link.target, link.spot).filter(|_| !link.lost);
-            let mut target = spot.map_or(palm + link.pull, |spot| spot.position);
-            if let Some((other, back)) = answer(&self.bodies, at, link) {
-                target =
-                    target.lerp(meeting::aim([self.party(at), self.party(other)]), back.weight);
+    /// Works out a hand's meeting, once for both parties.
+    fn arrange_meeting(&mut self, at: HandIndex, elapsed: f32) {
+        let meetings = match self.mutual(at) {
+            Some(other) if other < at => return,
+            Some(other) => {
+                let last = self.bodies[at].link.as_ref().and_then(|link| link.meeting);
+                let arrival = [at, other].into_iter().find_map(|at| {
+                    Some((
+                        self.bodies.all[at.body].base_palm(at.side).position,
+                        self.bodies[at].link.as_ref()?.answering()?,
+                    ))
+                });
+                let meeting =
+                    meeting::meet([self.party(at), self.party(other)], last, arrival, elapsed);
+                [(at, Some(meeting)), (other, Some(Meeting { normal: -meeting.normal, ..meeting }))]
             }
-            sum += (target - palm) * link.firmness;
-            firmness += link.firmness;
-        }
-        (palm + sum / firmness.max(1e-6), firmness)
-    }
-
-    /// Works out each of a hand's meetings, once for both parties.
-    fn arrange_meetings(&mut self, at: HandIndex, elapsed: f32) {
-        for index in 0..self.bodies[at].links.0.len() {
-            let link = &self.bodies[at].links.0[index];
-            match link.hand.and_then(|other| Some((other, self.bodies[other].links.to(at)?))) {
-                None => self.bodies[at].links.0[index].meeting = None,
-                Some((other, back)) if at < other => {
-                    let meeting =
-                        meeting::meet([self.party(at), self.party(other)], link.meeting, elapsed);
-                    self.bodies[at].links.0[index].meeting = Some(meeting);
-                    self.bodies[other].links.0[back].meeting =
-                        Some(Meeting { normal: -meeting.normal, ..meeting });
-                }
-                Some(_) => {}
-            }
-        }
-    }
-}
-
-/// The hand that `link` leads to and its link back, if it has one.
-fn answer<'a>(bodies: &'a Bodies, at: HandIndex, link: &Link) -> Option<(HandIndex, &'a Link)> {
-    let links = &bodies[link.hand?].links;
-    Some((link.hand?, &links.0[links.to(at)?]))
-}
-
-fn goal(scene: Scene, at: HandIndex, first_pass: bool) -> Goal {
-    let base = scene.bodies.all[at.body].base_palm(at.side).position;
-    let mut goal = Goal { palm: base, asks: ArrayVec::new() };
-    for link in &scene.bodies[at].links.0 {
-        let ask = match scene.locate(link.target, link.spot).filter(|_| !link.lost) {
-            None => Ask { pull: link.pull, turn: Turn::Posed },
-            Some(spot) => {
-                let (mut point, mut normal) = (spot.position, spot.rotation * Vec3::NEG_Y);
-                if let Some(((_, back), meeting)) = answer(scene.bodies, at, link).zip(link.meeting)
-                {
-                    // From where the other hand would be without me to where we meet, as it
-                    // takes hold. So the palms stay together while a hold becomes mutual.
-                    let applied = if first_pass { 0.0 } else { back.weight };
-                    point = (point - back.pull * applied).lerp(meeting.point, back.weight);
-                    normal = normal.lerp(meeting.normal, back.weight).normalize_or(meeting.normal);
-                }
-                let turn = match link.target {
-                    Target::Body(..) => Turn::Facing(normal),
-                    Target::Object(_) => Turn::Exactly(spot.rotation),
-                };
-                Ask { pull: point - base, turn }
-            }
+            None => [(at, None); 2],
         };
-        goal.palm += ask.pull * link.weight;
-        goal.asks.push(ask);
+        for (at, meeting) in meetings {
+            if let Some(link) = &mut self.bodies[at].link {
+                link.meeting = meeting;
+            }
+        }
     }
-    goal
+
+    /// What a hand's link asks of it, given the arms as they are shown so far.
+    fn goal(&self, at: HandIndex) -> Option<Goal> {
+        let link = self.bodies[at].link.as_ref()?;
+        let spot = self.scene().locate(link.target, link.spot)?;
+        let (mut point, mut normal) = (spot.position, spot.rotation * Vec3::NEG_Y);
+        let (mut weight, mut turning) = (link.weight(), 1.0);
+        match (self.bodies.answer(at), link.meeting) {
+            (Some((_, back)), Some(meeting)) => {
+                let miss = back.meeting.map_or(Vec3::ZERO, |theirs| theirs.miss);
+                let arrived = link.answering().or(back.answering()).unwrap_or(1.0);
+                point = meeting.point + miss;
+                normal = normal.lerp(meeting.normal, arrived).normalize_or(meeting.normal);
+                turning = link.answering().unwrap_or(1.0);
+            }
+            // An open hand goes the part of the way that the other, coming to it, leaves.
+            (Some((other, back)), None) if !link.closed => {
+                let theirs = self.bodies.all[other.body].base_palm(other.side);
+                (point, normal) = (theirs.position, theirs.rotation * Vec3::Y);
+                weight *= 1.0 - back.weight() * meeting::say([self.party(other), self.party(at)]);
+            }
+            _ => {}
+        }
+        let turn = match link.target {
+            Target::Body(..) => Turn::Facing(normal),
+            Target::Object(_) => Turn::Exactly(spot.rotation),
+        };
+        let base = self.bodies.all[at.body].base_palm(at.side).position;
+        Some(Goal { palm: base.lerp(point, weight), turn, weight, turning })
+    }
 }
 
 impl Job {
-    fn solve(&mut self, bodies: &mut Bodies, elapsed: f32) {
+    fn solve(&mut self, bodies: &mut Bodies, first_try: bool, elapsed: f32) {
         let HandIndex { body, side } = self.at;
-        let links = &bodies[self.at].links;
-        let held = links.0.iter().filter_map(|link| bodies.position(link.target.player()?));
-        let mut torsos = ArrayVec::<Capsule, 4>::new();
-        for body in std::iter::once(body).chain(held).map(|index| &bodies.all[index]) {
-            let torso = Arm::torso(&body.skeleton, &body.base);
-            if body.visible && !torsos.contains(&torso) {
-                torsos.push(torso);
-            }
-        }
+        let held = bodies[self.at].link.as_ref().and_then(|link| bodies.get(link.target.player()?));
+        let torsos: ArrayVec<Capsule, 2> = (std::iter::once(&bodies.all[body]).chain(held))
+            .map(|body| Arm::torso(&body.skeleton, &body.base))
+            .collect();
         let body = &mut bodies.all[body];
         let hand = &mut body.hands[side];
-        let weight = hand.links.weight();
-        let arm = Arm {
-            skeleton: &body.skeleton,
-            side,
-            palm: self.goal.palm,
-            weight,
-            obstacles: &torsos,
-            elapsed,
-        }
-        .place(&body.base, &hand.arm);
-        let (mut wrist, mut share) = (arm.posed(), 1.0 - weight);
-        for (link, ask) in hand.links.0.iter_mut().zip(&self.goal.asks) {
-            link.pull = ask.pull;
-            share += link.weight;
-            let asked = match ask.turn {
-                Turn::Posed => arm.posed(),
+        if let Some(Goal { palm, turn, weight, turning }) = self.goal {
+            let arm =
+                Arm { skeleton: &body.skeleton, side, palm, weight, obstacles: &torsos, elapsed };
+            let arm = arm.place(&body.base, &hand.arm);
+            let wrist = match turn {
                 Turn::Facing(normal) => arm.facing(normal),
                 Turn::Exactly(rotation) => arm.turned(rotation),
             };
-            wrist = wrist.lerp(asked, link.weight / share.max(1e-6));
+            arm.finish(
+                arm.posed().lerp(wrist, weight * turning),
+                &mut body.shown.0,
+                &mut self.memory,
+            );
+            if let Some(meeting) =
+                hand.link.as_mut().and_then(|link| link.meeting.as_mut()).filter(|_| first_try)
+            {
+                meeting.miss = body.shown.palm(&body.skeleton, side).position - palm;
+            }
         }
-        arm.finish(wrist, &mut body.shown.0, &mut self.memory);
-        body.solved = true;
+        hand.fade.apply(&body.skeleton, &body.base, &mut body.shown.0, side);
     }
 }

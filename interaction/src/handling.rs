@@ -73,13 +73,11 @@ impl Interaction {
     pub(crate) fn close_fingers(&mut self, elapsed: f32) {
         for at in self.bodies.hands() {
             let (body, hand) = (&self.bodies.all[at.body], &self.bodies[at]);
-            if hand.links.0.is_empty() && hand.grasp.is_idle() {
+            if hand.link.is_none() && hand.grasp.is_idle() {
                 continue;
             }
             let mut grasp = hand.grasp;
-            let link = (hand.links.0.iter())
-                .find(|link| !link.lost && Some(link.target) == hand.hold.target());
-            let touch = link.and_then(|link| self.scene().touch(at, link));
+            let touch = hand.link.as_ref().and_then(|link| self.scene().touch(at, link));
             let shape = (body.skeleton.hand(at.side), at.side);
             let fingers = grasp.step(shape, body.base.fingers[at.side], touch, elapsed);
             let body = &mut self.bodies.all[at.body];

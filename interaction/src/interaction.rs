@@ -1,9 +1,9 @@
 use glam::Vec3;
-use handfast_ik::{ArmMemory, Bone, Side};
+use handfast_ik::{Bone, Side};
 
 use crate::body::{Bodies, HandIndex};
 use crate::consent::Shaken;
-use crate::contact::Job;
+use crate::contact::Contact;
 use crate::handling::Handling;
 use crate::own::{Moment, OwnHand};
 use crate::scene::Scene;
@@ -35,9 +35,12 @@ pub struct Interaction {
     pub(crate) events: Vec<Event>,
     /// Raised between two steps, and reported with the next.
     queued: Vec<Event>,
-    // Scratch space, kept so that a frame allocates nothing.
-    pub(crate) jobs: Vec<Job>,
-    pub(crate) leans: Vec<(usize, [(Vec3, f32); 2])>,
+    /// The setting that the last frame was drawn with.
+    pub(crate) magnet: Magnet,
+    /// The hands that are linked to something or fading, in order.
+    pub(crate) arms: Vec<HandIndex>,
+    pub(crate) contact: Contact,
+    /// Scratch space for walking.
     linked: Vec<bool>,
 }
 
@@ -57,8 +60,9 @@ impl Interaction {
             shakes: Default::default(),
             events: Vec::new(),
             queued: Vec::new(),
-            jobs: Vec::new(),
-            leans: Vec::new(),
+            magnet: settings.magnet,
+            arms: Vec::new(),
+            contact: Contact::default(),
             linked: Vec::new(),
         }
     }
@@ -107,10 +111,16 @@ impl Interaction {
             body.shown.0.clone_from(&body.base);
             body.solved = body.lead.value != Vec3::ZERO;
         }
+        self.lean_holders(magnet == Magnet::On, elapsed);
         match magnet {
             Magnet::On => self.solve_contact(elapsed),
-            Magnet::Basic => self.solve_basic(),
-            Magnet::Off => {}
+            // With magnetization off there are no links, and only fades are left to finish.
+            Magnet::Basic | Magnet::Off => self.solve_basic(),
+        }
+        for at in &self.arms {
+            let body = &mut self.bodies.all[at.body];
+            body.hands[at.side].fade.record(&body.base, &body.shown, at.side, elapsed);
+            body.solved = true;
         }
         if magnet == Magnet::On {
             self.close_fingers(elapsed);
@@ -149,29 +159,6 @@ impl Interaction {
             self.judge(at, own.release.unwrap_or(Release::LetGo));
         }
         self.forget_shaken();
-    }
-
-    fn update_links(&mut self, elapsed: f32) {
-        for at in self.bodies.hands() {
-            let (body, hand) = (&self.bodies.all[at.body], &self.bodies[at]);
-            if hand.hold == Hold::Free && hand.links.0.is_empty() {
-                continue;
-            }
-            let mut links = hand.links.clone();
-            for link in &mut links.0 {
-                link.lost |= self.scene().parted(body, link.target)
-                    || link.is_dropped(hand.hold, self.scene());
-            }
-            if body.visible {
-                links.advance(hand.hold, body.base_palm(at.side), at.side, self.scene(), elapsed);
-            } else {
-                links.0.clear();
-            }
-            if links.0.is_empty() || self.settings.magnet != Magnet::On {
-                self.bodies[at].arm = ArmMemory::default();
-            }
-            self.bodies[at].links = links;
-        }
     }
 
     pub(crate) fn scene(&self) -> Scene<'_> {

@@ -6,6 +6,7 @@ mod climb;
 mod consent;
 mod contact;
 mod event;
+mod fade;
 mod feel;
 mod finger;
 mod handling;

@@ -1,184 +1,162 @@
-//! Holds change in an instant; a link is the same thing spread over time.
+//! A link is a hold as this screen works it out: where on the target, and how strongly.
 
-use arrayvec::ArrayVec;
 use glam::Vec3;
-use handfast_ik::{Isometry, Side, Spring};
+use handfast_ik::{ArmMemory, Isometry, Side, Spring};
 
-use crate::body::HandIndex;
+use crate::body::{Bodies, HandIndex};
+use crate::fade::{BLEND, Fade};
 use crate::meeting::Meeting;
 use crate::scene::{Scene, side_of_hand};
-use crate::{Hold, Target};
+use crate::{Hold, Interaction, Magnet, Target};
 
-/// How long a grab, a release or a change of target takes, in seconds.
-const BLEND: f32 = 0.3;
-/// How far the spot of an open or sliding hand trails it, in seconds. The nearest point of a
+/// How far the spot trails a hand that moves over its target, in seconds.
+/// The nearest point of a
 /// surface jumps when the hand passes through the middle.
 const GLIDE_LAG: f32 = 0.04;
 
-/// A hand's ties: the current one, and those that are still fading.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Links(pub ArrayVec<Link, 3>);
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Link {
     pub target: Target,
-    /// The target, if it is a hand that is drawn.
+    /// The target, if it is a hand.
     pub hand: Option<HandIndex>,
     /// The palm in the target's frame.
     pub spot: Isometry,
-    /// The share of the way to the spot that the hand goes.
-    pub weight: f32,
-    /// The part of `weight` that is owed to a closed hand.
-    pub firmness: f32,
-    /// Whether the target has vanished, so that the hand returns from where `pull` left it.
-    pub lost: bool,
-    /// How far this link last wanted the palm moved, at full weight.
-    pub pull: Vec3,
-    /// If the target is a hand with a link back to this one.
+    pub closed: bool,
+    /// Seconds since the link began.
+    age: f32,
+    /// Whether it began by closing on a hand that was holding it already.
+    answers: bool,
+    /// If the target is a hand, and the two hold each other.
     pub meeting: Option<Meeting>,
-    hold: Hold,
-    /// These three run between 0 and 1 at a steady pace.
-    presence: f32,
-    grip: f32,
-    settled: f32,
-    /// Where `spot` was when the hand last closed.
-    from: Isometry,
+    /// Whether the hand that is the target is closed, if it has a link back.
+    answered: Option<bool>,
     glide: Spring<Vec3>,
     nearness: Spring<f32>,
 }
 
-impl Links {
-    /// Moves `elapsed` seconds towards `hold`, for a hand whose base palm is `palm`.
-    pub fn advance(&mut self, hold: Hold, palm: Isometry, side: Side, scene: Scene, elapsed: f32) {
-        if let Some(target) = hold.target()
-            && !self.0.iter().any(|link| link.target == target && !link.lost)
-            && let Some(link) = Link::new(target, hold, palm, side, scene)
-        {
-            if self.0.is_full() {
-                let faintest = (0..self.0.len())
-                    .min_by(|&a, &b| self.0[a].weight.total_cmp(&self.0[b].weight));
-                self.0.remove(faintest.unwrap_or(0));
-            }
-            self.0.push(link);
-        }
-        self.0.retain(|link| link.advance(hold, palm, side, scene, elapsed));
-        let total = self.weight();
-        if total > 1.0 {
-            for link in &mut self.0 {
-                link.weight /= total;
-                link.firmness /= total;
-            }
-        }
-    }
-
+impl Link {
+    /// The share of the way to the spot that the hand goes.
     pub fn weight(&self) -> f32 {
-        self.0.iter().map(|link| link.weight).sum()
+        if self.closed { 1.0 } else { self.nearness.value.clamp(0.0, 1.0) }
     }
 
-    /// Which link leads to `hand`.
-    pub fn to(&self, hand: HandIndex) -> Option<usize> {
-        self.0.iter().position(|link| link.hand == Some(hand))
+    /// While the hand is joining one that already held it: how far along it is, from 0 to 1.
+    pub fn answering(&self) -> Option<f32> {
+        (self.answers && self.age < BLEND).then(|| ease(self.age / BLEND))
+    }
+
+    /// The link for a hand's hold in this frame, and whether it carries on the hand's last one.
+    fn next(scene: Scene, at: HandIndex, elapsed: f32) -> Option<(Self, bool)> {
+        let (hold, last) = (scene.bodies[at].hold, scene.bodies[at].link);
+        let target = hold.target()?;
+        let hand = match target {
+            Target::Body(player, bone) => (scene.bodies.position(player).zip(side_of_hand(bone)))
+                .map(|(body, side)| HandIndex { body, side }),
+            Target::Object(_) => None,
+        };
+        let closed = hold.held().is_some();
+        let last = last.filter(|last| (last.target, last.closed) == (target, closed));
+        let palm = scene.bodies.all[at.body].base_palm(at.side);
+        let (wanted, nearness) = wanted(scene, hold, hand, palm, at.side)?;
+        // Both hands then travel together, and a fade of one would part them.
+        let answers = closed
+            && scene.bodies[at].link.is_none_or(|open| open.target == target)
+            && hand
+                .and_then(|hand| scene.bodies[hand].link)
+                .is_some_and(|back| back.closed && back.hand == Some(at) && back.age >= BLEND);
+        let mut link = last.unwrap_or(Self {
+            target,
+            hand,
+            spot: wanted,
+            closed,
+            age: 0.0,
+            answers,
+            meeting: None,
+            answered: None,
+            glide: Spring::at(wanted.position),
+            nearness: Spring::at(nearness),
+        });
+        link.hand = hand;
+        link.age = (link.age + elapsed).min(BLEND);
+        link.nearness.follow(nearness, GLIDE_LAG, elapsed);
+        link.spot =
+            Isometry::new(link.glide.follow(wanted.position, GLIDE_LAG, elapsed), wanted.rotation);
+        Some((
+            link,
+            last.is_some()
+                || answers && scene.bodies[at].link.is_none_or(|open| open.weight() < 0.01),
+        ))
     }
 }
 
-impl Link {
-    fn new(target: Target, hold: Hold, palm: Isometry, side: Side, scene: Scene) -> Option<Self> {
-        let spot = match hold {
-            Hold::Grabbed { placement, .. } => scene.frame(target).and(Some(placement))?,
-            Hold::Sliding { anchor, .. } => {
-                scene.frame(target).and(scene.place(target, anchor.inverse() * palm, side))?.palm
-            }
-            _ => scene.place(target, scene.frame(target)?.inverse() * palm, side)?.palm,
-        };
-        Some(Self {
-            target,
-            hand: None,
-            spot,
-            weight: 0.0,
-            firmness: 0.0,
-            lost: false,
-            pull: Vec3::ZERO,
-            meeting: None,
-            hold,
-            presence: 0.0,
-            grip: if hold.held().is_some() { 1.0 } else { 0.0 },
-            settled: 1.0,
-            from: spot,
-            glide: Spring::at(spot.position),
-            nearness: Spring::default(),
-        })
-    }
+/// Where on its target a hand is wanted, and how near its base `palm` is to that.
+fn wanted(
+    scene: Scene,
+    hold: Hold,
+    hand: Option<HandIndex>,
+    palm: Isometry,
+    side: Side,
+) -> Option<(Isometry, f32)> {
+    let target = hold.target()?;
+    let shown = scene.frame(target)?;
+    let frame = match (hold, hand) {
+        (Hold::Grabbed { placement, .. }, _) => return Some((placement, 1.0)),
+        (Hold::Sliding { anchor, .. }, _) => anchor,
+        // Two open hands that each measured the other as shown would snap together.
+        (_, Some(hand)) => scene.bodies.all[hand.body].base[hand.side.hand()],
+        _ => shown,
+    };
+    let placement = scene.place(target, frame.inverse() * palm, side)?;
+    Some((placement.palm, placement.nearness))
+}
 
-    /// Whether the hand has let go of something movable, which it must not fly after.
-    pub fn is_dropped(&self, hold: Hold, scene: Scene) -> bool {
-        self.hold.held().is_some()
-            && hold.held() != Some(self.target)
-            && scene.is_movable(self.target)
+impl Bodies {
+    /// The hand that this one is linked to and its link, if that leads back.
+    pub fn answer(&self, at: HandIndex) -> Option<(HandIndex, &Link)> {
+        let other = self[at].link.as_ref()?.hand?;
+        Some((other, self[other].link.as_ref().filter(|back| back.hand == Some(at))?))
     }
+}
 
-    /// Returns whether anything is left of the link.
-    fn advance(
-        &mut self,
-        hold: Hold,
-        palm: Isometry,
-        side: Side,
-        scene: Scene,
-        elapsed: f32,
-    ) -> bool {
-        let step = |value: f32, rising: bool| {
-            (value + if rising { elapsed / BLEND } else { -elapsed / BLEND }).clamp(0.0, 1.0)
-        };
-        let frame = scene.frame(self.target);
-        self.lost |= frame.is_none();
-        let current = !self.lost && hold.target() == Some(self.target);
-        if current {
-            if hold != self.hold {
-                (self.hold, self.from, self.settled) = (hold, self.spot, 0.0);
+impl Interaction {
+    /// Brings every link in line with its hold, and fades the arms whose answer will jump.
+    pub(crate) fn update_links(&mut self, elapsed: f32) {
+        let magnet = self.settings().magnet;
+        let switched = std::mem::replace(&mut self.magnet, magnet) != magnet;
+        self.arms.clear();
+        for at in self.bodies.hands() {
+            let hand = &self.bodies[at];
+            if hand.hold == Hold::Free && hand.link.is_none() && !hand.fade.is_running() {
+                continue;
             }
-            self.grip = step(self.grip, hold.held().is_some());
+            let drawn = self.bodies.all[at.body].visible;
+            let next = (drawn && magnet != Magnet::Off)
+                .then(|| Link::next(self.scene(), at, elapsed))
+                .flatten();
+            let hand = &mut self.bodies[at];
+            if !drawn {
+                hand.fade = Fade::default();
+            } else if next.map_or(hand.link.is_some(), |(_, carried_on)| switched || !carried_on) {
+                hand.fade.restart();
+                hand.arm = ArmMemory::default();
+            }
+            hand.link = next.map(|(link, _)| link);
+            if hand.link.is_some() || hand.fade.is_running() {
+                self.arms.push(at);
+            }
         }
-        self.presence = step(self.presence, current);
-        self.settled = step(self.settled, true);
-
-        self.hand = match self.target {
-            Target::Body(player, bone) if !self.lost => (scene.bodies.position(player))
-                .zip(side_of_hand(bone))
-                .map(|(body, side)| HandIndex { body, side }),
-            _ => None,
-        };
-        if let Some(frame) = frame.filter(|_| !self.lost) {
-            self.follow(frame, palm, side, scene, elapsed);
+        for &at in &self.arms {
+            let answered = self.bodies.answer(at).map(|(_, back)| back.closed);
+            let hand = &mut self.bodies[at];
+            // A closed hand needs no fade for this: it stays on the other, which has one.
+            if let Some(link) = &mut hand.link
+                && std::mem::replace(&mut link.answered, answered) != answered
+                && !link.closed
+            {
+                hand.fade.restart();
+            }
+            hand.fade.advance(elapsed);
         }
-        let (presence, grip) = (ease(self.presence), ease(self.grip));
-        self.firmness = presence * grip;
-        self.weight = self.firmness + presence * (1.0 - grip) * self.nearness.value.clamp(0.0, 1.0);
-        current || self.presence > 0.0
-    }
-
-    /// Updates the spot, and how near the base hand is to it.
-    fn follow(&mut self, frame: Isometry, palm: Isometry, side: Side, scene: Scene, elapsed: f32) {
-        let wanted = match self.hold {
-            Hold::Grabbed { placement, .. } => {
-                self.glide = Spring::at(placement.position);
-                placement
-            }
-            hold => {
-                let frame = match (hold, self.hand) {
-                    (Hold::Sliding { anchor, .. }, _) => anchor,
-                    // Two open hands that each measured the other as shown would snap together.
-                    (_, Some(hand)) => scene.bodies.all[hand.body].base[hand.side.hand()],
-                    _ => frame,
-                };
-                let Some(placement) = scene.place(self.target, frame.inverse() * palm, side) else {
-                    return;
-                };
-                self.nearness.follow(placement.nearness, GLIDE_LAG, elapsed);
-                let position = self.glide.follow(placement.palm.position, GLIDE_LAG, elapsed);
-                Isometry::new(position, placement.palm.rotation)
-            }
-        };
-        self.spot =
-            if self.settled < 1.0 { self.from.lerp(wanted, ease(self.settled)) } else { wanted };
     }
 }
 

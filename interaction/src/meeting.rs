@@ -6,10 +6,12 @@ use handfast_ik::{Arm, Capsule, PlacedArm, Reach, Side, Spring};
 use crate::body::Body;
 
 /// Over this share of an arm's reach on either side of its edge, the point is eased into it.
-const SOFTNESS: f32 = 0.12;
+const SOFTNESS: f32 = 0.1;
 /// How near to a shoulder the point comes, as a share of the arm's length. An arm that is folded
 /// further whips round when the hand passes.
-const FOLDED: f32 = 0.4;
+const FOLDED: f32 = 0.44;
+/// How much of a dodge is kept while nothing is in the way.
+const PERSISTENCE: f32 = 0.5;
 /// How far the way round a body trails the hands, in seconds.
 const DODGE_LAG: f32 = 0.07;
 
@@ -21,6 +23,8 @@ pub(crate) struct Meeting {
     pub normal: Vec3,
     /// From where the hands would meet to where they do, outside both bodies.
     pub dodge: Spring<Vec3>,
+    /// From `point` to where this palm got at the first try, which the other hand makes up for.
+    pub miss: Vec3,
 }
 
 /// One of the two hands.
@@ -52,7 +56,7 @@ impl Party<'_> {
         let Body { skeleton, base, .. } = self.body;
         let shoulder = base[self.side.upper_arm()].position;
         let mut torso = Arm::torso(skeleton, base);
-        torso.radius += skeleton.hand(self.side).palm.length();
+        torso.radius += 0.6 * skeleton.hand(self.side).palm.length();
         let fold = Capsule {
             start: shoulder,
             end: shoulder,
@@ -99,7 +103,7 @@ impl SoftReach {
 }
 
 /// How much the second party has to say: the viewer has it all, and onlookers see the middle.
-fn say([first, second]: [Party; 2]) -> f32 {
+pub(crate) fn say([first, second]: [Party; 2]) -> f32 {
     0.5 + 0.5 * (f32::from(second.own) - f32::from(first.own))
 }
 
@@ -114,7 +118,12 @@ pub(crate) fn aim(parties: [Party; 2]) -> Vec3 {
 }
 
 /// The meeting as the first party has it. Swapping the parties only turns the normal round.
-pub(crate) fn meet(parties: [Party; 2], last: Option<Meeting>, elapsed: f32) -> Meeting {
+pub(crate) fn meet(
+    parties: [Party; 2],
+    last: Option<Meeting>,
+    arrival: Option<(Vec3, f32)>,
+    elapsed: f32,
+) -> Meeting {
     let wish = wish(parties);
     let aims = [aim(parties), aim([parties[1], parties[0]])];
     let [first, second] = [0, 1].map(|index| parties[index].reach(aims[index]));
@@ -128,14 +137,22 @@ pub(crate) fn meet(parties: [Party; 2], last: Option<Meeting>, elapsed: f32) -> 
     };
     let point = within_reach(wish + first.ease(wish) + second.ease(wish));
 
-    let clear =
-        (0..2).fold(point, |point, _| parties[0].clear(point) + parties[1].clear(point) - point);
-    let mut dodge = last.map_or(Spring::at(clear - point), |last| last.dodge);
-    let point = within_reach(point + dodge.follow(clear - point, DODGE_LAG, elapsed));
+    // A hold that was one-sided sets off from the hand that was held.
+    let arrived = arrival.map_or(1.0, |(_, share)| share);
+    let set_off = |point: Vec3| arrival.map_or(point, |(from, share)| from.lerp(point, share));
+    let point = set_off(point);
+
+    // The way round is sought from where the hands are, so that they keep to one side.
+    let mut dodge = last.map_or_else(Spring::default, |last| last.dodge);
+    let clear = (0..2).fold(point + dodge.value * PERSISTENCE, |point, _| {
+        parties[0].clear(point) + parties[1].clear(point) - point
+    });
+    let point = point + dodge.follow(clear - point, DODGE_LAG, elapsed);
+    let point = point.lerp(within_reach(point), arrived);
 
     let torsos = parties.map(|party| Arm::torso(&party.body.skeleton, &party.body.base));
     let arms = parties.map(|party| party.place(point, &torsos, elapsed));
-    Meeting { point, normal: agree(&arms, say(parties)), dodge }
+    Meeting { point, normal: agree(&arms, say(parties)), dodge, miss: Vec3::ZERO }
 }
 
 /// A way for the first palm to face that both wrists can manage.

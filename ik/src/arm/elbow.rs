@@ -17,6 +17,9 @@ const SWERVE_LAG: f32 = 0.07;
 /// About the arm, in radians a second, beyond the elbow's movement in the pose.
 const TOP_SPEED: f32 = 8.0;
 
+/// How fast a fully folded arm swings about its shoulder, in radians a second.
+const FOLDED_SPEED: f32 = 25.0;
+
 /// Where an elbow can be, given the shoulder and the far end of the arm.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Circle {
@@ -77,7 +80,7 @@ impl Circle {
 /// The chest that an arm hangs from.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Torso {
-    frame: Mat3A,
+    pub frame: Mat3A,
 }
 
 impl Torso {
@@ -101,9 +104,22 @@ impl Torso {
 /// Directions are in the chest's frame.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ElbowMemory {
+    axis: Vec3A,
     out: Vec3A,
     posed_out: Vec3A,
     swerve: Spring<f32>,
+}
+
+impl ElbowMemory {
+    /// How far towards `axis` the arm gets in `leeway` seconds. A hand that passes the shoulder,
+    /// at an `extension` near 0, would turn it right round in an instant.
+    #[inline]
+    pub fn swing(&self, axis: Vec3A, extension: f32, torso: &Torso, leeway: f32) -> Vec3A {
+        let from = torso.frame * self.axis;
+        let angle = FOLDED_SPEED * leeway * (1.0 + 8.0 * extension * extension);
+        let (sin, cos) = sin_cos((0.5 * angle).min(1e3));
+        if axis.dot(from) < cos { from * cos + square_to(from, axis) * sin } else { axis }
+    }
 }
 
 /// Takes an elbow round obstacles, at a speed that an elbow can have.
@@ -145,7 +161,15 @@ impl Steering<'_> {
                 out = from * cos + sideways * sin.copysign(out.dot(sideways));
             }
         }
-        (out, ElbowMemory { out: chest.mul_transpose_vec3a(out), posed_out, swerve })
+        (
+            out,
+            ElbowMemory {
+                axis: chest.mul_transpose_vec3a(axis),
+                out: chest.mul_transpose_vec3a(out),
+                posed_out,
+                swerve,
+            },
+        )
     }
 
     /// The turn away from `preferred` that best keeps the forearm out of the obstacles: a mean of

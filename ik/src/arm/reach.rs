@@ -1,16 +1,13 @@
 use glam::{Quat, Vec3, Vec3A};
 
 use super::{Bones, direction, reject, smoothstep};
-use crate::{Bone, Isometry, Pose, Side, Skeleton};
+use crate::{Bone, Pose, Side, Skeleton};
 
 /// The share of its length up to which an arm meets its target exactly. Past it the wrist lags,
 /// because the elbow of an arm that straightens at a steady pace snaps shut.
 pub(super) const EXACT: f32 = 0.95;
 /// How far a clavicle moves the shoulder, in arm lengths.
 const SHRUG: f32 = 0.105;
-/// How far a lean moves a shoulder, in arm lengths and at most in metres.
-const LEAN: f32 = 0.35;
-const LONGEST_LEAN: f32 = 0.18;
 
 /// The ball in which a palm can be put exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,9 +34,15 @@ impl Reach {
 }
 
 #[inline]
-fn radius(skeleton: &Skeleton, side: Side) -> f32 {
+pub(super) fn radius(skeleton: &Skeleton, side: Side) -> f32 {
     let bones = Bones::of(skeleton, side);
     EXACT * bones.length() + 0.65 * bones.palm.x.abs()
+}
+
+/// The furthest that the clavicle moves the shoulder, in metres.
+#[inline]
+pub(super) fn shrug_travel(skeleton: &Skeleton, side: Side) -> f32 {
+    (SHRUG * skeleton.arm_length(side)).min(0.5 * skeleton.length(side.shoulder()))
 }
 
 /// How far the wrist goes towards a target at `distance`. A pose's own `extension` is left alone.
@@ -81,46 +84,13 @@ fn swing_clavicle(
     // Shoulders rise much further than they drop.
     let up = pose[Bone::UpperChest].rotation * Vec3A::Y;
     pull -= up * (0.6 * pull.dot(up).min(0.0));
-    let angle = effort * (SHRUG * skeleton.arm_length(side) / length.max(1e-6)).min(0.45);
+    let angle = effort * shrug_travel(skeleton, side) / length.max(1e-6);
     let turn = small_turn(along.cross(pull) * angle);
     (turn * clavicle.rotation, pivot + turn * (shoulder - pivot))
 }
 
-/// Bends a body at the waist towards what its hands cannot comfortably reach. The hips and legs
-/// stay, and the head keeps looking where it did.
-///
-/// `targets` has, by [`Side`], where each palm is wanted and a weight from 0 to 1.
-pub fn lean(skeleton: &Skeleton, pose: &mut Pose, targets: [(Vec3, f32); 2]) {
-    let waist = pose[Bone::Spine].position;
-    let mut turn = Vec3::ZERO;
-    let mut most = 0.0_f32;
-    for side in Side::BOTH {
-        let (target, weight) = targets[side];
-        let shoulder = pose[side.upper_arm()].position;
-        let lever = (shoulder - waist).length().max(1e-3);
-        let travel = (LEAN * skeleton.arm_length(side)).min(LONGEST_LEAN).min(0.6 * lever);
-        let need = target.distance(shoulder) - 0.8 * radius(skeleton, side);
-        let shift = target.distance(pose.palm(skeleton, side).position);
-        let effort = weight * smoothstep(need / (2.0 * travel)).min(shift / travel);
-        let axis = (shoulder - waist).cross((target - shoulder).normalize_or_zero()) / lever;
-        // A target in line with the waist and shoulder gains nothing from a lean.
-        turn += axis * (effort * travel / lever / axis.length().max(0.6));
-        most = most.max(travel / lever);
-    }
-    if turn == Vec3::ZERO {
-        return;
-    }
-    let turn = small_turn(turn.clamp_length_max(most).into());
-    let bend = Isometry::new(waist - turn * waist, turn);
-    let gaze = pose[Bone::Head].rotation;
-    for &bone in &Bone::ALL[Bone::Spine as usize..=Bone::RightHand as usize] {
-        pose[bone] = bend * pose[bone];
-    }
-    pose[Bone::Head].rotation = gaze;
-}
-
 /// The rotation about `vector` by nearly its length in radians.
 #[inline]
-fn small_turn(vector: Vec3A) -> Quat {
+pub(super) fn small_turn(vector: Vec3A) -> Quat {
     Quat::from_vec4((vector * 0.5).extend(1.0)).normalize()
 }

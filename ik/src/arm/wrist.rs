@@ -80,13 +80,18 @@ impl Wrist {
         Quat::from_xyzw(sin, 0.0, 0.0, cos + (sin * sin + cos * cos).sqrt() + 1e-6)
     }
 
-    /// As far towards `goal` as a wrist gets in `elapsed` seconds, in which the pose's own went
-    /// from one of `posed` to the other.
+    /// As far towards `goal` as a wrist gets in `elapsed` seconds, with `extra` from [`Self::change`].
     #[inline]
-    pub(super) fn towards(self, goal: Self, elapsed: f32, posed: [Self; 2]) -> Self {
-        let step =
-            (self.0 * self.0 + 1.0) * (0.5 * TOP_SPEED * elapsed) + (posed[1].0 - posed[0].0).abs();
-        Self(goal.0.max(self.0 - step).min(self.0 + step))
+    pub(super) fn towards(self, goal: Self, elapsed: f32, extra: Vec3A) -> Self {
+        let step = (extra + 0.5 * TOP_SPEED * elapsed).min(Vec3A::splat(HALF_TURN));
+        let furthest = |from: Vec3A| (from + step) / (1.0 - from * step).max(Vec3A::splat(1e-6));
+        Self(goal.0.max(-furthest(-self.0)).min(furthest(self.0)))
+    }
+
+    /// How far each angle is from that of `other`, the short way round.
+    #[inline]
+    pub(super) fn change(self, other: Self) -> Vec3A {
+        (self.0 - other.0).abs() / (1.0 + self.0 * other.0).abs().max(Vec3A::splat(1e-3))
     }
 }
 
