@@ -1,0 +1,89 @@
+use glam::Vec3;
+use handfast_ik::{BodySettings, BodySolver, Fingers, Isometry, Pose, Role, Skeleton, Trackers};
+use handfast_interaction::BasePose;
+
+use super::{Body, Input};
+
+/// The origin turning by more radians than this in one frame is a snap turn, which feet follow.
+const SNAP_TURN: f32 = 0.2;
+
+/// Turns the local player's input into their base pose.
+pub(super) struct OwnBody {
+    pub solver: BodySolver,
+    pose: BasePose,
+    present: bool,
+    origin: Isometry,
+    /// Of the origin, in metres a second.
+    velocity: Vec3,
+    /// When it was last updated.
+    time: Option<f64>,
+}
+
+impl OwnBody {
+    pub fn new(skeleton: &Skeleton, settings: BodySettings) -> Self {
+        let pose = BasePose(Pose::rest(skeleton));
+        Self {
+            solver: BodySolver::new(settings),
+            pose,
+            present: false,
+            origin: Isometry::IDENTITY,
+            velocity: Vec3::ZERO,
+            time: None,
+        }
+    }
+
+    /// An origin or a pose that is not finite is passed over, and the last sound one stays.
+    pub fn update(&mut self, now: f64, input: &Input, skeleton: &Skeleton) {
+        let elapsed = self.time.replace(now).map_or(0.0, |last| (now - last).max(0.0) as f32);
+        let origin = input.origin.checked().unwrap_or(self.origin);
+        let before = std::mem::replace(&mut self.origin, origin);
+        let jumped = input.teleport || origin.rotation.angle_between(before.rotation) > SNAP_TURN;
+        if !jumped && elapsed > 0.0 {
+            self.velocity = (origin.position - before.position) / elapsed;
+        }
+        let pose = &mut self.pose.0;
+        match &input.body {
+            Body::Absent => {
+                self.present = false;
+                return self.solver.reset();
+            }
+            Body::Pose(ready) if !ready.is_finite() => return,
+            Body::Pose(ready) => {
+                pose.clone_from(ready);
+                pose.transform(origin);
+                self.solver.reset();
+            }
+            Body::Trackers(trackers) => {
+                if jumped {
+                    self.solver.carry(origin * before.inverse());
+                }
+                let mut in_world = Trackers::default();
+                for role in Role::ALL {
+                    in_world[role] = trackers[role].map(|tracker| origin * tracker);
+                }
+                // The setting is the floor's height in the tracking space.
+                let floor = self.solver.settings.floor;
+                self.solver.settings.floor = floor + origin.position.y;
+                self.solver.solve(skeleton, &in_world, elapsed, pose);
+                self.solver.settings.floor = floor;
+                pose.fingers = [Fingers::RELAXED; 2];
+            }
+        }
+        let sound =
+            |fingers: &[Fingers; 2]| fingers.iter().flat_map(|hand| hand.curl).all(f32::is_finite);
+        pose.fingers = input.fingers.filter(sound).unwrap_or(pose.fingers);
+        self.present = true;
+    }
+
+    pub fn pose(&self) -> Option<&BasePose> {
+        self.present.then_some(&self.pose)
+    }
+
+    pub fn velocity(&self) -> Vec3 {
+        self.velocity
+    }
+
+    pub fn origin(&self) -> Isometry {
+        self.origin
+    }
+}

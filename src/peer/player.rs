@@ -1,0 +1,65 @@
+use handfast_ik::{Side, Skeleton};
+use handfast_interaction::{BasePose, Hold, PlayerId, ShownPose};
+use handfast_net::Profile;
+
+use super::Peer;
+
+/// A player as one screen shows them.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Player<'a> {
+    /// Who it is.
+    pub id: PlayerId,
+    /// What they call themselves. Names need not be unique.
+    pub name: &'a str,
+    /// Their body.
+    pub skeleton: &'a Skeleton,
+    /// Their pose as tracked, or as played back from the network.
+    pub base: &'a BasePose,
+    /// Their pose with the hands on what they hold.
+    pub shown: &'a ShownPose,
+    /// What each hand does, by [`Side`].
+    pub holds: [Hold; 2],
+    /// How old their pose is, in seconds: latency and buffering together.
+    pub delay: f64,
+}
+
+impl Peer {
+    /// Everyone who is to be drawn: this player first, then the others in order of id. Those
+    /// without a body and those who are blocked are left out.
+    pub fn players(&self) -> impl Iterator<Item = Player<'_>> {
+        let others = self.session.remotes().filter_map(|remote| {
+            self.view(remote.id(), remote.profile(), remote.pose()?, remote.delay())
+        });
+        self.player(self.id).into_iter().chain(others)
+    }
+
+    /// One of [`players`](Self::players).
+    pub fn player(&self, id: PlayerId) -> Option<Player<'_>> {
+        if id == self.id {
+            return self.view(id, self.session.profile(), self.body.pose()?, 0.0);
+        }
+        let remote = self.session.remote(id)?;
+        self.view(id, remote.profile(), remote.pose()?, remote.delay())
+    }
+
+    fn view<'a>(
+        &'a self,
+        id: PlayerId,
+        profile: &'a Profile,
+        base: &'a BasePose,
+        delay: f64,
+    ) -> Option<Player<'a>> {
+        let shown = self.interaction.shown(id)?;
+        let holds = Side::BOTH.map(|side| self.interaction.hold(id, side));
+        Some(Player {
+            id,
+            name: &profile.name,
+            skeleton: &profile.skeleton,
+            base,
+            shown,
+            holds,
+            delay,
+        })
+    }
+}

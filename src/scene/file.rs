@@ -1,0 +1,228 @@
+//! From a scene's tables to its actors.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glam::Quat;
+use handfast_avatars::{Avatar, Clip, Options, Retarget};
+use handfast_ik::{Bone, Isometry, Role, Side};
+use handfast_interaction::Consent;
+use handfast_tracking::Take;
+
+use super::actor::{self, Actor, Grip, Named};
+use super::dance::Part;
+use super::fields::{Fields, Source as Text};
+use super::motion::{Motion, Source};
+use super::{Scene, SceneError, SceneFault};
+
+/// The newest layout that this code reads. A file that gives no `version` has the first.
+const VERSION: u32 = 1;
+const MOST_PLAYERS: usize = 1_000;
+const MOST_HOLDS: usize = 100_000;
+const LONGEST_NAME: usize = 64;
+/// A day, in seconds.
+const LONGEST: f64 = 86_400.0;
+/// How long a scene lasts in which nobody moves or holds, in seconds.
+const IDLE_DURATION: f64 = 5.0;
+
+const SCENE_KEYS: &[&str] = &["version", "duration", "player", "hold"];
+const PLAYER_KEYS: &[&str] = &[
+    "name",
+    "motion",
+    "dance",
+    "start_frame",
+    "scale",
+    "avatar",
+    "points",
+    "position",
+    "facing",
+    "touch",
+];
+const HOLD_KEYS: &[&str] = &["player", "hand", "target", "from", "to"];
+
+pub(super) fn read(text: Text) -> Result<Scene, SceneError> {
+    let table = text.parse()?;
+    let root = Fields::root(text, &table, SCENE_KEYS)?;
+    if root.optional::<u32>("version")?.is_some_and(|version| version > VERSION) {
+        return Err(root.invalid(
+            "version",
+            format_args!("is newer than {VERSION}; update Handfast to play this scene"),
+        ));
+    }
+    let players = root.tables("player", PLAYER_KEYS, MOST_PLAYERS)?;
+    let holds = root.tables("hold", HOLD_KEYS, MOST_HOLDS)?;
+    if players.is_empty() {
+        return Err(root.error("player", SceneFault::Invalid("the scene has no [[player]]".into())));
+    }
+
+    let mut files = Files::default();
+    let mut actors: Vec<Actor> = Vec::new();
+    for fields in &players {
+        let actor = read_player(fields, &mut files)?;
+        if actors.iter().any(|other| other.name == actor.name) {
+            return Err(fields.invalid(
+                "name",
+                format_args!("repeats \"{}\"; each player needs their own", actor.name),
+            ));
+        }
+        actors.push(actor);
+    }
+    for fields in &holds {
+        let (player, grip) = read_hold(fields, &actors)?;
+        actors[player].grips.push(grip);
+    }
+
+    let shortest_motion =
+        actors.iter().filter_map(|actor| actor.motion.duration()).reduce(f64::min);
+    let after_last_hold =
+        actors.iter().flat_map(|actor| &actor.grips).map(|grip| grip.to + 2.0).reduce(f64::max);
+    let duration = root.number("duration", 0.0..=LONGEST)?.or(shortest_motion).or(after_last_hold);
+    Ok(Scene { actors, duration: duration.unwrap_or(IDLE_DURATION) })
+}
+
+fn read_player(fields: &Fields, files: &mut Files) -> Result<Actor, SceneError> {
+    let name: String = fields.required("name", Fields::optional)?;
+    if name.trim().is_empty() || name.len() > LONGEST_NAME || name.contains(char::is_control) {
+        return Err(fields
+            .invalid("name", format_args!("must be 1 to {LONGEST_NAME} bytes of printable text")));
+    }
+    let avatar_path = fields.path("avatar")?;
+    let worn = avatar_path.clone().map(|path| files.avatar(path)).transpose();
+    let worn = worn.map_err(|fault| fields.error("avatar", fault))?;
+    let (source, start, avatar) = read_source(fields, worn, files)?;
+    let points = fields.optional::<usize>("points")?;
+    if points.is_some_and(|points| !(3..=Role::COUNT).contains(&points)) {
+        return Err(fields.invalid("points", format_args!("must be from 3 to {}", Role::COUNT)));
+    }
+    let facing = fields.number("facing", -360.0..=360.0)?.unwrap_or(0.0).to_radians() as f32;
+    let place = Isometry::new(
+        fields.vector("position")?.unwrap_or_default(),
+        Quat::from_rotation_y(facing),
+    );
+    let consents =
+        [("all", &Consent::all()), ("hands", &Consent::default()), ("none", &Consent::none())];
+    let consent = fields.choice("touch", &consents)?.map_or_else(Consent::all, Consent::clone);
+    Ok(Actor {
+        name,
+        avatar,
+        avatar_path,
+        consent,
+        motion: Motion { source, start, points, place },
+        grips: Vec::new(),
+    })
+}
+
+/// What moves a player, the second of it at which they start, and the body that they end up in.
+fn read_source(
+    fields: &Fields,
+    worn: Option<Arc<Avatar>>,
+    files: &mut Files,
+) -> Result<(Source, f64, Arc<Avatar>), SceneError> {
+    let or_mannequin = |worn: Option<_>| worn.unwrap_or_else(|| Arc::new(Avatar::mannequin()));
+    let dance = fields.choice("dance", &[("lead", Part::Lead), ("follow", Part::Follow)])?;
+    let start_frame = fields.optional::<usize>("start_frame")?.unwrap_or(0);
+    let past_the_end = |frames: usize| {
+        fields.invalid("start_frame", format_args!("is past the motion's {frames} frames"))
+    };
+    let Some(path) = fields.path("motion")? else {
+        return Ok((dance.map_or(Source::Standing, Source::Dance), 0.0, or_mannequin(worn)));
+    };
+    if fields.has("dance") {
+        return Err(fields.invalid("dance", "cannot be given together with \"motion\""));
+    }
+
+    if is_take(&path) {
+        let avatar = or_mannequin(worn);
+        let unusable = |why: &dyn std::fmt::Display| {
+            fields.error("motion", SceneFault::Asset(format!("{}: {why}", path.display()).into()))
+        };
+        let file = File::open(&path).map_err(|error| unusable(&error))?;
+        let take = Take::read(BufReader::new(file), avatar.skeleton())
+            .map_err(|error| unusable(&error))?;
+        let start =
+            take.samples().get(start_frame).ok_or_else(|| past_the_end(take.samples().len()))?.time;
+        return Ok((Source::Take(Arc::new(take)), start, avatar));
+    }
+
+    let scale = fields.number("scale", 1e-6..=1e3)?.map(|scale| scale as f32);
+    let clip = files.clip(path, scale).map_err(|fault| fields.error("motion", fault))?;
+    if start_frame >= clip.frames() {
+        return Err(past_the_end(clip.frames()));
+    }
+    let start = start_frame as f64 * clip.frame_time();
+    let retarget =
+        worn.as_ref().map(|avatar| Arc::new(Retarget::new(clip.skeleton(), avatar.skeleton())));
+    let avatar = worn.unwrap_or_else(|| Arc::new(Avatar::from(clip.skeleton().clone())));
+    Ok((Source::Clip(clip, retarget), start, avatar))
+}
+
+/// A take is JSON Lines whose header names the format, whatever the file is called.
+fn is_take(path: &std::path::Path) -> bool {
+    use std::io::Read;
+    let mut start = Vec::new();
+    let named = path.extension().is_some_and(|extension| {
+        ["jsonl", "take"].iter().any(|e| extension.eq_ignore_ascii_case(e))
+    });
+    named
+        || File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).is_ok()
+            && String::from_utf8_lossy(&start).contains("\"handfast-take\"")
+}
+
+fn read_hold(fields: &Fields, actors: &[Actor]) -> Result<(usize, Grip), SceneError> {
+    let player: String = fields.required("player", Fields::optional)?;
+    let player = actor::find(actors, &player).map_err(|fault| fields.error("player", fault))?;
+    let hand = fields.required("hand", |fields, _| {
+        fields.choice("hand", &Side::BOTH.map(|side| (side.name(), side)))
+    })?;
+    let from = fields.required("from", |fields, key| fields.number(key, 0.0..=LONGEST))?;
+    let to = fields.required("to", |fields, key| fields.number(key, from..=LONGEST))?;
+    let target = fields.optional::<String>("target")?.map(|target| read_target(&target, actors));
+    let target = target.transpose().map_err(|fault| fields.error("target", fault))?;
+    Ok((player, Grip { hand, from, to, target }))
+}
+
+fn read_target(target: &str, actors: &[Actor]) -> Result<Named, SceneFault> {
+    let Some((player, bone)) = target.rsplit_once('.') else {
+        return Err(SceneFault::Invalid(format!(
+            "the target \"{target}\" should be PLAYER.BONE, such as b.rightHand"
+        )));
+    };
+    let player = actors[actor::find(actors, player)?].name.clone();
+    let unknown = || SceneFault::unknown("bone", bone, Bone::ALL.map(Bone::name));
+    Ok(Named::Body(player, Bone::from_name(bone.trim()).ok_or_else(unknown)?))
+}
+
+/// Files that have been read, since a crowd shares a few.
+#[derive(Default)]
+struct Files {
+    avatars: HashMap<PathBuf, Arc<Avatar>>,
+    clips: HashMap<(PathBuf, Option<u32>), Arc<Clip>>,
+}
+
+impl Files {
+    fn avatar(&mut self, path: PathBuf) -> Result<Arc<Avatar>, SceneFault> {
+        cached(&mut self.avatars, path, |path| Avatar::open(path, &Options::default()))
+    }
+
+    fn clip(&mut self, path: PathBuf, scale: Option<f32>) -> Result<Arc<Clip>, SceneFault> {
+        cached(&mut self.clips, (path, scale.map(f32::to_bits)), |(path, _)| {
+            Clip::open(path, &Options::default().with_scale(scale))
+        })
+    }
+}
+
+fn cached<K: std::hash::Hash + Eq, T>(
+    cache: &mut HashMap<K, Arc<T>>,
+    key: K,
+    open: impl FnOnce(&K) -> Result<T, handfast_avatars::Error>,
+) -> Result<Arc<T>, SceneFault> {
+    if let Some(known) = cache.get(&key) {
+        return Ok(Arc::clone(known));
+    }
+    let opened = Arc::new(open(&key).map_err(|error| SceneFault::Asset(error.into()))?);
+    cache.insert(key, Arc::clone(&opened));
+    Ok(opened)
+}

@@ -1,0 +1,75 @@
+//! Scripted players: who moves how, and when their hands close on what.
+
+mod actor;
+mod dance;
+mod error;
+mod fields;
+mod file;
+mod motion;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub use actor::{Actor, Grip};
+pub use error::{SceneError, SceneFault};
+
+/// The size of the largest scene file that is read.
+const MOST_BYTES: u64 = 16 << 20;
+
+/// Players with their motion and holds, read from TOML.
+#[derive(Clone)]
+pub struct Scene {
+    actors: Vec<Actor>,
+    duration: f64,
+}
+
+impl Scene {
+    /// Reads a scene file, and the motions and avatars that it names.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, SceneError> {
+        let path = path.as_ref();
+        let error = |fault| SceneError::new(path, None, fault);
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|cause| error(SceneFault::Unreadable(cause)))?;
+        if bytes.len() as u64 > MOST_BYTES {
+            return Err(error(SceneFault::Invalid(format!(
+                "a scene may be {} MiB at most",
+                MOST_BYTES >> 20
+            ))));
+        }
+        let text = String::from_utf8(bytes).map_err(|_| {
+            error(SceneFault::Invalid("it is not UTF-8 text; save it as UTF-8".into()))
+        })?;
+        Self::parse(path, &text)
+    }
+
+    /// Reads the text of a scene. `path` is for messages, and files are looked for beside it.
+    pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Self, SceneError> {
+        file::read(fields::Source {
+            path: path.as_ref(),
+            text: text.trim_start_matches('\u{feff}'),
+        })
+    }
+
+    /// The built-in dance of a `lead` and a `follow`, which needs no files.
+    pub fn demo() -> Self {
+        Self::parse("demo.toml", include_str!("demo.toml")).expect("the built-in scene is sound")
+    }
+
+    /// The players, in the file's order.
+    pub fn actors(&self) -> &[Actor] {
+        &self.actors
+    }
+
+    /// The player of this name, in any letter case. The fault suggests what a wrong name meant.
+    pub fn actor(&self, name: &str) -> Result<&Actor, SceneFault> {
+        actor::find(&self.actors, name).map(|index| &self.actors[index])
+    }
+
+    /// How long it lasts, in seconds.
+    pub fn duration(&self) -> f64 {
+        self.duration
+    }
+}
