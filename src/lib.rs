@@ -30,9 +30,11 @@
 //! ```
 //!
 //! [`scene`] scripts players from a file, and [`sim`] plays them in a room with a virtual clock.
+//! [`record`] writes a performer or a whole room to disk.
 //! Units are metres, seconds and radians; space is right-handed with +Y up.
 
 mod peer;
+pub mod record;
 pub mod scene;
 pub mod sim;
 pub mod trace;

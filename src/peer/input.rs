@@ -1,5 +1,6 @@
 use handfast_ik::{Fingers, Isometry, Pose, Trackers};
 use handfast_interaction::HandInput;
+use handfast_tracking::Sample;
 
 /// What the local player does in one frame.
 #[derive(Clone, Debug, Default)]
@@ -41,5 +42,18 @@ impl Input {
     /// A ready `pose`, with open hands, in a tracking space at the origin.
     pub fn pose(pose: Pose) -> Self {
         Self { body: Body::Pose(pose), ..Self::default() }
+    }
+}
+
+/// Plays a moment of a take.
+impl From<Sample> for Input {
+    fn from(Sample { trackers, controls, .. }: Sample) -> Self {
+        Self {
+            origin: controls.origin,
+            teleport: controls.teleported,
+            hands: controls.grips.map(|grip| HandInput { grip, ..HandInput::default() }),
+            fingers: controls.fingers,
+            ..Self::trackers(trackers)
+        }
     }
 }

@@ -4,6 +4,7 @@ mod event;
 mod input;
 mod own_body;
 mod player;
+mod recording;
 mod session;
 
 use std::collections::BTreeSet;

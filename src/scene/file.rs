@@ -20,11 +20,11 @@ use super::{Scene, SceneError, SceneFault};
 
 /// The newest layout that this code reads. A file that gives no `version` has the first.
 const VERSION: u32 = 1;
-const MOST_PLAYERS: usize = 1_000;
-const MOST_HOLDS: usize = 100_000;
+pub(crate) const MOST_PLAYERS: usize = 1_000;
+pub(crate) const MOST_HOLDS: usize = 100_000;
 const LONGEST_NAME: usize = 64;
 /// A day, in seconds.
-const LONGEST: f64 = 86_400.0;
+pub(crate) const LONGEST: f64 = 86_400.0;
 /// How long a scene lasts in which nobody moves or holds, in seconds.
 const IDLE_DURATION: f64 = 5.0;
 
@@ -40,6 +40,8 @@ const PLAYER_KEYS: &[&str] = &[
     "position",
     "facing",
     "touch",
+    "enters",
+    "leaves",
 ];
 const HOLD_KEYS: &[&str] = &["player", "hand", "target", "from", "to"];
 
@@ -105,12 +107,14 @@ fn read_player(fields: &Fields, files: &mut Files) -> Result<Actor, SceneError> 
     let consents =
         [("all", &Consent::all()), ("hands", &Consent::default()), ("none", &Consent::none())];
     let consent = fields.choice("touch", &consents)?.map_or_else(Consent::all, Consent::clone);
+    let enters = fields.number("enters", 0.0..=LONGEST)?.unwrap_or(0.0);
+    let present = enters..=fields.number("leaves", enters..=LONGEST)?.unwrap_or(f64::INFINITY);
     Ok(Actor {
         name,
         avatar,
         avatar_path,
         consent,
-        motion: Motion { source, start, points, place },
+        motion: Motion { source, start, points, place, present },
         grips: Vec::new(),
     })
 }

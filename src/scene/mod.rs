@@ -13,6 +13,7 @@ use std::path::Path;
 
 pub use actor::{Actor, Grip};
 pub use error::{SceneError, SceneFault};
+pub(crate) use file::{LONGEST, MOST_HOLDS, MOST_PLAYERS};
 
 /// The size of the largest scene file that is read.
 const MOST_BYTES: u64 = 16 << 20;

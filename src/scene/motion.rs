@@ -1,3 +1,4 @@
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use handfast_avatars::{Clip, Retarget};
@@ -11,12 +12,14 @@ use crate::{Body, Input};
 #[derive(Clone)]
 pub(super) struct Motion {
     pub source: Source,
-    /// The time of the source at which the scene starts, in seconds.
+    /// The time of the source at which the player enters, in seconds.
     pub start: f64,
     /// Solve the body from this many trackers, however much the source knows.
     pub points: Option<usize>,
     /// Where the source's origin is in the room.
     pub place: Isometry,
+    /// The seconds of the scene for which the player has a body.
+    pub present: RangeInclusive<f64>,
 }
 
 #[derive(Clone)]
@@ -37,27 +40,20 @@ impl Motion {
             Source::Take(take) => take.duration(),
             Source::Dance(_) => dance::DURATION,
         };
-        Some(end - self.start)
+        Some(self.present.start() + end - self.start)
     }
 
     pub fn input(&self, seconds: f64, skeleton: &Skeleton) -> Input {
-        let time = self.start + seconds;
+        if !self.present.contains(&seconds.max(0.0)) {
+            return Input::default();
+        }
+        let time = self.start + seconds - self.present.start();
         let mut input = match &self.source {
             Source::Standing => Input::trackers(standing(skeleton)),
             Source::Dance(part) => Input::trackers(part.trackers(skeleton, time)),
             Source::Clip(clip, None) => Input::pose(clip.pose_at(time)),
             Source::Clip(clip, Some(retarget)) => Input::pose(retarget.apply(&clip.pose_at(time))),
-            Source::Take(take) => {
-                let sample = take.at(time);
-                let mut input = Input::trackers(sample.trackers);
-                input.origin = sample.controls.origin;
-                input.teleport = sample.controls.teleported;
-                input.fingers = sample.controls.fingers;
-                for side in Side::BOTH {
-                    input.hands[side].grip = sample.controls.grips[side];
-                }
-                input
-            }
+            Source::Take(take) => take.at(time).into(),
         };
         input.origin = self.place * input.origin;
         match (&mut input.body, self.points) {

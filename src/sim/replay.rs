@@ -57,4 +57,9 @@ impl Replay {
     pub fn room(&self) -> &Room {
         &self.room
     }
+
+    /// The room, to act on its peers between frames.
+    pub fn room_mut(&mut self) -> &mut Room {
+        &mut self.room
+    }
 }

@@ -74,6 +74,11 @@ impl MotionWriter {
         self.attempt(|sink| sink.push(pose).and_then(|()| if due { sink.flush() } else { Ok(()) }))
     }
 
+    /// Puts the frames pushed so far into the file now, rather than with the next full second.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        if self.frames == 0 { Ok(()) } else { self.attempt(|sink| sink.flush()) }
+    }
+
     /// Completes the file. Without any frame there is none, and that is an error.
     pub fn finish(mut self) -> Result<(), Error> {
         let empty = self.frames == 0;

@@ -1,0 +1,209 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use handfast_avatars::Avatar;
+use handfast_ik::Side;
+
+use super::RecordError;
+use super::motion::MotionFile;
+use super::script::{End, Names, Script, quoted};
+use crate::scene::{LONGEST, MOST_HOLDS, MOST_PLAYERS};
+use crate::{Peer, Player, PlayerId, Target};
+
+/// Of each player's motion, in frames a second: twice the rate at which poses are sent.
+const FRAME_RATE: f64 = 60.0;
+/// The files are brought up to date this often, in seconds.
+const SAVE_EVERY: f64 = 0.5;
+
+/// Records a room, as one player sees it, into a folder that plays as a [`Scene`].
+///
+/// The folder gets `scene.toml` with the holds, and a BVH file of each player's base pose. Contact
+/// is not baked in, so the scene can be played at any latency. Everyone is told for as long as the
+/// recording runs: see [`Peer::recorders`].
+///
+/// ```
+/// # use handfast::{ik::*, record::RoomRecorder, scene::Scene, *};
+/// # let (folder, body) = (tempfile::tempdir()?, Skeleton::mannequin());
+/// # let mut peer = Peer::new(PlayerId(1), &body, Settings::default());
+/// # let (now, input) = (0.0, Input::pose(Pose::rest(&body)));
+/// let mut recorder = RoomRecorder::start(&folder, &mut peer)?;
+/// // On every frame:
+/// peer.step(now, &input);
+/// recorder.record(now, &peer)?;
+/// // At the end:
+/// let scene = Scene::open(recorder.finish(&mut peer)?)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// [`Scene`]: crate::scene::Scene
+pub struct RoomRecorder {
+    script: Script,
+    duration: End,
+    names: Names,
+    cast: BTreeMap<PlayerId, Member>,
+    /// How many the scene has by now.
+    players: usize,
+    holds: usize,
+    /// The caller's time at the scene's 0.
+    start: Option<f64>,
+    /// On the scene's clock.
+    time: f64,
+    saved_at: f64,
+}
+
+/// A player, from when they appear until they go or change their body.
+struct Member {
+    name: String,
+    motion: MotionFile,
+    leaves: End,
+    /// What each hand holds, as the scene names it.
+    holds: [Option<(String, End)>; 2],
+}
+
+impl RoomRecorder {
+    /// Starts recording into `folder`, which is made if need be and must not hold a recording yet,
+    /// and tells everyone in `peer`'s room.
+    pub fn start(folder: impl AsRef<Path>, peer: &mut Peer) -> Result<Self, RecordError> {
+        let folder = folder.as_ref();
+        fs::create_dir_all(folder).map_err(RecordError::at(folder))?;
+        let mut script = Script::create(folder.join("scene.toml"))?;
+        let duration = script.append_lasting("version = 1\n", "duration", 0.0)?;
+        peer.set_recording(true);
+        let (names, cast) = Default::default();
+        Ok(Self {
+            script,
+            duration,
+            names,
+            cast,
+            players: 0,
+            holds: 0,
+            start: None,
+            time: 0.0,
+            saved_at: 0.0,
+        })
+    }
+
+    /// Adds what `peer` shows after its step at `now`, in seconds. The scene begins when someone
+    /// is first seen. After an error, [`finish`](Self::finish): the scene plays up to there.
+    pub fn record(&mut self, now: f64, peer: &Peer) -> Result<(), RecordError> {
+        if self.start.is_none() && peer.players().next().is_none() {
+            return Ok(());
+        }
+        let time = self.time.max(now - *self.start.get_or_insert(now));
+        self.check_room(time <= LONGEST)?;
+        self.time = time;
+        self.dismiss(peer)?;
+        for player in peer.players() {
+            match self.cast.get_mut(&player.id) {
+                Some(member) => member.motion.push(time, player.base)?,
+                None => self.admit(&player)?,
+            }
+        }
+        for player in peer.players() {
+            Side::BOTH.into_iter().try_for_each(|side| self.follow_hold(&player, side))?;
+        }
+        if time - self.saved_at >= SAVE_EVERY { self.save() } else { Ok(()) }
+    }
+
+    /// Completes the files, tells everyone that the recording is over, and gives the scene's path.
+    pub fn finish(mut self, peer: &mut Peer) -> Result<PathBuf, RecordError> {
+        peer.set_recording(false);
+        let saved = self.save();
+        let closed = self.cast.into_values().map(|member| member.motion.finish());
+        let closed = closed.fold(Ok(()), Result::and);
+        saved?;
+        closed?;
+        let path = self.script.finish()?;
+        if self.players == 0 {
+            fs::remove_file(&path).map_err(RecordError::at(&path))?;
+            return Err(RecordError::Nobody(path));
+        }
+        Ok(path)
+    }
+
+    fn check_room(&self, has_room: bool) -> Result<(), RecordError> {
+        has_room.then_some(()).ok_or_else(|| RecordError::Full(self.script.path().to_owned()))
+    }
+
+    fn admit(&mut self, player: &Player) -> Result<(), RecordError> {
+        self.check_room(self.players < MOST_PLAYERS)?;
+        let name = self.names.claim(player.name, "player");
+        // A name is anyone's text, so only its plain letters go into a path.
+        let letters: String = name.chars().filter(char::is_ascii_alphanumeric).collect();
+        let file =
+            format!("{:02}-{letters}", self.players + 1).trim_end_matches('-').to_owned() + ".bvh";
+        let path = self.script.path().with_file_name(&file);
+        if path.exists() {
+            return Err(RecordError::Exists(path));
+        }
+        let body = Avatar::from(player.skeleton.clone());
+        let mut motion = MotionFile::create(&path, &body, FRAME_RATE, self.time, player.base)?;
+        motion.flush()?;
+        let table = format!(
+            "\n[[player]]\nname = {}\nmotion = \"{file}\"\nscale = 1.0\nenters = {:.3}\n",
+            quoted(&name),
+            self.time
+        );
+        let leaves = self.script.append_lasting(&table, "leaves", self.time)?;
+        self.cast.insert(player.id, Member { name, motion, leaves, holds: [None, None] });
+        self.players += 1;
+        Ok(())
+    }
+
+    /// Ends the parts of those who have gone. A new body needs a new file, so it is a new part.
+    fn dismiss(&mut self, peer: &Peer) -> Result<(), RecordError> {
+        let has_gone = |&id: &PlayerId, member: &mut Member| {
+            peer.player(id).is_none_or(|player| player.skeleton != member.motion.skeleton())
+        };
+        for (_, member) in self.cast.extract_if(.., has_gone) {
+            member.ends().try_for_each(|end| self.script.extend(end, self.time))?;
+            member.motion.finish()?;
+        }
+        Ok(())
+    }
+
+    fn follow_hold(&mut self, player: &Player, side: Side) -> Result<(), RecordError> {
+        let target = player.holds[side].held().and_then(|target| self.name_of(target));
+        let has_room = self.check_room(self.holds < MOST_HOLDS);
+        let Some(Member { name, holds, .. }) = self.cast.get_mut(&player.id) else { return Ok(()) };
+        if let Some((_, end)) = holds[side].take_if(|(held, _)| Some(&*held) != target.as_ref()) {
+            self.script.extend(end, self.time)?;
+        }
+        let Some(target) = target.filter(|_| holds[side].is_none()) else { return Ok(()) };
+        has_room?;
+        let table = format!(
+            "\n[[hold]]\nplayer = {}\nhand = \"{}\"\ntarget = {}\nfrom = {:.3}\n",
+            quoted(name),
+            side.name(),
+            quoted(&target),
+            self.time
+        );
+        holds[side] = Some((target, self.script.append_lasting(&table, "to", self.time)?));
+        self.holds += 1;
+        Ok(())
+    }
+
+    fn name_of(&self, target: Target) -> Option<String> {
+        match target {
+            Target::Body(player, bone) => {
+                Some(format!("{}.{}", self.cast.get(&player)?.name, bone.name()))
+            }
+            Target::Object(_) => None,
+        }
+    }
+
+    /// The motion goes first, so that the scene never outlasts it.
+    fn save(&mut self) -> Result<(), RecordError> {
+        self.saved_at = self.time;
+        self.cast.values_mut().try_for_each(|member| member.motion.flush())?;
+        let mut ends = self.cast.values().flat_map(Member::ends).chain([self.duration]);
+        ends.try_for_each(|end| self.script.extend(end, self.time))
+    }
+}
+
+impl Member {
+    fn ends(&self) -> impl Iterator<Item = End> {
+        self.holds.iter().flatten().map(|&(_, end)| end).chain([self.leaves])
+    }
+}
