@@ -3,7 +3,7 @@ use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Bone, Isometry, Pose};
+use crate::{Bone, Isometry, Pose, Side};
 
 /// What a tracker follows. The first 3, 4, 6, 8 and 11 roles are the usual sets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -72,6 +72,30 @@ impl Role {
     /// The role with this name, in any letter case.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|role| role.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The tracker on this side's hand.
+    #[inline]
+    pub const fn hand(side: Side) -> Self {
+        side.pick(Self::LeftHand, Self::RightHand)
+    }
+
+    /// The tracker on this side's elbow.
+    #[inline]
+    pub const fn elbow(side: Side) -> Self {
+        side.pick(Self::LeftElbow, Self::RightElbow)
+    }
+
+    /// The tracker on this side's knee.
+    #[inline]
+    pub const fn knee(side: Side) -> Self {
+        side.pick(Self::LeftKnee, Self::RightKnee)
+    }
+
+    /// The tracker on this side's foot.
+    #[inline]
+    pub const fn foot(side: Side) -> Self {
+        side.pick(Self::LeftFoot, Self::RightFoot)
     }
 
     /// The bone whose pose a calibrated tracker reports.

@@ -1,0 +1,133 @@
+//! The back between the hips and the head.
+
+use glam::{Quat, Vec3A, Vec4};
+
+use super::sense::Frame;
+use super::{Lock, Moment};
+use crate::math::{arc, direction, reject, small_turn};
+use crate::{Bone, Pose, Role};
+
+const BONES: [Bone; 4] = [Bone::Spine, Bone::Chest, Bone::UpperChest, Bone::Neck];
+
+/// The share of the head's turn on the chest that is in the neck.
+pub(super) const NECK_SHARE: f32 = 0.5;
+/// The share of the turn from the hips to the shoulders that the waist and the ribs have made.
+const WAIST_SHARE: f32 = 0.75;
+const RIB_SHARE: f32 = 0.85;
+/// A back bends in a curve, so its top turns this much further than its chord.
+const CURL: f32 = 0.25;
+/// Radians that the shoulders turn: per arm length that one hand is ahead of the other, per arm
+/// length that both are to one side, and with the head.
+const TWIST_BY_REACH: f32 = 0.26;
+const TWIST_BY_SWEEP: f32 = 0.22;
+const TWIST_BY_HEAD: f32 = 0.07;
+/// Radians that the shoulders tilt per arm length that one hand is above the other.
+const ROLL_BY_HANDS: f32 = 0.08;
+/// The share of the head's nod that the shoulders make.
+const BOW_BY_HEAD: f32 = 0.1;
+/// How much of all that is left when a tracker tells how the ribs are turned.
+const ABOVE_TRACKED_CHEST: f32 = 0.2;
+/// Which way each bone tilts when a straight back shortens: the waist hollows, the neck juts.
+const SLUMP: [f32; 4] = [0.3, -0.1, -0.3, 0.1];
+/// The share of its length that a back gives up before the hips or head give way, and the share
+/// when both are locked.
+const EASY_SHORTENING: f32 = 0.08;
+const MOST_SHORTENING: f32 = 0.4;
+
+/// Poses the bones from the hips to the head.
+pub(super) fn solve(now: &Moment, hips: Frame, lock: Lock, pose: &mut Pose) {
+    let Moment { skeleton, head, .. } = *now;
+    let waist = hips.place(skeleton.offset(Bone::Spine));
+    let offsets = [1, 2, 3, 4].map(|up| skeleton.offset(Bone::ALL[Bone::Spine as usize + up]));
+    let offsets = offsets.map(Vec3A::from);
+    let (aim, distance) = direction(head.position - waist, hips.rotation * Vec3A::Y);
+    let mut rotations = natural(now, hips.rotation, aim);
+
+    let lengths = Vec4::from(BONES.map(|bone| skeleton.length(bone)));
+    let spans: [Vec3A; 4] = std::array::from_fn(|i| rotations[i] * offsets[i]);
+    let (chord, relaxed) = direction(spans.iter().sum(), aim);
+    let most = if lock == Lock::Both { MOST_SHORTENING } else { EASY_SHORTENING };
+    let wanted = distance.max(relaxed * (1.0 - most));
+    let along =
+        std::array::from_fn(|i| if lengths[i] > 1e-6 { spans[i] / lengths[i] } else { chord });
+    let front = reject(rotations[1] * Vec3A::Z, chord);
+    let bent = bend(along, lengths, chord, front, wanted, relaxed);
+
+    let swing = arc(chord, aim);
+    let mut joints = [waist; 5];
+    for i in 0..4 {
+        rotations[i] = (swing * arc(along[i], bent[i]) * rotations[i]).normalize();
+        joints[i + 1] = joints[i] + rotations[i] * offsets[i];
+    }
+    let hips_locked = if lock == Lock::Hips { now.senses[Role::Hips].weight } else { 0.0 };
+    let shift = (head.position - joints[4]) * (1.0 - hips_locked);
+    pose[Bone::Hips] = Frame { position: hips.position + shift, ..hips }.into();
+    for (i, bone) in BONES.into_iter().enumerate() {
+        pose[bone] = Frame { position: joints[i] + shift, rotation: rotations[i] }.into();
+    }
+    pose[Bone::Head] = Frame { position: joints[4] + shift, ..head }.into();
+}
+
+/// How the back's bones would be turned if its length did not matter.
+fn natural(now: &Moment, hips: Quat, aim: Vec3A) -> [Quat; 4] {
+    let rest = now.skeleton.rest(Bone::Head) - now.skeleton.rest(Bone::Spine);
+    let straight = arc(hips * direction(rest.into(), Vec3A::Y).0, aim) * hips;
+    let chest = now.senses[Role::Chest];
+    let mut trunk = hips.lerp(straight, 1.0 + CURL);
+    if chest.weight > 0.0 {
+        trunk = trunk.lerp(chest.frame.rotation, chest.weight);
+    }
+
+    let inward = trunk.conjugate();
+    let [left, right] = now.hands;
+    let (apart, middle) =
+        (inward * (left - right) * now.hand_weight, inward * (left + right) * 0.5);
+    let gaze = inward * now.head.rotation;
+    // Like a sine, this falls back to nothing for a head turned right round, and so never flips.
+    let look = Vec3A::from(gaze.xyz()) * (2.0 * gaze.w);
+    let turn = Vec3A::new(
+        look.x * BOW_BY_HEAD,
+        look.y * TWIST_BY_HEAD + middle.x * TWIST_BY_SWEEP - apart.z * TWIST_BY_REACH,
+        apart.y * ROLL_BY_HANDS,
+    );
+    let shoulders = trunk * small_turn(turn * (1.0 - chest.weight * (1.0 - ABOVE_TRACKED_CHEST)));
+    [
+        hips.lerp(shoulders, WAIST_SHARE),
+        hips.lerp(shoulders, RIB_SHARE + (1.0 - RIB_SHARE) * chest.weight),
+        shoulders,
+        shoulders.lerp(now.head.rotation, NECK_SHARE),
+    ]
+}
+
+/// New directions for bones that lie `along` these, so that they span `wanted` metres of their
+/// `chord` in place of `relaxed`.
+///
+/// The bones' departures from the chord cancel out, and still do when all are scaled alike. So one
+/// number deepens or flattens the curve that the back already has, whatever its shape.
+fn bend(
+    along: [Vec3A; 4],
+    lengths: Vec4,
+    chord: Vec3A,
+    front: Vec3A,
+    wanted: f32,
+    relaxed: f32,
+) -> [Vec3A; 4] {
+    let total = lengths.element_sum().max(1e-6);
+    let slump = Vec4::from(SLUMP);
+    let slump =
+        (slump - slump.dot(lengths) / total) * ((relaxed - wanted).max(0.0) / total * 12.0).sqrt();
+    let across: [Vec3A; 4] = std::array::from_fn(|i| reject(along[i], chord) + front * slump[i]);
+    let squares = Vec4::from(across.map(Vec3A::length_squared));
+
+    // Newton's method on the square of the scale, in which the span is nearly linear.
+    let most = 0.9 / squares.max_element().max(1e-6);
+    let cosines = |scale: f32| Vec4::from((1.0 - squares * scale).to_array().map(f32::sqrt));
+    let mut scale = (2.0 * (total - wanted) / lengths.dot(squares).max(1e-9)).clamp(0.0, most);
+    for _ in 0..2 {
+        let cosines = cosines(scale);
+        let slope = 0.5 * lengths.dot(squares / cosines);
+        scale = (scale + (lengths.dot(cosines) - wanted) / slope.max(1e-9)).clamp(0.0, most);
+    }
+    let (cosines, scale) = (cosines(scale), scale.sqrt());
+    std::array::from_fn(|i| chord * cosines[i] + across[i] * scale)
+}

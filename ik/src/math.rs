@@ -1,0 +1,110 @@
+//! Small geometry that the solvers share. None of it uses trigonometry.
+
+use glam::{Quat, Vec3A};
+
+/// The part of `vector` that is square to `unit`.
+#[inline]
+pub(crate) fn reject(vector: Vec3A, unit: Vec3A) -> Vec3A {
+    vector - unit * vector.dot(unit)
+}
+
+/// The unit vector square to `unit` that is nearest to `vector`, or any if there is none.
+#[inline]
+pub(crate) fn square_to(unit: Vec3A, vector: Vec3A) -> Vec3A {
+    let across = reject(vector, unit);
+    let squared = across.length_squared();
+    if squared > 1e-8 { across / squared.sqrt() } else { unit.any_orthonormal_vector() }
+}
+
+/// The direction and length of `vector`. One too short to have a direction gets `fallback`.
+#[inline]
+pub(crate) fn direction(vector: Vec3A, fallback: Vec3A) -> (Vec3A, f32) {
+    let length = vector.length();
+    (if length > 1e-5 { vector / length } else { fallback }, length)
+}
+
+/// Turns `out`, which is square to the unit vector `from`, by the shortest arc from there to `to`.
+/// The result is scaled by 1 + the arc's cosine, so it fades away where the arc is ambiguous.
+#[inline]
+pub(crate) fn carry(out: Vec3A, from: Vec3A, to: Vec3A) -> Vec3A {
+    out * (1.0 + from.dot(to)) - (from + to) * out.dot(to)
+}
+
+/// The shortest rotation from one unit vector to another. It keeps the smallest angles, which
+/// `Quat::from_rotation_arc` rounds away.
+#[inline]
+pub(crate) fn arc(from: Vec3A, to: Vec3A) -> Quat {
+    let cosine = from.dot(to);
+    if cosine > -0.99999 {
+        Quat::from_vec4(from.cross(to).extend(1.0 + cosine)).normalize()
+    } else {
+        Quat::from_vec4(from.any_orthonormal_vector().extend(0.0))
+    }
+}
+
+/// The rotation about `vector` by nearly its length in radians.
+#[inline]
+pub(crate) fn small_turn(vector: Vec3A) -> Quat {
+    Quat::from_vec4((vector * 0.5).extend(1.0)).normalize()
+}
+
+/// The sine and cosine of an angle, from the tangent of its half.
+#[inline]
+pub(crate) fn sin_cos(half_tangent: f32) -> (f32, f32) {
+    let scale = 2.0 / (1.0 + half_tangent * half_tangent);
+    (half_tangent * scale, scale - 1.0)
+}
+
+/// Rises smoothly from 0 at 0 to 1 at 1.
+#[inline]
+pub(crate) fn smoothstep(x: f32) -> f32 {
+    let x = x.clamp(0.0, 1.0);
+    x * x * (3.0 - 2.0 * x)
+}
+
+/// Rises smoothly from 0 where `x` is `from` to 1 where it is `to`, which may be the lesser.
+#[inline]
+pub(crate) fn ramp(x: f32, [from, to]: [f32; 2]) -> f32 {
+    smoothstep((x - from) * (to - from).recip())
+}
+
+/// The share of a gap that closes in `elapsed` seconds, for something that trails by `lag` seconds.
+#[inline]
+pub(crate) fn catch_up(elapsed: f32, lag: f32) -> f32 {
+    let x = elapsed / lag;
+    1.0 - 1.0 / (1.0 + x * (1.0 + 0.5 * x))
+}
+
+/// The horizontal part of `vector`.
+#[inline]
+pub(crate) fn flat(vector: Vec3A) -> Vec3A {
+    vector * Vec3A::new(1.0, 0.0, 1.0)
+}
+
+/// The horizontal direction in which something faces, however it is tilted. It is a unit vector
+/// for what stands upright, and shrinks to nothing upside down.
+#[inline]
+pub(crate) fn heading(rotation: Quat) -> Vec3A {
+    let [_, y, _, w] = rotation.to_array();
+    Vec3A::new(2.0 * y * w, 0.0, w * w - y * y)
+}
+
+/// The rotation about Y that faces along the horizontal unit vector `forward`.
+#[inline]
+pub(crate) fn facing(forward: Vec3A) -> Quat {
+    let (y, w) =
+        if forward.z > 0.0 { (forward.x, 1.0 + forward.z) } else { (1.0 - forward.z, forward.x) };
+    Quat::from_xyzw(0.0, y, 0.0, w).normalize()
+}
+
+/// Turns the unit vector `from` towards `to`, by no more than the angle with this half tangent.
+/// Both are square to the unit vector `axis`.
+#[inline]
+pub(crate) fn turn_towards(from: Vec3A, to: Vec3A, axis: Vec3A, half_tangent: f32) -> Vec3A {
+    let (sin, cos) = sin_cos(half_tangent);
+    if to.dot(from) >= cos {
+        return to;
+    }
+    let sideways = axis.cross(from);
+    from * cos + sideways * sin.copysign(to.dot(sideways))
+}
