@@ -1,3 +1,59 @@
 //! The `handfast` command.
 
-fn main() {}
+mod link;
+mod output;
+mod replay;
+mod report;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// Hold hands, dance and carry things together in social VR, through a second of latency.
+#[derive(Parser)]
+#[command(name = "handfast", version, after_help = "Start with: handfast demo")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(replay::DemoArgs),
+    Replay(replay::Args),
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  handfast completions bash > ~/.local/share/bash-completion/completions/handfast"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    output::log_to_stderr();
+    let result = match cli.command {
+        Command::Demo(args) => replay::demo(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "handfast", &mut script);
+            output::print(String::from_utf8_lossy(&script))
+        }
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever read our output has seen enough, as with `| head`.
+        Err(error)
+            if error.downcast_ref().map(std::io::Error::kind) == Some(ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

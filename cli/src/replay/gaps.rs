@@ -1,0 +1,147 @@
+//! How well the scripted holds of a scene stay closed on every screen.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use handfast::ik::{Bone, Side};
+use handfast::scene::{Grip, Scene};
+use handfast::sim::Replay;
+use handfast::{Peer, Player, PlayerId, Target};
+use serde::Serialize;
+
+/// A hold is judged from this many seconds after its grips can have reached the viewer.
+const SETTLE: f64 = 0.5;
+/// A release acts on arrival, up to this many seconds ahead of the buffered pose.
+const EARLY_RELEASE: f64 = 0.15;
+/// A gap of at most this many metres counts as touching.
+const TOUCHING: f32 = 0.01;
+
+#[derive(Serialize)]
+pub struct GapFigures {
+    held_frames: usize,
+    pub touching_pct: Option<f64>,
+    pub gap_p50_cm: Option<f64>,
+    pub gap_p95_cm: Option<f64>,
+    pub own_shift_p50_cm: Option<f64>,
+}
+
+pub struct Gaps<'a> {
+    scene: &'a Scene,
+    gaps: Vec<f32>,
+    own_shifts: Vec<f32>,
+    /// In the latest frame, by viewer.
+    widest: BTreeMap<PlayerId, f32>,
+}
+
+impl<'a> Gaps<'a> {
+    pub fn new(scene: &'a Scene) -> Self {
+        Self { scene, gaps: Vec::new(), own_shifts: Vec::new(), widest: BTreeMap::new() }
+    }
+
+    /// Measures every hold on every screen, in the frame that `replay` has just played.
+    pub fn watch(&mut self, now: f64, replay: &Replay) {
+        self.widest.clear();
+        for (_, screen) in replay.screens() {
+            let round_trip = 2.0 * screen.players().map(|player| player.delay).fold(0.0, f64::max);
+            let settled = |grip: &Grip, by: &Player| {
+                let from = grip.from.max(round_trip) + by.delay + SETTLE;
+                (from..grip.to + by.delay - by.delay.min(EARLY_RELEASE)).contains(&now)
+            };
+            for holder in screen.players() {
+                for grip in self.grips(holder.id).iter().filter(|grip| settled(grip, &holder)) {
+                    let Some(target) = target_of(grip, &holder, screen) else { continue };
+                    let answer = self.answer(grip, &holder, target, screen);
+                    if answer.is_some_and(|(answer, partner)| !settled(answer, &partner)) {
+                        continue;
+                    }
+                    let palm = holder.shown.palm(holder.skeleton, grip.hand).position;
+                    let Some(gap) = gap(palm, &holder, grip.hand, target, screen) else { continue };
+                    self.gaps.push(gap);
+                    self.widest
+                        .entry(screen.id())
+                        .and_modify(|widest| *widest = widest.max(gap))
+                        .or_insert(gap);
+                    if holder.id == screen.id() {
+                        self.own_shifts.push(
+                            palm.distance(holder.base.palm(holder.skeleton, grip.hand).position),
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    /// The widest gap on one screen in the latest frame, in metres.
+    pub fn widest(&self, viewer: PlayerId) -> Option<f32> {
+        self.widest.get(&viewer).copied()
+    }
+
+    pub fn figures(mut self) -> GapFigures {
+        let held_frames = self.gaps.len();
+        let touching = self.gaps.iter().filter(|&&gap| gap <= TOUCHING).count();
+        GapFigures {
+            held_frames,
+            touching_pct: (held_frames > 0).then(|| percent(touching as f32 / held_frames as f32)),
+            gap_p50_cm: quantile(&mut self.gaps, 0.5).map(percent),
+            gap_p95_cm: quantile(&mut self.gaps, 0.95).map(percent),
+            own_shift_p50_cm: quantile(&mut self.own_shifts, 0.5).map(percent),
+        }
+    }
+
+    fn grips(&self, player: PlayerId) -> &'a [Grip] {
+        self.scene.actors()[player.0 as usize].grips()
+    }
+
+    /// The grip with which the held hand holds back, at some time during `grip`.
+    fn answer<'p>(
+        &self,
+        grip: &Grip,
+        holder: &Player,
+        target: Target,
+        screen: &'p Peer,
+    ) -> Option<(&'a Grip, Player<'p>)> {
+        let Target::Body(partner, bone) = target else { return None };
+        let answers = |other: &&Grip| {
+            other.hand.hand() == bone
+                && other.from < grip.to
+                && grip.from < other.to
+                && other.target(screen) == Some(Target::Body(holder.id, grip.hand.hand()))
+        };
+        Some((self.grips(partner).iter().find(answers)?, screen.player(partner)?))
+    }
+}
+
+fn target_of(grip: &Grip, holder: &Player, screen: &Peer) -> Option<Target> {
+    if grip.is_named() { grip.target(screen) } else { holder.holds[grip.hand].target() }
+}
+
+/// From a palm to the palm that it holds, or to its spot on anything else.
+fn gap(palm: Vec3, holder: &Player, hand: Side, target: Target, screen: &Peer) -> Option<f32> {
+    let Target::Body(partner, bone) = target else { return None };
+    let partner = screen.player(partner)?;
+    let back = Some(Target::Body(holder.id, hand.hand()));
+    let joined =
+        bone.side().filter(|side| side.hand() == bone && partner.holds[*side].target() == back);
+    let spot = match (joined, holder.holds[hand]) {
+        (Some(side), _) => partner.shown.palm(partner.skeleton, side).position,
+        (None, handfast::Hold::Grabbed { target: held, placement }) if held == target => {
+            partner.shown[bone] * placement.position
+        }
+        _ => return Some(surface_gap(palm, &partner, bone)),
+    };
+    Some(palm.distance(spot))
+}
+
+fn surface_gap(palm: Vec3, body: &Player, bone: Bone) -> f32 {
+    body.skeleton.capsule(bone).distance(body.shown[bone].local(palm)).abs()
+}
+
+fn quantile(values: &mut [f32], share: f32) -> Option<f32> {
+    let index = (values.len().checked_sub(1)? as f32 * share).round() as usize;
+    Some(*values.select_nth_unstable_by(index, f32::total_cmp).1)
+}
+
+/// A hundred times `value`, to two decimals.
+fn percent(value: f32) -> f64 {
+    (f64::from(value) * 1e4).round() / 100.0
+}

@@ -1,0 +1,172 @@
+//! `demo` and `replay`: a scene in the simulated room, measured and drawn.
+
+mod gaps;
+mod run;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use handfast::Magnet;
+use handfast::scene::Scene;
+use serde_json::json;
+
+use crate::link::LinkArgs;
+use crate::output::{self, write_atomically};
+use crate::report::Report;
+use run::{Outcome, Run};
+
+/// Play a scene in the simulated room, and measure its holds
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  handfast replay salsa.toml --latency 500 --report salsa.html
+  handfast replay salsa.toml --latency 200 --jitter 50 --loss 10 --trace salsa.jsonl --json")]
+pub struct Args {
+    /// A scene file (TOML)
+    scene: PathBuf,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// Play the built-in dance, at 500 ms unless told, and write handfast-report.html
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  handfast demo
+  handfast demo --latency 1000 --loss 10 --report rough.html")]
+pub struct DemoArgs {
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+struct Options {
+    /// How hands are drawn to what they hold
+    #[arg(long, value_enum, default_value_t = Method::On, ignore_case = true)]
+    magnet: Method,
+    /// Write a page that plays each player's screen, with magnetization off and on
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Write every viewer's poses in every frame, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Keep the trace and the report to these viewers and players
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    trace_players: Vec<String>,
+    /// Print the figures as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    link: LinkArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Method {
+    /// Handfast's own
+    On,
+    /// The article's method as written: player by player, with no rule for mutual holds
+    Basic,
+    /// Poses as they were sent
+    Off,
+}
+
+impl Method {
+    fn magnet(self) -> (Magnet, &'static str) {
+        match self {
+            Self::On => (Magnet::On, "on"),
+            Self::Basic => (Magnet::Basic, "basic"),
+            Self::Off => (Magnet::Off, "off"),
+        }
+    }
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let title = args.scene.file_name().unwrap_or_default().to_string_lossy();
+    play(&Scene::open(&args.scene)?, &title, &args.options)
+}
+
+pub fn demo(DemoArgs { mut options }: DemoArgs) -> Result<()> {
+    options.link.latency.get_or_insert(500.0);
+    options.report.get_or_insert_with(|| "handfast-report.html".into());
+    play(&Scene::demo(), "The built-in dance", &options)
+}
+
+fn play(scene: &Scene, title: &str, options: &Options) -> Result<()> {
+    let kept = options.trace_players.iter().map(|name| Ok(scene.actor(name)?.name()));
+    let kept =
+        kept.collect::<Result<Vec<_>>>().with_context(|| format!("{title}: --trace-players"))?;
+    let run = |method: Method| Run {
+        scene,
+        link: options.link.link(),
+        magnet: method.magnet(),
+        kept: &kept,
+        draws: options.report.is_some(),
+    };
+    let chosen = match &options.trace {
+        Some(path) => write_atomically(path, |file| {
+            run(options.magnet)
+                .play(Some(file))
+                .with_context(|| format!("cannot write {}", path.display()))
+        })?,
+        None => run(options.magnet).play(None)?,
+    };
+    let off = (options.magnet != Method::Off).then(|| run(Method::Off).play(None)).transpose()?;
+
+    let mut figures = json!(chosen.figures);
+    figures["off"] = json!(off.as_ref().unwrap_or(&chosen).figures);
+    let outcomes: Vec<Outcome> = off.into_iter().chain([chosen]).collect();
+    let table = table(&outcomes);
+    let players = scene.actors().len();
+    let plural = if players == 1 { "" } else { "s" };
+    let caption =
+        format!("{players} player{plural}, {:.1} s, {}", scene.duration(), options.link.describe());
+    let summary = format!("{title}: {caption}\n\n{}", output::table(&table));
+    if let Some(path) = &options.report {
+        write_report(
+            path,
+            Report { title: title.into(), caption, table, ..Report::default() },
+            outcomes,
+        )?;
+    }
+    match &options.report {
+        _ if options.json => output::print(figures),
+        Some(path) => output::print(format_args!(
+            "{summary}\n\nOpen {} in a browser to watch.",
+            path.display()
+        )),
+        None => output::print(summary),
+    }
+}
+
+fn table(outcomes: &[Outcome]) -> Vec<Vec<String>> {
+    let row = |label: &str, cell: &dyn Fn(&Outcome) -> Option<String>| {
+        let cells = outcomes.iter().map(|outcome| cell(outcome).unwrap_or_else(|| "-".into()));
+        [label.to_owned()].into_iter().chain(cells).collect()
+    };
+    vec![
+        row("Magnetization", &|run| Some(run.method.into())),
+        row("Gap while holding, median", &|run| {
+            Some(format!("{:.1} cm", run.figures.gaps.gap_p50_cm?))
+        }),
+        row("Gap while holding, 95th percentile", &|run| {
+            Some(format!("{:.1} cm", run.figures.gaps.gap_p95_cm?))
+        }),
+        row("Held frames touching (within 1 cm)", &|run| {
+            Some(format!("{:.1}%", run.figures.gaps.touching_pct?))
+        }),
+        row("Own hand off its controller, median", &|run| {
+            Some(format!("{:.1} cm", run.figures.gaps.own_shift_p50_cm?))
+        }),
+        row("Bytes a second to each peer", &|run| {
+            Some(format!("{:.0}", run.figures.bytes_per_second))
+        }),
+    ]
+}
+
+fn write_report(path: &Path, mut report: Report, outcomes: Vec<Outcome>) -> Result<()> {
+    report.measure = "gap";
+    for outcome in outcomes {
+        report.bodies = outcome.bodies;
+        report.columns = outcome.panels.len();
+        report.panels.extend(outcome.panels);
+    }
+    report.write(path)
+}

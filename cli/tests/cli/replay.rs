@@ -1,0 +1,145 @@
+//! `demo` and `replay` as a user meets them.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{fails, handfast, python, succeeds};
+
+const COUPLE: &str = r#"duration = 8
+
+[[player]]
+name = "Zoë"
+dance = "lead"
+
+[[player]]
+name = "<b></script>"
+dance = "follow"
+
+[[hold]]
+player = "Zoë"
+hand = "left"
+target = "<b></script>.rightHand"
+from = 1
+to = 8
+
+[[hold]]
+player = "<b></script>"
+hand = "right"
+target = "Zoë.leftHand"
+from = 1
+to = 8
+"#;
+
+/// Runs `replay` on a scene with this text, in `folder`.
+fn replay(folder: &Path, scene: &str, options: &str) -> std::process::Command {
+    fs::write(folder.join("my scene.toml"), scene).unwrap();
+    let mut command = handfast();
+    command.current_dir(folder).args(["replay", "my scene.toml"]).args(options.split_whitespace());
+    command
+}
+
+#[test]
+fn the_demo_closes_the_gap_and_writes_a_report() {
+    let folder = tempfile::tempdir().unwrap();
+    let figures: Value =
+        serde_json::from_str(&succeeds(handfast().current_dir(&folder).args(["demo", "--json"])))
+            .unwrap();
+    assert!(figures["touching_pct"].as_f64().unwrap() > 99.0, "{figures}");
+    assert!(figures["off"]["gap_p50_cm"].as_f64().unwrap() > 10.0, "{figures}");
+    assert!(figures["hold_events"].as_u64().unwrap() >= 12, "{figures}");
+    assert!(
+        fs::read_to_string(folder.path().join("handfast-report.html"))
+            .unwrap()
+            .contains("500 ms each way")
+    );
+}
+
+#[test]
+fn the_seed_decides_the_trace() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = |seed: u32| {
+        let options = format!(
+            "--latency 100 --jitter 50 --loss 10 --duplicate 5 --seed {seed} --trace t.jsonl"
+        );
+        succeeds(&mut replay(
+            folder.path(),
+            &COUPLE.replace("duration = 8", "duration = 2"),
+            &options,
+        ));
+        fs::read(folder.path().join("t.jsonl")).unwrap()
+    };
+    assert!(trace(1) == trace(1));
+    assert!(trace(1) != trace(2));
+}
+
+#[test]
+fn a_trace_can_be_kept_to_some_players() {
+    let folder = tempfile::tempdir().unwrap();
+    succeeds(&mut replay(folder.path(), COUPLE, "--trace t.jsonl --trace-players Zoë"));
+    let trace = fs::read_to_string(folder.path().join("t.jsonl")).unwrap();
+    assert_eq!(trace.lines().count(), 8 * 90 + 1);
+    let last: Value = serde_json::from_str(trace.lines().last().unwrap()).unwrap();
+    assert_eq!(last["players"].as_object().unwrap().keys().collect::<Vec<_>>(), ["Zoë"]);
+    assert_eq!(last["players"]["Zoë"]["shown"]["leftPalm"].as_array().unwrap().len(), 7);
+}
+
+#[test]
+fn a_scene_saved_on_windows_in_other_letter_case_plays_the_same() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = COUPLE
+        .replace("hand = \"left\"", "Hand = \"LEFT\"")
+        .replace("rightHand", "RightHand")
+        .replace('\n', "\r\n\r\n");
+    let [clean, saved] = [COUPLE, &format!("\u{feff}{saved}")]
+        .map(|scene| succeeds(&mut replay(folder.path(), scene, "--json")));
+    assert_eq!(clean, saved);
+}
+
+#[test]
+fn a_wrong_scene_gets_one_message_with_its_line() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("empty.bvh"), "").unwrap();
+    for (right, wrong, message) in [
+        ("name = \"Zoë\"", "nmae = \"Zoë\"", ":4: unknown key \"nmae\"; did you mean \"name\"?"),
+        (
+            "player = \"Zoë\"",
+            "player = \"Zoe\"",
+            ":12: unknown player \"Zoe\"; did you mean \"Zoë\"?",
+        ),
+        (".leftHand", ".leftHnad", ":21: unknown bone \"leftHnad\"; did you mean \"leftHand\"?"),
+        ("\"left\"", "\"third\"", ":13: unknown hand \"third\"; expected one of left, right"),
+        ("from = 1", "from = nan", ":15: \"from\" must be from 0 to"),
+        ("to = 8", "to = 0.5", ":16: \"to\" must be from 1 to"),
+        ("to = 8", "", ":11: \"to\" is missing"),
+        ("to = 8", "to = \"late\"", ":16: \"to\" is wrong"),
+        ("[[hold]]", "[[hold]", ":11: "),
+        ("duration = 8", "version = 2", ":1: \"version\" is newer"),
+        ("dance = \"lead\"", "motion = \"gone.bvh\"", ":5: gone.bvh: "),
+        ("dance = \"lead\"", "motion = \"empty.bvh\"", ":5: empty.bvh: "),
+    ] {
+        let said = fails(1, &mut replay(folder.path(), &COUPLE.replacen(right, wrong, 1), ""));
+        assert!(said.starts_with(&format!("error: my scene.toml{message}")), "{said}");
+        assert_eq!(said.lines().count(), 1, "{said}");
+    }
+}
+
+#[test]
+fn wrong_usage_exits_with_2_and_an_unwritable_file_with_1() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(fails(2, &mut replay(folder.path(), COUPLE, "--loss 101")).contains("from 0 to 100"));
+    assert!(
+        fails(1, &mut replay(folder.path(), COUPLE, "--trace no/t.jsonl"))
+            .contains("cannot write no/t.jsonl")
+    );
+}
+
+#[test]
+#[ignore = "needs Chromium, and Python with playwright"]
+fn the_report_works_in_chromium() {
+    let folder = tempfile::tempdir().unwrap();
+    succeeds(&mut replay(folder.path(), COUPLE, "--latency 500 --report out.html"));
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/browser.py");
+    succeeds(python(script).arg(folder.path().join("out.html")).arg("my scene.toml"));
+}
