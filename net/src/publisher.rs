@@ -34,8 +34,6 @@ pub struct Publication<'a> {
     pub teleported: bool,
     /// Both hands' holds. Only a new version is sent.
     pub holds: [HoldState; 2],
-    /// Up to [`limits::PAYLOAD`] bytes that others get along with this pose; more are left out.
-    pub payload: &'a [u8],
 }
 
 #[derive(Debug)]
@@ -46,6 +44,8 @@ struct Body {
 
 #[derive(Debug)]
 pub struct Publisher {
+    /// Goes with the next pose that is published.
+    pub payload: Payload,
     /// The last that was published.
     latest: Body,
     has_body: bool,
@@ -67,6 +67,7 @@ impl Publisher {
     pub fn new(skeleton: &Skeleton) -> Self {
         let body = || Body { pose: Pose::rest(skeleton), context: Context::default() };
         Self {
+            payload: Payload::new(),
             latest: body(),
             has_body: false,
             published_at: f64::NEG_INFINITY,
@@ -86,12 +87,11 @@ impl Publisher {
         let origin = publication.origin.checked().filter(|origin| in_world(origin.position));
         let is_sound = |pose: &BasePose| pose.is_finite() && in_world(pose[Bone::Hips].position);
         let Some(origin) = origin.filter(|_| publication.pose.is_none_or(is_sound)) else {
-            return self.complain("a pose that is not finite or is outside the world");
+            if !std::mem::replace(&mut self.has_complained, true) {
+                log::warn!("not sending a pose that is not finite or is outside the world");
+            }
+            return;
         };
-        let payload = Payload::try_from(publication.payload).unwrap_or_else(|_| {
-            self.complain("a timed payload that is too long");
-            Payload::new()
-        });
         let Body { pose, context } = &mut self.latest;
         if let Some(published) = publication.pose {
             pose.clone_from(published);
@@ -110,14 +110,9 @@ impl Publisher {
             // However many come between two ticks, they make one cut.
             context.cuts = (self.sampled.context.cuts + 1) % 4;
         }
-        (context.origin, context.payload) = (origin, payload);
+        context.origin = origin;
+        context.payload.clone_from(&self.payload);
         (self.has_body, self.published_at) = (publication.pose.is_some(), now);
-    }
-
-    fn complain(&mut self, about: &str) {
-        if !std::mem::replace(&mut self.has_complained, true) {
-            log::warn!("not sending {about}");
-        }
     }
 
     /// Where the player is.

@@ -82,7 +82,6 @@ impl Peer {
                 origin: self.body.origin(),
                 teleported: input.teleport,
                 holds: self.interaction.own_holds(),
-                ..Publication::default()
             },
         );
     }

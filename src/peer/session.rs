@@ -2,7 +2,10 @@
 
 use handfast_ik::Skeleton;
 use handfast_interaction::PlayerId;
-use handfast_net::Outgoing;
+use handfast_net::{
+    AvatarAnswer, AvatarOffer, Channel, Delivery, Error, Outgoing, Profile, Remote, Settings,
+    Subscription, Traffic,
+};
 
 use super::Peer;
 
@@ -28,11 +31,116 @@ impl Peer {
         self.session.outgoing()
     }
 
+    /// In a relayed room, the changes to the near streams that the transport should deliver.
+    pub fn subscriptions(&mut self) -> impl Iterator<Item = Subscription> {
+        self.session.subscriptions()
+    }
+
+    /// Queues a goodbye for [`outgoing`](Self::outgoing). The peer meets nobody after that.
+    pub fn leave(&mut self) {
+        self.session.leave();
+    }
+
+    /// The network settings that the peer was made with.
+    pub fn network_settings(&self) -> &Settings {
+        self.session.settings()
+    }
+
+    /// Everyone else in the room, in order of id, with their profiles, payloads and statistics.
+    /// Unlike [`players`](Self::players), it includes those who are not drawn.
+    pub fn remotes(&self) -> impl Iterator<Item = Remote<'_>> + Clone {
+        self.session.remotes()
+    }
+
+    /// One of the [`remotes`](Self::remotes).
+    pub fn remote(&self, player: PlayerId) -> Option<Remote<'_>> {
+        self.session.remote(player)
+    }
+
+    /// What has been sent and received so far.
+    pub fn traffic(&self) -> Traffic {
+        self.session.traffic()
+    }
+
+    /// Changes this player's name, for everyone.
+    pub fn set_name(&mut self, name: &str) {
+        self.edit_profile(|profile| profile.name = name.into());
+    }
+
     /// Changes this player's body, for everyone.
     pub fn set_skeleton(&mut self, skeleton: &Skeleton) {
-        let mut profile = self.session.profile().clone();
-        profile.skeleton = skeleton.clone();
-        self.session.set_profile(profile);
+        self.edit_profile(|profile| profile.skeleton = skeleton.clone());
         self.body.solver.reset();
+    }
+
+    /// What this player wears.
+    pub fn avatar(&self) -> Option<&AvatarOffer> {
+        self.session.profile().avatar.as_ref()
+    }
+
+    /// Offers everyone an avatar, or with `None` the mannequin. Give its proportions to
+    /// [`set_skeleton`](Self::set_skeleton).
+    pub fn set_avatar(&mut self, avatar: Option<AvatarOffer>) {
+        self.edit_profile(|profile| profile.avatar = avatar);
+    }
+
+    /// Answers [`AvatarOffered`](handfast_net::Event::AvatarOffered).
+    pub fn answer_avatar(&mut self, player: PlayerId, answer: AvatarAnswer) {
+        self.session.answer_avatar(player, answer);
+    }
+
+    pub(super) fn edit_profile(&mut self, edit: impl FnOnce(&mut Profile)) {
+        let mut profile = self.session.profile().clone();
+        edit(&mut profile);
+        self.session.set_profile(profile);
+    }
+
+    /// Sends a message of the application's to one player, or to all who are in the room now.
+    ///
+    /// Reliable messages arrive once and in order, unless the player leaves first. Unreliable ones
+    /// arrive at most once. After an error nothing has been sent to anyone.
+    pub fn send(
+        &mut self,
+        to: Option<PlayerId>,
+        delivery: Delivery,
+        message: &[u8],
+    ) -> Result<(), Error> {
+        self.session.send(to, Channel::Application, delivery, message)
+    }
+
+    /// The messages that have come since the last call, with their senders.
+    pub fn messages(&mut self) -> impl Iterator<Item = (PlayerId, &[u8])> {
+        self.session.messages(Channel::Application)
+    }
+
+    /// Sets the bytes that travel with this player's poses from the next step on, such as a face's
+    /// expression. Others read them from [`Remote::payload`] when that pose is played.
+    pub fn set_payload(&mut self, payload: &[u8]) -> Result<(), Error> {
+        self.session.set_payload(payload)
+    }
+
+    /// Seconds since the room began, alike for everyone to within the unevenness of their routes.
+    ///
+    /// It jumps on joining a room, and when two rooms become one. Otherwise it runs steadily.
+    pub fn room_time(&self) -> f64 {
+        self.session.room_time()
+    }
+
+    /// The value of a key in the room's state.
+    pub fn state(&self, key: &str) -> Option<&[u8]> {
+        self.session.state(key)
+    }
+
+    /// The whole of the room's state, in order of key.
+    pub fn states(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.session.states()
+    }
+
+    /// Sets a key of the room's state, or with `None` removes it.
+    ///
+    /// It reaches everyone, also those who join after the writer has left. Of two writes that did
+    /// not know of each other, the same one wins everywhere.
+    pub fn set_state(&mut self, key: &str, value: Option<&[u8]>) -> Result<(), Error> {
+        self.session.set_state(key, value)
     }
 }

@@ -1,81 +1,130 @@
-use handfast_net::Recipient;
+use std::collections::BTreeSet;
+
+use handfast_net::{Recipient, Subscription, Topology};
 
 use super::{Inbox, Link};
 use crate::{Input, Peer, PlayerId};
 
-/// Players who are all linked to each other. Time passes only as the caller says.
+/// Players who all reach each other, as a mesh or through a relay, as their settings say.
+/// Time passes only as the caller says.
 pub struct Room {
     link: Link,
     /// In the order of their ids, so that the order of joining changes nothing.
     seats: Vec<Seat>,
     /// Beside the seats, so that one peer's packets can be posted while it is borrowed.
-    inboxes: Vec<Inbox>,
+    ports: Vec<Port>,
 }
 
 struct Seat {
     peer: Peer,
-    bytes_sent: u64,
+    /// What the player's clock reads at the room's time zero, and how fast it runs.
+    clock: (f64, f64),
+}
+
+/// One player's end of the network.
+struct Port {
+    id: PlayerId,
+    inbox: Inbox,
+    /// Whose near streams the relay delivers here.
+    subscriptions: BTreeSet<PlayerId>,
+    is_cut_off: bool,
 }
 
 impl Room {
     /// An empty room whose every path has the faults of `link`.
     pub fn new(link: Link) -> Self {
-        Self { link, seats: Vec::new(), inboxes: Vec::new() }
+        Self { link, seats: Vec::new(), ports: Vec::new() }
     }
 
     /// Connects `peer` to everyone here. It replaces an earlier peer with the same id.
     pub fn join(&mut self, mut peer: Peer) {
         let id = peer.id();
         self.leave(id);
-        for seat in &mut self.seats {
-            seat.peer.connected(id);
-            peer.connected(seat.peer.id());
+        if peer.network_settings().topology == Topology::Mesh {
+            for seat in &mut self.seats {
+                seat.peer.connected(id);
+                peer.connected(seat.peer.id());
+            }
         }
         let index = self.seats.partition_point(|seat| seat.peer.id() < id);
         let seed = self.link.seed ^ id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        self.inboxes.insert(index, Inbox::new(Link { seed, ..self.link }));
-        self.seats.insert(index, Seat { peer, bytes_sent: 0 });
+        let inbox = Inbox::new(Link { seed, ..self.link });
+        let port = Port { id, inbox, subscriptions: BTreeSet::new(), is_cut_off: false };
+        self.ports.insert(index, port);
+        self.seats.insert(index, Seat { peer, clock: (0.0, 1.0) });
     }
 
     /// Closes a player's links, and hands their peer back.
     pub fn leave(&mut self, id: PlayerId) -> Option<Peer> {
-        let index = self.index(id)?;
-        self.inboxes.remove(index);
-        let mut peer = self.seats.remove(index).peer;
-        for (seat, inbox) in self.seats.iter_mut().zip(&mut self.inboxes) {
-            inbox.forget(id);
+        let mut peer = self.crash(id)?;
+        for (seat, port) in self.seats.iter_mut().zip(&mut self.ports) {
+            port.inbox.forget(id);
             seat.peer.disconnected(id);
             peer.disconnected(seat.peer.id());
         }
         Some(peer)
     }
 
+    /// Takes a player away without telling anyone. What they have sent still arrives.
+    pub fn crash(&mut self, id: PlayerId) -> Option<Peer> {
+        let index = self.index(id)?;
+        self.ports.remove(index);
+        Some(self.seats.remove(index).peer)
+    }
+
+    /// Loses all that is sent between these players and the rest. An empty list mends the room.
+    pub fn partition(&mut self, players: &[PlayerId]) {
+        self.ports.iter_mut().for_each(|port| port.is_cut_off = players.contains(&port.id));
+    }
+
+    /// Makes a player's clock read `offset + rate * now`, where `now` is the room's time.
+    pub fn set_clock(&mut self, id: PlayerId, offset: f64, rate: f64) {
+        if let Some(index) = self.index(id) {
+            self.seats[index].clock = (offset, rate);
+        }
+    }
+
     /// Changes the faults of every path from now on.
     pub fn set_link(&mut self, link: Link) {
         self.link = link;
-        self.inboxes.iter_mut().for_each(|inbox| inbox.set_link(link));
+        self.ports.iter_mut().for_each(|port| port.inbox.set_link(link));
     }
 
     /// Runs one frame at the time `now`, in seconds. `input` gives each player's input, and may
     /// look at or act on their peer.
     pub fn step(&mut self, now: f64, mut input: impl FnMut(&mut Peer) -> Input) {
-        for (Seat { peer, .. }, inbox) in self.seats.iter_mut().zip(&mut self.inboxes) {
-            while let Some((from, bytes)) = inbox.take(now) {
-                peer.receive(now, from, &bytes);
+        for (Seat { peer, clock }, port) in self.seats.iter_mut().zip(&mut self.ports) {
+            let own_time = clock.0 + clock.1 * now;
+            while let Some((from, bytes)) = port.inbox.take(now) {
+                peer.receive(own_time, from, &bytes);
             }
             let input = input(peer);
-            peer.step(now, &input);
+            peer.step(own_time, &input);
         }
-        let ids: Vec<PlayerId> = self.peers().map(Peer::id).collect();
-        for (seat, &from) in self.seats.iter_mut().zip(&ids) {
-            for packet in seat.peer.outgoing() {
-                seat.bytes_sent += packet.bytes.len() as u64;
-                if let Recipient::Player(to) = packet.to
-                    && let Ok(index) = ids.binary_search(&to)
-                {
-                    self.inboxes[index].post(now, from, packet.delivery, packet.bytes);
+        (0..self.seats.len()).for_each(|sender| self.post(now, sender));
+    }
+
+    fn post(&mut self, now: f64, sender: usize) {
+        let peer = &mut self.seats[sender].peer;
+        let Port { id: from, is_cut_off, .. } = self.ports[sender];
+        for packet in peer.outgoing() {
+            let is_addressed = |port: &Port| match packet.to {
+                Recipient::Player(to) => port.id == to,
+                Recipient::Near => port.subscriptions.contains(&from),
+                Recipient::Far => port.id != from,
+            };
+            for port in &mut self.ports {
+                if port.is_cut_off == is_cut_off && is_addressed(port) {
+                    port.inbox.post(now, from, packet.delivery, packet.bytes);
                 }
             }
+        }
+        let subscriptions = &mut self.ports[sender].subscriptions;
+        for change in peer.subscriptions() {
+            match change {
+                Subscription::Start(player) => subscriptions.insert(player),
+                Subscription::Stop(player) => subscriptions.remove(&player),
+            };
         }
     }
 
@@ -94,9 +143,9 @@ impl Room {
         self.index(id).map(|index| &mut self.seats[index].peer)
     }
 
-    /// The payload bytes that a player has sent to all others since joining.
+    /// The payload bytes that a player has sent to all others.
     pub fn bytes_sent(&self, id: PlayerId) -> u64 {
-        self.index(id).map_or(0, |index| self.seats[index].bytes_sent)
+        self.peer(id).map_or(0, |peer| peer.traffic().bytes_sent)
     }
 
     fn index(&self, id: PlayerId) -> Option<usize> {

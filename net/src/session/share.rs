@@ -109,6 +109,13 @@ impl Session {
         self.shared.inboxes[channel as usize].read()
     }
 
+    /// Sets the bytes that travel with every pose that is published from now on.
+    pub fn set_payload(&mut self, payload: &[u8]) -> Result<(), Error> {
+        Error::check_size("a timed payload", payload.len(), limits::PAYLOAD)?;
+        self.publisher.payload = payload.iter().copied().collect();
+        Ok(())
+    }
+
     /// Seconds since the room began, alike for everyone to within the unevenness of their routes.
     ///
     /// It jumps on joining a room, and when two rooms become one. Otherwise it runs steadily.
