@@ -85,7 +85,8 @@ impl Parked {
         let mut taken = Vec::new();
         for (&from, objects) in &mut self.0 {
             for (id, reports) in objects.extract_if(ids.clone(), |_, _| true) {
-                taken.extend(reports.into_iter().map(|report| (from, id, report)));
+                // The last to come is likely the newest, and spares us a detour through the rest.
+                taken.extend(reports.into_iter().rev().map(|report| (from, id, report)));
             }
         }
         taken
