@@ -10,7 +10,10 @@ use crate::finger::{Touch, flesh_distance};
 use crate::link::Link;
 use crate::object::Holder;
 use crate::scene::Scene;
-use crate::{Hold, Interaction, ObjectId, Objects, PlayerId, Target};
+use crate::{
+    Hold, Interaction, ObjectError, ObjectEvent, ObjectId, ObjectMessage, ObjectPost, Objects,
+    PlayerId, Target,
+};
 
 /// The palm of a hand that holds a hand may be this far from it, in metres, and still feel it.
 const CLASP: f32 = 0.02;
@@ -30,9 +33,35 @@ impl Interaction {
         &self.objects
     }
 
-    /// For adding, spawning and moving objects, and for their messages and events.
+    /// For adding, spawning, moving and deleting objects.
     pub fn objects_mut(&mut self) -> &mut Objects {
         &mut self.objects
+    }
+
+    /// Tells that messages about objects now pass between me and `player`, until they are
+    /// [removed](Self::remove). They are sent all that they have missed.
+    pub fn share_objects_with(&mut self, player: PlayerId) {
+        self.objects.joined(player);
+    }
+
+    /// Takes the messages about objects that are to be sent.
+    pub fn object_posts(&mut self) -> impl Iterator<Item = ObjectPost> + '_ {
+        self.objects.outgoing()
+    }
+
+    /// Takes in a message that really is from `from`. An error says why it was dropped, which a
+    /// race between honest players can also bring about.
+    pub fn receive_object(
+        &mut self,
+        from: PlayerId,
+        message: ObjectMessage,
+    ) -> Result<(), ObjectError> {
+        self.objects.receive(from, message)
+    }
+
+    /// Takes what has happened to objects since the last call. The latest 8,192 events are kept.
+    pub fn object_events(&mut self) -> impl Iterator<Item = ObjectEvent> + '_ {
+        self.objects.events()
     }
 
     /// While I hang from a [climbable](crate::Object::climbable) hold: how far to move my

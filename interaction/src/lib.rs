@@ -21,6 +21,7 @@ mod meeting;
 mod object;
 mod own;
 mod poses;
+mod rig;
 mod scene;
 mod search;
 mod shake;
@@ -29,6 +30,7 @@ mod walk;
 
 pub use consent::{Consent, Parts};
 pub use event::{Event, Grip, Release};
+pub use handfast_ik as ik;
 pub use hold::{Hold, HoldState, Target};
 pub use id::{ObjectId, PlayerId};
 pub use input::{HandInput, Magnet, Player, Settings};
@@ -38,4 +40,5 @@ pub use object::{
     Ownership, Sharing,
 };
 pub use poses::{BasePose, ShownPose};
+pub use rig::Rig;
 pub use shape::{Geometry, GripPoint, Shape, ShapeError, Surface};

@@ -11,7 +11,7 @@ use crate::{ObjectId, PlayerId};
 pub(super) const DELETIONS_PER_MESSAGE: usize = 128;
 
 /// News about objects, to be carried in any serde format to another peer's
-/// [`Objects::receive`](crate::Objects::receive). With postcard it is at most 1,500 bytes.
+/// [`receive_object`](crate::Interaction::receive_object). With postcard it is at most 1,500 bytes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ObjectMessage(pub(super) News);

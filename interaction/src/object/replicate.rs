@@ -22,7 +22,7 @@ pub(super) const EVERY_ID: RangeInclusive<ObjectId> = ObjectId(0)..=ObjectId(u64
 
 impl Objects {
     /// Messages now pass between us and `player`, for the first time or again.
-    pub fn joined(&mut self, player: PlayerId) {
+    pub(crate) fn joined(&mut self, player: PlayerId) {
         if player == self.link.me {
             return;
         }
@@ -40,7 +40,7 @@ impl Objects {
     }
 
     /// `player` has gone, or can no longer be reached. Their objects stay, and find new owners.
-    pub fn left(&mut self, player: PlayerId) {
+    pub(crate) fn left(&mut self, player: PlayerId) {
         if !self.link.others.remove(&player) {
             return;
         }
@@ -63,7 +63,11 @@ impl Objects {
     }
 
     /// Takes in a message that really is from `from`. An error says why it was dropped.
-    pub fn receive(&mut self, from: PlayerId, message: ObjectMessage) -> Result<(), ObjectError> {
+    pub(crate) fn receive(
+        &mut self,
+        from: PlayerId,
+        message: ObjectMessage,
+    ) -> Result<(), ObjectError> {
         if !self.link.others.contains(&from) {
             return Err(ObjectError::Absent(from));
         }

@@ -14,9 +14,7 @@ use crate::{ObjectId, PlayerId, Shape};
 /// Every object that one peer knows, and its side of keeping them the same for everyone.
 ///
 /// The world's own objects are [added](Self::add) by each peer under the same ids. Others are
-/// [spawned](Self::spawn) by one peer, and reach the rest. Either way, carry each of
-/// [`outgoing`](Self::outgoing) to the other peers' [`receive`](Self::receive), and report who has
-/// [`joined`](Self::joined) and [`left`](Self::left).
+/// [spawned](Self::spawn) by one peer, and reach the rest.
 #[derive(Clone, Debug)]
 pub struct Objects {
     pub(super) table: Table,
@@ -161,13 +159,11 @@ impl Objects {
         self.table.near(point).map(|entry| self.view(entry))
     }
 
-    /// Takes what has happened since the last call. Only the latest 8,192 events are kept.
-    pub fn events(&mut self) -> impl Iterator<Item = ObjectEvent> + '_ {
+    pub(crate) fn events(&mut self) -> impl Iterator<Item = ObjectEvent> + '_ {
         self.link.events.drain(..)
     }
 
-    /// Takes the messages to send.
-    pub fn outgoing(&mut self) -> impl Iterator<Item = ObjectPost> + '_ {
+    pub(crate) fn outgoing(&mut self) -> impl Iterator<Item = ObjectPost> + '_ {
         self.link.outbox.drain(..)
     }
 
