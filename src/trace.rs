@@ -1,5 +1,6 @@
 //! What each player saw, frame by frame, as JSON Lines.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton};
@@ -53,6 +54,7 @@ pub fn write_line<'a>(
 }
 
 /// Writes the line for what `peer` shows, with only the players whose names `keeps` accepts.
+/// Objects go by their labels; one whose label is empty or taken has `#` and its id added.
 pub fn write_screen(
     out: &mut impl Write,
     time: f64,
@@ -65,7 +67,15 @@ pub fn write_screen(
         base: player.base,
         shown: player.shown,
     });
-    write_line(out, time, peer.name(), players, [])
+    let mut objects = BTreeMap::new();
+    for view in peer.objects().iter() {
+        let label = &view.object().label;
+        let is_unique = !label.is_empty() && !objects.contains_key(label);
+        let name = if is_unique { label.clone() } else { format!("{label}#{}", view.id().0) };
+        objects.insert(name, view.pose());
+    }
+    let objects = objects.iter().map(|(name, pose)| (name.as_str(), *pose));
+    write_line(out, time, peer.name(), players, objects)
 }
 
 struct Entries<'a, T>(Vec<(&'a str, T)>);

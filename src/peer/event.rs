@@ -1,4 +1,4 @@
-use handfast_interaction::{self as interaction, Grip, PlayerId, Release};
+use handfast_interaction::{self as interaction, Grip, ObjectEvent, PlayerId, Release};
 use handfast_net as net;
 
 /// Something that happened in a frame, as this screen sees it.
@@ -16,7 +16,9 @@ pub enum Event {
     /// A hand closed on a part that its owner does not let that player touch. Only those two are
     /// told. If the owner allows it while the hand is still closed, the hold begins.
     Refused(Grip),
-    /// Any other news of hands and objects.
+    /// An object came, went, changed owner or was let go.
+    Object(ObjectEvent),
+    /// Any other news of hands.
     Interaction(interaction::Event),
     /// Any other news of the room.
     Network(net::Event),

@@ -2,6 +2,7 @@
 
 mod event;
 mod input;
+mod objects;
 mod own_body;
 mod player;
 mod recording;
@@ -73,7 +74,9 @@ impl Peer {
         self.body.update(now, input, &self.session.profile().skeleton);
         self.session.advance(now);
         self.take_session_events();
+        self.receive_objects();
         self.solve_contact(now, input);
+        self.send_objects();
         self.session.set_consent(self.interaction.consent());
         self.session.publish(
             now,
@@ -96,6 +99,9 @@ impl Peer {
                     self.unseen.remove(&player);
                 }
                 Event::Joined(player) | Event::Network(net::Event::ProfileChanged(player)) => {
+                    if matches!(event, Event::Joined(_)) {
+                        self.interaction.share_objects_with(player);
+                    }
                     if let Some(remote) = self.session.remote(player) {
                         self.interaction.receive_consent(player, remote.profile().consent.clone());
                     }

@@ -1,11 +1,14 @@
+use std::ops::Range;
 use std::sync::Arc;
 
 use handfast_avatars::Avatar;
-use handfast_ik::{Bone, Side};
+use handfast_ik::Side;
 use handfast_interaction::Consent;
 
 use super::SceneFault;
 use super::motion::Motion;
+use super::script::Script;
+use super::target::Named;
 use crate::{HandInput, Input, Peer, PlayerId, Settings, Target};
 
 /// One player of a scene. It turns the time into that player's [`Input`], for any kind of room.
@@ -17,6 +20,7 @@ pub struct Actor {
     pub(super) consent: Consent,
     pub(super) motion: Motion,
     pub(super) grips: Vec<Grip>,
+    pub(super) script: Script,
 }
 
 /// A time for which a hand is closed.
@@ -30,12 +34,10 @@ pub struct Grip {
     /// When it opens.
     pub to: f64,
     pub(super) target: Option<Named>,
-}
-
-/// A target as a scene names it. Ids are only known once the players meet.
-#[derive(Clone, Debug)]
-pub(super) enum Named {
-    Body(String, Bone),
+    /// The hand waits until its named target is within this many metres.
+    pub(super) within: Option<f32>,
+    /// When the slide button is down.
+    pub(super) slide: Range<f64>,
 }
 
 impl Actor {
@@ -59,25 +61,27 @@ impl Actor {
         &self.grips
     }
 
-    /// A peer with this player's name, body and consent.
+    /// A peer with this player's name, body and consent, and the scene's objects.
     pub fn peer(&self, id: PlayerId, mut settings: Settings) -> Peer {
         settings.name.clone_from(&self.name);
         let mut peer = Peer::new(id, self.avatar.skeleton(), settings);
         peer.set_consent(self.consent.clone());
+        self.script.furnish(peer.objects_mut());
         peer
     }
 
     /// The input for `peer` at `seconds` into the scene. Targets are found among the players
     /// that it sees, by name; the hand stays open until its target has appeared.
+    ///
+    /// Call it once a frame: it also changes the peer's objects, and lets them fall.
     pub fn input(&mut self, seconds: f64, peer: &mut Peer) -> Input {
         let mut input = self.motion.input(seconds, self.avatar.skeleton());
+        self.script.play(seconds, peer, &mut input);
         for grip in self.grips.iter().filter(|grip| (grip.from..grip.to).contains(&seconds)) {
-            let target = grip.target(peer);
-            input.hands[grip.hand] = HandInput {
-                grip: target.is_some() == grip.is_named(),
-                target,
-                ..input.hands[grip.hand]
-            };
+            let target = grip.target(peer).filter(|&target| grip.is_ready(target, peer));
+            let slide = grip.slide.contains(&seconds) || input.hands[grip.hand].slide;
+            input.hands[grip.hand] =
+                HandInput { grip: target.is_some() == grip.is_named(), target, slide };
         }
         input
     }
@@ -91,19 +95,25 @@ impl Grip {
 
     /// The named target, if `peer` sees it.
     pub fn target(&self, peer: &Peer) -> Option<Target> {
-        match self.target.as_ref()? {
-            Named::Body(name, bone) => peer
-                .players()
-                .find(|player| player.name == name)
-                .map(|player| Target::Body(player.id, *bone)),
-        }
+        self.target.as_ref()?.find(peer)
+    }
+
+    /// Whether the hand has `target`, or need not wait for it to come nearer.
+    fn is_ready(&self, target: Target, peer: &Peer) -> bool {
+        let is_near = |within| {
+            let me = peer.player(peer.id())?;
+            let palm = me.base.palm(me.skeleton, self.hand);
+            let spot = self.target.as_ref()?.spot(peer, palm, self.hand)?;
+            Some(
+                me.holds[self.hand].held() == Some(target)
+                    || spot.distance(palm.position) <= within,
+            )
+        };
+        self.within.is_none_or(|within| is_near(within) == Some(true))
     }
 }
 
 /// The index of the player with this name.
 pub(super) fn find(actors: &[Actor], name: &str) -> Result<usize, SceneFault> {
-    let names = || actors.iter().map(Actor::name);
-    (names().position(|known| known == name))
-        .or_else(|| names().position(|known| known.to_lowercase() == name.trim().to_lowercase()))
-        .ok_or_else(|| SceneFault::unknown("player", name, names()))
+    super::find_name("player", actors.iter().map(Actor::name), name)
 }

@@ -6,6 +6,8 @@ use std::f32::consts::{PI, TAU};
 use glam::{Mat3, Quat, Vec3};
 use handfast_ik::{Bone, Isometry, Role, Side, Skeleton, Trackers};
 
+use super::smoothstep;
+
 /// The height of the dancer whom the figures here suit, in metres.
 const HEIGHT: f32 = 1.73;
 /// Seconds.
@@ -210,8 +212,4 @@ fn between<T: Copy>(keys: Keys<T>, beat: f32) -> (T, T, f32) {
     let next = keys.partition_point(|(at, _)| *at <= beat).clamp(1, keys.len() - 1);
     let ((start, from), (end, to)) = (keys[next - 1], keys[next]);
     (from, to, smoothstep(((beat - start) / (end - start)).clamp(0.0, 1.0)))
-}
-
-fn smoothstep(x: f32) -> f32 {
-    x * x * (3.0 - 2.0 * x)
 }

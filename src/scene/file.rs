@@ -8,14 +8,17 @@ use std::sync::Arc;
 
 use glam::Quat;
 use handfast_avatars::{Avatar, Clip, Options, Retarget};
-use handfast_ik::{Bone, Isometry, Role, Side};
+use handfast_ik::{Isometry, Role, Side};
 use handfast_interaction::Consent;
 use handfast_tracking::Take;
 
-use super::actor::{self, Actor, Grip, Named};
+use super::actor::{self, Actor, Grip};
 use super::dance::Part;
 use super::fields::{Fields, Source as Text};
 use super::motion::{Motion, Source};
+use super::prop::Prop;
+use super::script::{self, Script};
+use super::target::Named;
 use super::{Scene, SceneError, SceneFault};
 
 /// The newest layout that this code reads. A file that gives no `version` has the first.
@@ -28,7 +31,8 @@ pub(crate) const LONGEST: f64 = 86_400.0;
 /// How long a scene lasts in which nobody moves or holds, in seconds.
 const IDLE_DURATION: f64 = 5.0;
 
-const SCENE_KEYS: &[&str] = &["version", "duration", "player", "hold"];
+const SCENE_KEYS: &[&str] =
+    &["version", "duration", "player", "hold", "object", "change", "reach", "walk"];
 const PLAYER_KEYS: &[&str] = &[
     "name",
     "motion",
@@ -43,7 +47,7 @@ const PLAYER_KEYS: &[&str] = &[
     "enters",
     "leaves",
 ];
-const HOLD_KEYS: &[&str] = &["player", "hand", "target", "from", "to"];
+const HOLD_KEYS: &[&str] = &["player", "hand", "target", "from", "to", "within", "slide"];
 
 pub(super) fn read(text: Text) -> Result<Scene, SceneError> {
     let table = text.parse()?;
@@ -72,25 +76,34 @@ pub(super) fn read(text: Text) -> Result<Scene, SceneError> {
         }
         actors.push(actor);
     }
+    let props = script::read_objects(&root, &mut actors)?;
     for fields in &holds {
-        let (player, grip) = read_hold(fields, &actors)?;
+        let (player, grip) = (read_who(fields, &actors)?, read_hold(fields, &actors, &props)?);
         actors[player].grips.push(grip);
     }
+    script::read_moves(&root, &mut actors, &props)?;
 
     let shortest_motion =
         actors.iter().filter_map(|actor| actor.motion.duration()).reduce(f64::min);
-    let after_last_hold =
-        actors.iter().flat_map(|actor| &actor.grips).map(|grip| grip.to + 2.0).reduce(f64::max);
-    let duration = root.number("duration", 0.0..=LONGEST)?.or(shortest_motion).or(after_last_hold);
-    Ok(Scene { actors, duration: duration.unwrap_or(IDLE_DURATION) })
+    let ends = actors
+        .iter()
+        .flat_map(|actor| actor.grips.iter().map(|grip| grip.to).chain(actor.script.ends()));
+    let after_last_act = ends.reduce(f64::max).map(|end| end + 2.0);
+    let duration = root.number("duration", 0.0..=LONGEST)?.or(shortest_motion).or(after_last_act);
+    Ok(Scene { actors, props, duration: duration.unwrap_or(IDLE_DURATION) })
 }
 
-fn read_player(fields: &Fields, files: &mut Files) -> Result<Actor, SceneError> {
+pub(super) fn read_name(fields: &Fields) -> Result<String, SceneError> {
     let name: String = fields.required("name", Fields::optional)?;
     if name.trim().is_empty() || name.len() > LONGEST_NAME || name.contains(char::is_control) {
         return Err(fields
             .invalid("name", format_args!("must be 1 to {LONGEST_NAME} bytes of printable text")));
     }
+    Ok(name)
+}
+
+fn read_player(fields: &Fields, files: &mut Files) -> Result<Actor, SceneError> {
+    let name = read_name(fields)?;
     let avatar_path = fields.path("avatar")?;
     let worn = avatar_path.clone().map(|path| files.avatar(path)).transpose();
     let worn = worn.map_err(|fault| fields.error("avatar", fault))?;
@@ -116,6 +129,7 @@ fn read_player(fields: &Fields, files: &mut Files) -> Result<Actor, SceneError> 
         consent,
         motion: Motion { source, start, points, place, present },
         grips: Vec::new(),
+        script: Script::default(),
     })
 }
 
@@ -175,28 +189,37 @@ fn is_take(path: &std::path::Path) -> bool {
             && String::from_utf8_lossy(&start).contains("\"handfast-take\"")
 }
 
-fn read_hold(fields: &Fields, actors: &[Actor]) -> Result<(usize, Grip), SceneError> {
-    let player: String = fields.required("player", Fields::optional)?;
-    let player = actor::find(actors, &player).map_err(|fault| fields.error("player", fault))?;
-    let hand = fields.required("hand", |fields, _| {
-        fields.choice("hand", &Side::BOTH.map(|side| (side.name(), side)))
-    })?;
-    let from = fields.required("from", |fields, key| fields.number(key, 0.0..=LONGEST))?;
-    let to = fields.required("to", |fields, key| fields.number(key, from..=LONGEST))?;
-    let target = fields.optional::<String>("target")?.map(|target| read_target(&target, actors));
-    let target = target.transpose().map_err(|fault| fields.error("target", fault))?;
-    Ok((player, Grip { hand, from, to, target }))
+fn read_hold(fields: &Fields, actors: &[Actor], props: &[Prop]) -> Result<Grip, SceneError> {
+    let (hand, [from, to]) = (read_hand(fields)?, read_span(fields)?);
+    let target = Named::read(fields, actors, props)?;
+    let within = fields.number("within", 0.001..=1000.0)?.map(|metres| metres as f32);
+    if within.is_some() && target.is_none() {
+        return Err(fields.invalid("within", "needs a \"target\""));
+    }
+    let [start, end] = fields.optional("slide")?.unwrap_or([from; 2]);
+    if !(from <= start && start <= end && end <= to) {
+        return Err(
+            fields.invalid("slide", format_args!("must be two rising times from {from} to {to}"))
+        );
+    }
+    Ok(Grip { hand, from, to, target, within, slide: start..end })
 }
 
-fn read_target(target: &str, actors: &[Actor]) -> Result<Named, SceneFault> {
-    let Some((player, bone)) = target.rsplit_once('.') else {
-        return Err(SceneFault::Invalid(format!(
-            "the target \"{target}\" should be PLAYER.BONE, such as b.rightHand"
-        )));
-    };
-    let player = actors[actor::find(actors, player)?].name.clone();
-    let unknown = || SceneFault::unknown("bone", bone, Bone::ALL.map(Bone::name));
-    Ok(Named::Body(player, Bone::from_name(bone.trim()).ok_or_else(unknown)?))
+/// The index of the table's `player`.
+pub(super) fn read_who(fields: &Fields, actors: &[Actor]) -> Result<usize, SceneError> {
+    let player: String = fields.required("player", Fields::optional)?;
+    actor::find(actors, &player).map_err(|fault| fields.error("player", fault))
+}
+
+pub(super) fn read_hand(fields: &Fields) -> Result<Side, SceneError> {
+    let sides = Side::BOTH.map(|side| (side.name(), side));
+    fields.required("hand", |fields, _| fields.choice("hand", &sides))
+}
+
+/// `from` and `to`.
+pub(super) fn read_span(fields: &Fields) -> Result<[f64; 2], SceneError> {
+    let from = fields.required("from", |fields, key| fields.number(key, 0.0..=LONGEST))?;
+    Ok([from, fields.required("to", |fields, key| fields.number(key, from..=LONGEST))?])
 }
 
 /// Files that have been read, since a crowd shares a few.

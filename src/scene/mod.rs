@@ -6,22 +6,30 @@ mod error;
 mod fields;
 mod file;
 mod motion;
+mod prop;
+mod reach;
+mod script;
+mod target;
+mod walk;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 pub use actor::{Actor, Grip};
 pub use error::{SceneError, SceneFault};
 pub(crate) use file::{LONGEST, MOST_HOLDS, MOST_PLAYERS};
+pub use prop::Prop;
 
 /// The size of the largest scene file that is read.
 const MOST_BYTES: u64 = 16 << 20;
 
-/// Players with their motion and holds, read from TOML.
+/// Players with their motion and holds, and objects, read from TOML.
 #[derive(Clone)]
 pub struct Scene {
     actors: Vec<Actor>,
+    props: Arc<[Prop]>,
     duration: f64,
 }
 
@@ -69,8 +77,29 @@ impl Scene {
         actor::find(&self.actors, name).map(|index| &self.actors[index])
     }
 
+    /// The objects, in the file's order.
+    pub fn props(&self) -> &[Prop] {
+        &self.props
+    }
+
     /// How long it lasts, in seconds.
     pub fn duration(&self) -> f64 {
         self.duration
     }
+}
+
+/// The index of `name` among `names`, in any letter case if need be. They are names of `kind`.
+fn find_name<'a>(
+    kind: &'static str,
+    names: impl Iterator<Item = &'a str> + Clone,
+    name: &str,
+) -> Result<usize, SceneFault> {
+    let lowered = name.trim().to_lowercase();
+    (names.clone().position(|known| known == name))
+        .or_else(|| names.clone().position(|known| known.to_lowercase() == lowered))
+        .ok_or_else(|| SceneFault::unknown(kind, name, names))
+}
+
+fn smoothstep(x: f32) -> f32 {
+    x * x * (3.0 - 2.0 * x)
 }

@@ -43,6 +43,13 @@ impl Motion {
         Some(self.present.start() + end - self.start)
     }
 
+    /// Leaves the feet of a player without motion to the body solver, so that they take steps.
+    pub fn free_feet(&mut self) {
+        if matches!(self.source, Source::Standing) {
+            self.points.get_or_insert(4);
+        }
+    }
+
     pub fn input(&self, seconds: f64, skeleton: &Skeleton) -> Input {
         if !self.present.contains(&seconds.max(0.0)) {
             return Input::default();

@@ -2,10 +2,13 @@
 //!
 //! The peers are the ones that real transports drive, and they exchange only encoded bytes.
 
+mod gravity;
 mod link;
 mod replay;
 mod room;
 
+pub(crate) use gravity::GRAVITY;
+pub use gravity::fall;
 pub use link::{Inbox, Link};
 pub use replay::Replay;
 pub use room::Room;
