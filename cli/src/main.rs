@@ -1,9 +1,14 @@
 //! The `handfast` command.
 
+mod arguments;
+mod capture;
+mod interrupt;
 mod link;
 mod output;
 mod replay;
 mod report;
+mod solve;
+mod trackers;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -22,6 +27,9 @@ struct Cli {
 enum Command {
     Demo(replay::DemoArgs),
     Replay(replay::Args),
+    Trackers(trackers::Args),
+    Solve(solve::Args),
+    Capture(capture::Args),
     /// Print completions for a shell
     #[command(
         after_help = "Example:\n  handfast completions bash > ~/.local/share/bash-completion/completions/handfast"
@@ -37,6 +45,9 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Demo(args) => replay::demo(args),
         Command::Replay(args) => replay::run(args),
+        Command::Trackers(args) => trackers::run(args),
+        Command::Solve(args) => solve::run(args),
+        Command::Capture(args) => capture::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "handfast", &mut script);

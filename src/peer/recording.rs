@@ -8,9 +8,7 @@ impl Peer {
     /// Tells everyone, also those who join later, whether this player records the room.
     /// [`RoomRecorder`](crate::record::RoomRecorder) calls it; call it for recordings of your own.
     pub fn set_recording(&mut self, recording: bool) {
-        let mut profile = self.session.profile().clone();
-        profile.recording = recording;
-        self.session.set_profile(profile);
+        self.edit_profile(|profile| profile.recording = recording);
     }
 
     /// The ids and names of those who say that they are recording, this player first. Show them.

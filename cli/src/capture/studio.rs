@@ -1,0 +1,169 @@
+//! The live loop: datagrams in, a body out, 90 times a second.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use handfast::Input;
+use handfast::ik::{Pose, Role, Skeleton, Trackers};
+use handfast::sim::FRAME_RATE;
+use handfast::tracking::{CalibrationState, Controls, Device, Tracking};
+use handfast_transport::TrackerInput;
+
+use super::outputs::Outputs;
+use super::status::{Following, Status, StatusLine};
+use super::{Args, Follow};
+use crate::interrupt::Interrupt;
+use crate::output::{self, write_atomically};
+use crate::solve::{Soloist, read_calibration};
+
+/// Seconds to get into a T-pose after pressing Enter, unless told.
+const USUAL_COUNTDOWN: f32 = 5.0;
+/// Sockets are read this often, so that each pose is timed more finely than a frame.
+const POLL: Duration = Duration::from_millis(2);
+/// After a longer stall, in seconds, the missed frames are skipped rather than caught up with.
+const LONGEST_STALL: f64 = 2.0;
+
+pub struct Studio<'a> {
+    args: &'a Args,
+    skeleton: &'a Skeleton,
+    input: TrackerInput,
+    tracking: Tracking,
+    soloist: Soloist,
+    outputs: Outputs<'a>,
+    devices: Vec<Device>,
+    /// What last drove the body.
+    following: Following,
+    /// Seconds since the start.
+    now: f64,
+}
+
+impl<'a> Studio<'a> {
+    pub fn new(
+        args: &'a Args,
+        skeleton: &'a Skeleton,
+        input: TrackerInput,
+        tracking: Tracking,
+        outputs: Outputs<'a>,
+    ) -> Self {
+        let soloist = Soloist::new(skeleton, args.body.solver());
+        let (devices, following) = (Vec::new(), Following::Nothing);
+        Self { args, skeleton, input, tracking, soloist, outputs, devices, following, now: 0.0 }
+    }
+
+    /// Runs until its time is up or it is interrupted.
+    pub fn perform(&mut self, interrupt: &Interrupt) -> Result<()> {
+        let end = self.args.seconds.map_or(f64::INFINITY, f64::from);
+        let (mut line, enter, started) = (StatusLine::new(), enter_presses(), Instant::now());
+        let mut frame = 0.0f64;
+        while self.now < end && !interrupt.has_come() {
+            std::thread::sleep(POLL);
+            self.now = started.elapsed().as_secs_f64().min(end);
+            self.input.poll(self.now);
+            if enter.try_recv().is_ok() {
+                self.tracking.calibrate_in(self.args.countdown.unwrap_or(USUAL_COUNTDOWN));
+            }
+            frame = frame.max(((self.now - LONGEST_STALL) * FRAME_RATE).floor());
+            while frame / FRAME_RATE <= self.now {
+                self.step(frame / FRAME_RATE)?;
+                frame += 1.0;
+            }
+            line.show(self.now, || self.status());
+        }
+        Ok(())
+    }
+
+    /// Closes every file, whatever went wrong with another, and sums up.
+    pub fn finish(self, performed: Result<()>) -> Result<()> {
+        let (saved, status, frames) = (self.save_calibration(), self.status(), self.outputs.frames);
+        let closed = self.outputs.recorder.finish();
+        performed.context("the capture stopped, and its files keep what came before")?;
+        closed?;
+        saved?;
+        if frames == 0 {
+            ensure!(status.has_devices(), "nothing was captured: {}", status.silence().join("; "));
+            bail!(
+                "nothing was captured: the trackers were never calibrated; stand still in a T-pose for a second"
+            );
+        }
+        if self.args.json {
+            return output::print(status.summary(frames));
+        }
+        output::print(format_args!("captured {:.1} s: {status}", frames as f64 / FRAME_RATE))
+    }
+
+    fn step(&mut self, time: f64) -> Result<()> {
+        let trackers = self.track(time);
+        let wants_pose = match self.args.follow {
+            Follow::Auto => trackers.iter().count() < 3,
+            follow => follow == Follow::Pose,
+        };
+        let has_had_pose = self.following == Following::Pose || self.args.follow == Follow::Pose;
+        let input = match wants_pose.then(|| self.input.received().pose(time, self.skeleton)) {
+            Some(Some(pose)) => self.follow_pose(time, pose)?,
+            // A pose that has stopped coming stays as it was.
+            Some(None) if has_had_pose => return Ok(()),
+            _ => self.follow_trackers(time, trackers)?,
+        };
+        match self.soloist.step(time, &input) {
+            Some(pose) => self.outputs.pose(time, self.skeleton, pose),
+            None => Ok(()),
+        }
+    }
+
+    fn track(&mut self, time: f64) -> Trackers {
+        self.devices.clear();
+        self.devices.extend(self.input.received().devices(time));
+        let was_waiting = self.tracking.state() != CalibrationState::Calibrated;
+        let trackers = self.tracking.update(time, &self.devices);
+        if was_waiting && self.tracking.state() == CalibrationState::Calibrated {
+            self.save_calibration().unwrap_or_else(|error| log::warn!("{error:#}"));
+        }
+        trackers
+    }
+
+    fn follow_pose(&mut self, time: f64, pose: Pose) -> Result<Input> {
+        self.following = Following::Pose;
+        let mut controls = Controls::default();
+        controls.fingers = Some(pose.fingers);
+        self.outputs.recorder.trackers(time, &Trackers::on(&pose, Role::COUNT), &controls)?;
+        Ok(Input::pose(pose))
+    }
+
+    fn follow_trackers(&mut self, time: f64, trackers: Trackers) -> Result<Input> {
+        if trackers.iter().next().is_some() {
+            self.following = Following::Trackers(Role::ALL.map(|role| trackers[role].is_some()));
+        }
+        let calibration = self.tracking.calibration();
+        self.outputs.recorder.devices(time, &self.devices, calibration, &Controls::default())?;
+        Ok(Input::trackers(trackers))
+    }
+
+    fn status(&self) -> Status {
+        Status::new(self.now, &self.input, &self.tracking, self.following)
+    }
+
+    fn save_calibration(&self) -> Result<()> {
+        let Some((path, calibration)) =
+            self.args.calibration.as_deref().zip(self.tracking.calibration())
+        else {
+            return Ok(());
+        };
+        if read_calibration(path).is_ok_and(|saved| saved == *calibration) {
+            return Ok(());
+        }
+        write_atomically(path, |file| Ok(file.write_all(calibration.to_json().as_bytes())?))
+    }
+}
+
+/// Gives one item for each press of Enter, if there is a terminal.
+fn enter_presses() -> Receiver<()> {
+    let (press, presses) = mpsc::channel();
+    if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        std::thread::spawn(move || {
+            io::stdin().lines().map_while(Result::ok).try_for_each(|_| press.send(()))
+        });
+    }
+    presses
+}
