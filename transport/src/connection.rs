@@ -116,6 +116,13 @@ impl Connection {
         self.post.outbox.post(Command::Subscribe(change));
     }
 
+    /// Leaves the room with no further event.
+    pub(crate) fn abandon(&mut self) {
+        self.post.outbox.close();
+        self.post.inbox.close();
+        while self.poll().is_some() {}
+    }
+
     /// Leaves the room, waiting up to a second for queued packets to go out. Use it in place of
     /// dropping when the program is about to end.
     pub fn leave(self) {

@@ -46,6 +46,9 @@ pub enum Error {
         /// Why it cannot.
         cause: String,
     },
+    /// The wearer has yet to [confirm](crate::Wardrobe::confirm) that they may show an avatar.
+    #[error("the avatar's licence does not say that it may be passed on to other players")]
+    Unconfirmed,
     /// A file cannot be read, understood or written.
     #[error("{}: {cause}", path.display())]
     File {

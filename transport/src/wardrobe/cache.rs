@@ -7,31 +7,24 @@ use std::{
     time::SystemTime,
 };
 
+use handfast_net::AvatarHash;
+
 use crate::{Error, files};
 
-/// A folder of avatar files named by their BLAKE3 hash, of bounded size. The least recently used
-/// go first. Several programs may share one folder.
-///
-/// Store only avatars whose licence lets them be passed on. The methods wait for the disk.
+/// A folder of avatar files named by their BLAKE3 hash. The methods wait for the disk.
 #[derive(Clone, Debug)]
-pub struct AvatarCache {
+pub(super) struct Cache {
     folder: PathBuf,
     capacity: u64,
 }
 
-impl AvatarCache {
-    /// A cache of at most `capacity` bytes in `folder`, which is created when first needed.
-    pub fn new(folder: impl Into<PathBuf>, capacity: u64) -> Self {
-        Self { folder: folder.into(), capacity }
-    }
-
-    /// A cache of 2 GB in this user's usual cache folder.
-    pub fn for_user() -> Result<Self, Error> {
-        Ok(Self::new(files::user_folders()?.cache_dir().join("avatars"), 2_000_000_000))
+impl Cache {
+    pub fn new(folder: PathBuf, capacity: u64) -> Self {
+        Self { folder, capacity }
     }
 
     /// The file with this hash, if an undamaged copy is here.
-    pub fn get(&self, hash: &[u8; 32]) -> Option<Vec<u8>> {
+    pub fn get(&self, hash: &AvatarHash) -> Option<Vec<u8>> {
         let path = self.path(hash);
         let bytes = fs::read(&path).ok().filter(|bytes| blake3::hash(bytes) == *hash)?;
         // A read-only cache still serves; it merely forgets what was used.
@@ -48,7 +41,20 @@ impl AvatarCache {
         self.trim().map_err(|error| Error::file(&self.folder, error))
     }
 
-    fn path(&self, hash: &[u8; 32]) -> PathBuf {
+    /// Notes that the user may show the file with this hash.
+    pub fn confirm(&self, hash: &AvatarHash) -> Result<(), Error> {
+        files::replace(&self.confirmation(hash), b"")
+    }
+
+    pub fn is_confirmed(&self, hash: &AvatarHash) -> bool {
+        self.confirmation(hash).is_file()
+    }
+
+    fn confirmation(&self, hash: &AvatarHash) -> PathBuf {
+        self.path(hash).with_extension("confirmed")
+    }
+
+    fn path(&self, hash: &AvatarHash) -> PathBuf {
         self.folder.join(hex::encode(hash))
     }
 
@@ -86,14 +92,14 @@ mod tests {
 
     use super::*;
 
-    fn hash(bytes: &[u8]) -> [u8; 32] {
+    fn hash(bytes: &[u8]) -> AvatarHash {
         blake3::hash(bytes).into()
     }
 
     #[test]
     fn a_damaged_copy_is_a_miss_until_it_is_stored_again() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = AvatarCache::new(folder.path().join("avatars"), 100);
+        let cache = Cache::new(folder.path().join("avatars"), 100);
         assert_eq!(cache.get(&hash(b"fox")), None);
         cache.put(b"fox").unwrap();
         fs::write(cache.path(&hash(b"fox")), b"fo").unwrap();
@@ -106,7 +112,7 @@ mod tests {
     fn the_least_recently_used_avatar_makes_room_and_other_files_stay() {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("notes.txt"), "not an avatar").unwrap();
-        let cache = AvatarCache::new(folder.path(), 7);
+        let cache = Cache::new(folder.path().into(), 7);
         for (age, name) in [b"fox", b"owl"].into_iter().enumerate() {
             cache.put(name).unwrap();
             let file = File::options().write(true).open(cache.path(&hash(name))).unwrap();
