@@ -1,12 +1,17 @@
 //! The `handfast` command.
 
 mod arguments;
+mod bot;
 mod capture;
 mod interrupt;
 mod link;
+mod load;
+mod metronome;
 mod output;
+mod relay;
 mod replay;
 mod report;
+mod signal;
 mod solve;
 mod trackers;
 
@@ -30,6 +35,10 @@ enum Command {
     Trackers(trackers::Args),
     Solve(solve::Args),
     Capture(capture::Args),
+    Signal(signal::Args),
+    Bot(bot::Args),
+    Relay(relay::Args),
+    Load(load::Args),
     /// Print completions for a shell
     #[command(
         after_help = "Example:\n  handfast completions bash > ~/.local/share/bash-completion/completions/handfast"
@@ -48,6 +57,10 @@ fn main() -> ExitCode {
         Command::Trackers(args) => trackers::run(args),
         Command::Solve(args) => solve::run(args),
         Command::Capture(args) => capture::run(args),
+        Command::Signal(args) => signal::run(args),
+        Command::Bot(args) => bot::run(args),
+        Command::Relay(args) => relay::run(args),
+        Command::Load(args) => load::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "handfast", &mut script);

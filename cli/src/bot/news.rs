@@ -1,0 +1,87 @@
+//! What a bot says on standard error about its room.
+
+use std::collections::BTreeMap;
+
+use handfast::{Event, Peer, PlayerId, Target, net};
+use handfast_transport::{self as transport, Outfit};
+
+#[derive(Default)]
+pub struct News {
+    /// Kept here, because the peer has forgotten a player by the time that it says they left.
+    names: BTreeMap<PlayerId, String>,
+    has_joined: bool,
+}
+
+impl News {
+    pub fn has_joined(&self) -> bool {
+        self.has_joined
+    }
+
+    pub fn of_transport(&mut self, event: &transport::Event) {
+        match event {
+            transport::Event::Joined => {
+                let again = std::mem::replace(&mut self.has_joined, true);
+                eprintln!("joined the room{}", if again { " again" } else { "" });
+            }
+            transport::Event::Interrupted(error) => log::warn!("{error}; trying again"),
+            &transport::Event::NoPath(player) => log::warn!(
+                "no link to {} opens: the room needs a TURN server, or a firewall blocks UDP",
+                self.name(player)
+            ),
+            _ => {}
+        }
+    }
+
+    pub fn of_peer(&mut self, peer: &Peer) {
+        for event in peer.events() {
+            match *event {
+                Event::Joined(player) => {
+                    self.learn_name(player, peer);
+                    eprintln!("{} is here", self.name(player));
+                }
+                Event::Left(player) => {
+                    eprintln!("{} has left", self.name(player));
+                    self.names.remove(&player);
+                }
+                Event::Grabbed(grip) if grip.player == peer.id() => {
+                    if let Target::Body(player, bone) = grip.target {
+                        eprintln!("holding {}.{}", self.name(player), bone.name());
+                    }
+                }
+                Event::Network(net::Event::ProfileChanged(player)) => self.learn_name(player, peer),
+                Event::Network(ref event) => self.of_network(event),
+                _ => {}
+            }
+        }
+    }
+
+    pub fn of_outfit(&self, outfit: &Outfit) {
+        let source = if outfit.cached { "the cache" } else { "the network" };
+        let (name, size) = (self.name(outfit.player), outfit.file.len());
+        eprintln!("got {name}'s avatar from {source}, {size} bytes");
+    }
+
+    fn of_network(&self, event: &net::Event) {
+        match *event {
+            net::Event::FellSilent(player) => eprintln!("{} is silent", self.name(player)),
+            net::Event::Returned(player) => eprintln!("{} is here again", self.name(player)),
+            net::Event::AvatarShown(player) => eprintln!("{} has our avatar", self.name(player)),
+            net::Event::AvatarRefused { player, reason } => {
+                log::warn!(
+                    "{} sees the mannequin in place of our avatar: {reason}",
+                    self.name(player)
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn learn_name(&mut self, player: PlayerId, peer: &Peer) {
+        self.names
+            .extend(peer.remote(player).map(|remote| (player, remote.profile().name.clone())));
+    }
+
+    fn name(&self, player: PlayerId) -> String {
+        self.names.get(&player).cloned().unwrap_or_else(|| format!("player {player}"))
+    }
+}

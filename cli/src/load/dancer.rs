@@ -1,0 +1,194 @@
+//! A player who sends and receives all that a real one would, but solves nothing.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use glam::Vec3;
+use handfast::PlayerId;
+use handfast::ik::Isometry;
+use handfast::interaction::HoldState;
+use handfast::net::{Profile, Publication, Session, Settings};
+use handfast_transport::{Address, Connection, Error, Event, Identity, Options, Refusal};
+
+use super::dance::Dance;
+use super::figures::Tally;
+
+/// Metres between couples.
+const SPACING: f32 = 2.5;
+/// Metres within which another couple counts as nearby: the eight around one's own.
+const NEARBY: f32 = 4.0;
+/// Seconds by which each couple is further on in the dance than the one before.
+const STAGGER: f64 = 1.37;
+/// Seconds between playbacks of the other bodies. At every frame, that would cost one process the
+/// square of its bots.
+const PLAYBACK_INTERVAL: f64 = 0.25;
+/// Seconds for which a relay may not yet have loaded the bots' admissions, and between tries.
+const ADMISSION: (f64, f64) = (10.0, 0.5);
+
+/// What all dancers share. Each has a place, and places `2n` and `2n + 1` are a couple.
+pub struct Floor {
+    address: Address,
+    options: Options,
+    identities: Vec<Identity>,
+    ids: Vec<PlayerId>,
+    places: HashMap<PlayerId, usize>,
+    dance: Dance,
+}
+
+impl Floor {
+    pub fn new(
+        address: Address,
+        options: Options,
+        identities: Vec<Identity>,
+        dance: Dance,
+    ) -> Self {
+        let ids: Vec<_> = identities.iter().map(Identity::id).collect();
+        let places = ids.iter().copied().zip(0..).collect();
+        Self { address, options, identities, ids, places, dance }
+    }
+
+    fn connect(&self, place: usize) -> Connection {
+        Connection::join(&self.address, &self.identities[place], &self.options)
+    }
+
+    fn spot(&self, place: usize) -> Vec3 {
+        let (couple, columns) = (place / 2, self.ids.len().div_ceil(2).isqrt());
+        Vec3::new((couple % columns) as f32, 0.0, (couple / columns) as f32) * SPACING
+    }
+}
+
+pub struct Dancer<'a> {
+    floor: &'a Floor,
+    place: usize,
+    connection: Connection,
+    retry_at: Option<f64>,
+    session: Session,
+    holds: [HoldState; 2],
+    playback_at: f64,
+    /// By place, when their last packet came.
+    heard_at: Vec<f64>,
+    tally: Tally,
+}
+
+impl<'a> Dancer<'a> {
+    pub fn join(floor: &'a Floor, place: usize) -> Self {
+        let mut settings = Settings::default();
+        settings.topology = floor.address.topology();
+        let profile = Profile::new(format!("bot {}", place + 1), floor.dance.skeleton.clone());
+        Self {
+            floor,
+            place,
+            connection: floor.connect(place),
+            retry_at: None,
+            session: Session::new(floor.ids[place], profile, settings),
+            holds: Default::default(),
+            playback_at: PLAYBACK_INTERVAL * place as f64 / floor.ids.len() as f64,
+            heard_at: vec![0.0; floor.ids.len()],
+            tally: Tally::default(),
+        }
+    }
+
+    pub fn frame(&mut self, now: f64) -> Result<()> {
+        if self.retry_at.take_if(|at| now > *at).is_some() {
+            self.connection = self.floor.connect(self.place);
+        }
+        self.receive(now)?;
+        if now >= self.playback_at {
+            self.playback_at = now + PLAYBACK_INTERVAL;
+            self.session.advance(now);
+            self.session.events().for_each(drop);
+            self.tally_ages(now);
+        }
+        self.publish(now);
+        self.send();
+        self.tally.frames += 1;
+        Ok(())
+    }
+
+    pub fn knows_everyone(&self) -> bool {
+        self.others_seen().count() + 1 == self.floor.ids.len()
+    }
+
+    pub fn start_tally(&mut self, now: f64) {
+        self.tally = Tally::default();
+        self.heard_at.fill(now);
+    }
+
+    pub fn end_tally(&mut self, now: f64) -> Tally {
+        self.heard_at[self.place] = now;
+        self.heard_at.iter().for_each(|heard| self.tally.silence(now - heard));
+        self.tally.knows_everyone = self.knows_everyone();
+        std::mem::take(&mut self.tally)
+    }
+
+    pub fn leave(mut self) {
+        self.session.leave();
+        self.send();
+    }
+
+    fn receive(&mut self, now: f64) -> Result<()> {
+        while let Some(event) = self.connection.poll() {
+            match event {
+                Event::Packet(packet) => {
+                    self.session.receive(now, packet.from, &packet.bytes);
+                    self.tally.received.add(packet.bytes.len());
+                    if let Some(&place) = self.floor.places.get(&packet.from) {
+                        self.tally.silence(now - std::mem::replace(&mut self.heard_at[place], now));
+                    }
+                }
+                Event::Connected(player) => self.session.connected(player),
+                Event::Disconnected(player) => self.session.disconnected(player),
+                Event::Interrupted(_) => self.tally.was_interrupted = true,
+                Event::Failed(Error::Refused { reason: Refusal::NotAdmitted, .. })
+                    if now < ADMISSION.0 =>
+                {
+                    self.retry_at = Some(now + ADMISSION.1);
+                }
+                Event::Failed(error) => return Err(error.into()),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn publish(&mut self, now: f64) {
+        let Floor { dance, ids, .. } = self.floor;
+        let step = dance.step(self.place % 2, now + (self.place / 2) as f64 * STAGGER);
+        let holds = ids.get(self.place ^ 1).map(|&partner| step.holds(partner)).unwrap_or_default();
+        for (state, hold) in self.holds.iter_mut().zip(holds).filter(|(was, is)| was.hold != *is) {
+            *state = HoldState { version: state.version.wrapping_add(1), time: now, hold };
+        }
+        let origin = Isometry::at(self.floor.spot(self.place));
+        let mut pose = step.pose.clone();
+        pose.0.transform(origin);
+        let publication =
+            Publication { pose: Some(&pose), origin, holds: self.holds, ..Publication::default() };
+        self.session.publish(now, &publication);
+    }
+
+    fn send(&mut self) {
+        for packet in self.session.outgoing() {
+            self.tally.sent.add(packet.bytes.len());
+            self.connection.send(packet);
+        }
+        self.session.subscriptions().for_each(|change| self.connection.subscribe(change));
+    }
+
+    /// All bots read one clock, so a pose's age is known exactly.
+    fn tally_ages(&mut self, now: f64) {
+        let (mut tally, here) = (std::mem::take(&mut self.tally), self.floor.spot(self.place));
+        for (place, played) in self.others_seen() {
+            // Playback runs on when packets stop, but shows nothing newer than the last of them.
+            let age = now - played.min(self.heard_at[place]);
+            let is_nearby = self.floor.spot(place).distance(here) < NEARBY;
+            if is_nearby { &mut tally.nearby } else { &mut tally.distant }.add(age);
+        }
+        self.tally = tally;
+    }
+
+    /// The place of each other bot whose body is being played, and the time of its pose.
+    fn others_seen(&self) -> impl Iterator<Item = (usize, f64)> {
+        let remotes = self.session.remotes();
+        remotes.filter_map(|remote| Some((*self.floor.places.get(&remote.id())?, remote.time()?)))
+    }
+}

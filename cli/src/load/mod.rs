@@ -1,0 +1,165 @@
+//! `handfast load`: many dancers from one process, to measure a room.
+
+mod dance;
+mod dancer;
+mod figures;
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::thread;
+
+use anyhow::{Result, bail, ensure};
+use cpu_time::ProcessTime;
+use handfast::net::{Topology, limits};
+use handfast_transport::{Address, Cluster, Identity, Options, PublicKey};
+
+use crate::interrupt::Interrupt;
+use crate::metronome::Metronome;
+use crate::output;
+use dance::Dance;
+use dancer::{Dancer, Floor};
+use figures::Figures;
+
+const FRAME_RATE: f64 = 60.0;
+/// Seconds in which everyone must have met.
+const PATIENCE: f64 = 120.0;
+/// Seconds between the last meeting and the measurement, in which buffers and subscriptions settle.
+const SETTLING: f64 = 2.0;
+
+/// Play many dancers from one process, and report pose age, bytes and processor time
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  handfast load nats://127.0.0.1:4222/hall --cluster my-relay --bots 200 --seconds 30
+  handfast load ws://192.168.1.20:3536/floor --bots 8")]
+pub struct Args {
+    /// The room: ws://HOST:PORT/ROOM, wss:// or nats://
+    url: Address,
+    /// How many dancers; they stand as couples on a 2.5 m grid
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    #[arg(value_parser = clap::value_parser!(u16).range(2..=limits::RELAYED_PLAYERS as i64))]
+    bots: u16,
+    /// How long to measure, once all have met
+    #[arg(long, value_name = "S", default_value_t = 30)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    seconds: u32,
+    /// A relay's folder. The bots are admitted there for the run, and use all of its nodes
+    #[arg(long, value_name = "FOLDER")]
+    cluster: Option<PathBuf>,
+    /// Trust this PEM certificate in place of the public authorities
+    #[arg(long, value_name = "FILE", conflicts_with = "cluster")]
+    authority: Option<PathBuf>,
+    /// Print the figures as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let identities: Vec<_> = (0..args.bots).map(|_| Identity::generate()).collect();
+    let interrupt = Interrupt::watch()?;
+    let mut options = Options::default();
+    let (address, _admission) = match (args.url.topology(), &args.cluster) {
+        (Topology::Relayed, Some(folder)) => {
+            let admission = Admission::new(Cluster::open(folder)?, args.url.room(), &identities)?;
+            options.authority = Some(admission.cluster.authority());
+            (admission.cluster.address(args.url.room())?, Some(admission))
+        }
+        (Topology::Relayed, None) => {
+            bail!("a relay must admit the bots: give its --cluster FOLDER")
+        }
+        (Topology::Mesh, Some(_)) => bail!("--cluster is for a nats:// address"),
+        (Topology::Mesh, None) => {
+            let most = limits::MESH_PLAYERS;
+            ensure!(identities.len() <= most, "a mesh holds {most} players; use a relayed room");
+            options.authority = args.authority;
+            (args.url, None)
+        }
+    };
+    let floor = Floor::new(address, options, identities, Dance::rehearse());
+    let dancers = (0..args.bots.into()).map(|place| Dancer::join(&floor, place)).collect();
+    let mut crowd = Crowd { dancers, metronome: Metronome::start(FRAME_RATE), interrupt };
+
+    let figures = crowd.measure(args.seconds.into());
+    crowd.dancers.drain(..).for_each(Dancer::leave);
+    // Time for the goodbyes to go out, before the bots lose their admission.
+    thread::sleep(std::time::Duration::from_millis(500));
+    match figures? {
+        figures if args.json => output::print(serde_json::json!(figures)),
+        figures => output::print(output::table(&figures.rows())),
+    }
+}
+
+struct Crowd<'a> {
+    dancers: Vec<Dancer<'a>>,
+    metronome: Metronome,
+    interrupt: Interrupt,
+}
+
+impl Crowd<'_> {
+    fn measure(&mut self, seconds: f64) -> Result<Figures> {
+        let met_after = self.gather()?;
+        let start = self.dance_until(met_after + SETTLING)?;
+        self.dancers.iter_mut().for_each(|dancer| dancer.start_tally(start));
+        eprintln!("all have met; measuring for {seconds} s");
+        let processor = ProcessTime::try_now()?;
+        let end = self.dance_until(start + seconds)?;
+        let tallies: Vec<_> = self.dancers.iter_mut().map(|dancer| dancer.end_tally(end)).collect();
+        Ok(Figures::new(&tallies, met_after, end - start, processor.try_elapsed()?.as_secs_f64()))
+    }
+
+    /// Dances until everyone has met everyone, and returns when that was.
+    fn gather(&mut self) -> Result<f64> {
+        loop {
+            let now = self.dance_until(self.metronome.now() + 0.25)?;
+            let lonely = self.dancers.iter().filter(|dancer| !dancer.knows_everyone()).count();
+            if lonely == 0 {
+                return Ok(now);
+            }
+            ensure!(!self.interrupt.has_come(), "interrupted before all had met");
+            ensure!(
+                now < PATIENCE,
+                "after {PATIENCE} s, {lonely} bots have yet to meet all others"
+            );
+        }
+    }
+
+    /// Dances on every core until `end` or Ctrl-C, and returns the time then.
+    fn dance_until(&mut self, end: f64) -> Result<f64> {
+        let Self { dancers, metronome, interrupt } = self;
+        let dance = |troupe: &mut [Dancer]| {
+            while metronome.wait() < end && !interrupt.has_come() {
+                troupe.iter_mut().try_for_each(|dancer| dancer.frame(metronome.now()))?;
+            }
+            anyhow::Ok(())
+        };
+        let size = dancers.len().div_ceil(thread::available_parallelism().map_or(1, NonZero::get));
+        thread::scope(|scope| {
+            let threads: Vec<_> =
+                dancers.chunks_mut(size).map(|troupe| scope.spawn(|| dance(troupe))).collect();
+            threads.into_iter().try_for_each(|thread| thread.join().expect("dancers do not panic"))
+        })?;
+        Ok(metronome.now())
+    }
+}
+
+/// Keeps players admitted to a relayed room, until it is dropped.
+struct Admission {
+    cluster: Cluster,
+    room: String,
+    keys: Vec<PublicKey>,
+}
+
+impl Admission {
+    fn new(mut cluster: Cluster, room: &str, players: &[Identity]) -> Result<Self> {
+        let keys: Vec<_> = players.iter().map(Identity::public_key).collect();
+        cluster.admit(room, &keys)?;
+        Ok(Self { cluster, room: room.to_owned(), keys })
+    }
+}
+
+impl Drop for Admission {
+    fn drop(&mut self) {
+        if let Err(error) = self.cluster.revoke(&self.room, &self.keys) {
+            log::warn!("the bots are still admitted: {error}");
+        }
+    }
+}

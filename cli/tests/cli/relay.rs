@@ -1,0 +1,125 @@
+//! Relayed rooms on a real cluster of three nodes, set up and run by the commands.
+
+use std::path::PathBuf;
+use std::thread::sleep;
+use std::time::Duration;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::bots::{RECOVERY, assert_hands_joined, last_sight, long_hold, text};
+use crate::network::Host;
+use crate::process::{Process, kill};
+use crate::support::{assert_at_most, fails, handfast, succeeds};
+
+struct Relay {
+    /// The process ids of the nodes.
+    nodes: Vec<u32>,
+    starter: Process,
+    cluster: PathBuf,
+    folder: TempDir,
+    host: Host,
+}
+
+impl Relay {
+    fn start() -> Self {
+        let (host, folder) = (Host::offline(), TempDir::new().unwrap());
+        let cluster = folder.path().join("my relay");
+        succeeds(handfast().args(["relay", "init", text(&cluster)]));
+        let mut starter = host.handfast(&["relay", "start", text(&cluster)]);
+        starter.wait_for_times("Server is ready", 3);
+        let nodes =
+            starter.said.lines().filter_map(|l| l.split_once(" is process ")?.1.parse().ok());
+        Self { nodes: nodes.collect(), starter, cluster, folder, host }
+    }
+
+    /// Runs `admit` or `revoke` for the player with this name, and returns what it prints.
+    fn change(&mut self, action: &str, player: &str) -> String {
+        let identity = self.folder.path().join(player);
+        let key = succeeds(handfast().args(["relay", "key", "--identity", text(&identity)]));
+        let said =
+            succeeds(handfast().args(["relay", action, text(&self.cluster), "hall", key.trim()]));
+        self.starter.wait_for_times("Reloaded server configuration", 3);
+        said.trim().to_owned()
+    }
+
+    fn bot(&mut self, player: &str, onlookers: &[&str], options: &[&str]) -> Process {
+        let (address, scene) = (self.change("admit", player), long_hold(&self.folder, onlookers));
+        let (identity, authority) =
+            (self.folder.path().join(player), self.cluster.join("authority.pem"));
+        let login = ["--identity", text(&identity), "--authority", text(&authority)];
+        self.host.handfast(
+            &[&["bot", &address, text(&scene), "--player", player], &login[..], options].concat(),
+        )
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.starter.stop();
+    }
+}
+
+#[test]
+#[ignore = "needs root, iproute2 and nats-server"]
+fn a_latecomer_sees_the_hold_and_a_revoked_player_is_put_out() {
+    let mut relay = Relay::start();
+    let [mut a, mut b] = ["a", "b"].map(|player| relay.bot(player, &[], &[]));
+    a.wait_for("holding");
+    b.wait_for("holding");
+
+    let trace = relay.folder.path().join("trace");
+    let mut c = relay.bot("c", &["c"], &["--trace", text(&trace)]);
+    c.wait_for("playing");
+    assert_hands_joined(&last_sight(c, &trace));
+    a.wait_for("c has left");
+
+    relay.change("revoke", "b");
+    assert!(b.finish(1).contains("not admitted"));
+    a.wait_for("b is silent");
+}
+
+#[test]
+#[ignore = "needs root, iproute2 and nats-server"]
+fn a_crowd_is_together_again_soon_after_a_node_is_killed() {
+    const BOTS: u64 = 30;
+    let relay = Relay::start();
+    let options = ["--cluster", text(&relay.cluster), "--seconds", "8", "--json"];
+    let bots = ["load", "nats://127.0.0.1/hall", "--bots", &BOTS.to_string()];
+    let mut load = relay.host.handfast(&[&bots[..], &options].concat());
+    load.wait_for("all have met");
+    sleep(Duration::from_secs(1));
+    kill("KILL", relay.nodes[0]);
+
+    let said = load.finish(0);
+    println!("{said}");
+    let figures: Value = serde_json::from_str(said.lines().last().unwrap()).unwrap();
+    assert!((1..BOTS).contains(&figures["bots_interrupted"].as_u64().unwrap()), "{figures}");
+    assert_eq!(figures["bots_seeing_everyone"], BOTS);
+    assert_at_most(
+        &figures,
+        &[("longest_silence_s", RECOVERY.as_secs_f64()), ("download_max_mbit", 2.0)],
+    );
+    let roster = std::fs::read(relay.cluster.join("cluster.json")).unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&roster).unwrap()["rooms"], serde_json::json!({}));
+}
+
+#[test]
+fn mistakes_in_setting_up_are_named() {
+    let folder = TempDir::new().unwrap();
+    let cluster = text(folder.path());
+    let run = |code, args: &[&str]| fails(code, handfast().args(args).env("PATH", ""));
+    assert!(run(1, &["relay", "start", cluster]).contains("cluster.json"));
+    succeeds(handfast().args(["relay", "init", cluster]));
+    for (code, args, cause) in [
+        (1, &["relay", "init", cluster][..], "not empty"),
+        (1, &["relay", "start", cluster], "cannot run nats-server"),
+        (1, &["relay", "start", cluster, "--node", "4"], "numbered 1 to 3"),
+        (2, &["relay", "admit", cluster, "hall", "me"], "key"),
+        (1, &["load", "nats://127.0.0.1/hall"], "--cluster"),
+        (1, &["load", "ws://127.0.0.1/hall", "--bots", "33"], "a mesh holds 32"),
+    ] {
+        let said = run(code, args);
+        assert!(said.contains(cause), "{args:?}: {said}");
+    }
+}

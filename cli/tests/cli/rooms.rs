@@ -1,0 +1,197 @@
+//! Bots in WebRTC rooms, each a process on a machine of the test's own.
+
+use std::fs;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use crate::bots::{RECOVERY, ROOM, assert_hands_joined, bot, last_sight, long_hold, signal, text};
+use crate::network::Host;
+use crate::process::Process;
+use crate::support::{assert_at_most, score, shared};
+
+#[test]
+#[ignore = "needs root, iproute2, numpy and the shared data"]
+fn two_bots_dance_salsa_with_joined_hands_at_200_ms() {
+    let scene = shared("data/duets/salsa-14.toml");
+    let (hub, folder) = (Host::hub(), TempDir::new().unwrap());
+    let _server = signal(&hub, &[]);
+    let dancers = [("a", 2), ("b", 3)].map(|(player, number)| {
+        let (host, trace) = (hub.neighbour(number), folder.path().join(player));
+        (bot(&host, &scene, player, &["--latency", "200", "--trace", text(&trace)]), trace, host)
+    });
+    let traces = dancers.map(|(bot, trace, _host)| {
+        bot.finish(0);
+        fs::read(trace).unwrap()
+    });
+    let together = folder.path().join("together.jsonl");
+    fs::write(&together, traces.concat()).unwrap();
+
+    let figures = score("contact.py", [scene, together]);
+    println!("{figures}");
+    assert!(figures["held_frames"].as_u64().unwrap() > 1000, "{figures}");
+    assert_at_most(&figures, &[("gap_in_reach_p99_cm", 1.0)]);
+}
+
+#[test]
+#[ignore = "needs root and iproute2"]
+fn a_latecomer_sees_the_hold_and_a_killed_player_does_not_end_it() {
+    let (hub, folder) = (Host::hub(), TempDir::new().unwrap());
+    let _server = signal(&hub, &[]);
+    let (duet, trace) = (long_hold(&folder, &[]), folder.path().join("trace"));
+    let mut a = bot(&hub, &duet, "a", &[]);
+    let mut b = bot(&hub, &duet, "b", &[]);
+    a.wait_for("holding");
+    b.wait_for("holding");
+
+    let crowd = long_hold(&folder, &["c", "d"]);
+    let mut c = bot(&hub, &crowd, "c", &["--trace", text(&trace)]);
+    let d = bot(&hub, &crowd, "d", &[]);
+    c.wait_for("playing");
+    drop(d);
+    for survivor in [&mut a, &mut b, &mut c] {
+        survivor.wait_for("d has left");
+    }
+    let players = last_sight(c, &trace);
+    assert_hands_joined(&players);
+    assert!(players.get("d").is_none());
+}
+
+#[test]
+#[ignore = "needs root, iproute2 and nftables"]
+fn players_are_together_again_soon_after_a_ten_second_outage() {
+    let (hub, folder) = (Host::hub(), TempDir::new().unwrap());
+    let hosts = [2, 3].map(|number| hub.neighbour(number));
+    let _server = signal(&hub, &[]);
+    let (scene, trace) = (long_hold(&folder, &[]), folder.path().join("trace"));
+    let mut a = bot(&hosts[0], &scene, "a", &["--trace", text(&trace)]);
+    let mut b = bot(&hosts[1], &scene, "b", &[]);
+    a.wait_for("holding");
+    b.wait_for("holding");
+
+    // First b loses the whole network, then only the path to a.
+    for others in [&[&hosts[0], &hub][..], &[&hosts[0]]] {
+        for other in others {
+            other.block(&hosts[1]);
+            hosts[1].block(other);
+        }
+        sleep(Duration::from_secs(10));
+        a.wait_for("b is silent");
+        b.wait_for("a is silent");
+        let restored = Instant::now();
+        others.iter().chain([&&hosts[1]]).for_each(|host| host.unblock_all());
+        for (bot, news) in [(&mut a, "b is here"), (&mut b, "a is here")] {
+            let took = bot.wait_for(news).checked_duration_since(restored);
+            let took = took.expect("the link was not cut");
+            println!("{news} after {took:?}");
+            assert!(took < RECOVERY, "{took:?}:\n{}", bot.said);
+        }
+        sleep(Duration::from_secs(2));
+        a.skip_said();
+        b.skip_said();
+    }
+    assert_hands_joined(&last_sight(a, &trace));
+}
+
+#[test]
+#[ignore = "needs root, iproute2, nftables and coturn"]
+fn players_without_a_direct_path_are_told_so_and_meet_once_there_is_turn() {
+    let (hub, folder) = (Host::hub(), TempDir::new().unwrap());
+    let hosts = [2, 3].map(|number| hub.neighbour(number));
+    hosts[0].block(&hosts[1]);
+    hosts[1].block(&hosts[0]);
+    let server = signal(&hub, &[]);
+    let (scene, trace) = (long_hold(&folder, &[]), folder.path().join("trace"));
+    let mut a = bot(&hosts[0], &scene, "a", &["--trace", text(&trace)]);
+    let mut b = bot(&hosts[1], &scene, "b", &[]);
+
+    let options = "-n --listening-ip 10.77.0.1 --relay-ip 10.77.0.1 --no-tls --no-dtls --no-cli \
+        --lt-cred-mech --realm test --user dancer:swordfish --relay-threads 1 \
+        --log-file stdout --pidfile turn.pid --userdb turn.db";
+    let mut turn = hub.command("turnserver");
+    let _turn = Process::start(turn.args(options.split_whitespace()).current_dir(&folder));
+    a.wait_for("needs a TURN server");
+
+    drop(server);
+    let _server = signal(&hub, &["--ice", "turn:10.77.0.1:3478", "--turn-user", "dancer"]);
+    a.wait_for("holding");
+    b.wait_for("holding");
+    assert_hands_joined(&last_sight(a, &trace));
+}
+
+#[test]
+#[ignore = "needs root and iproute2"]
+fn eight_bots_form_a_full_mesh() {
+    let (hub, folder) = (Host::hub(), TempDir::new().unwrap());
+    let _server = signal(&hub, &[]);
+    let names = ["a", "b", "c", "d", "e", "f", "g", "h"];
+    let scene = long_hold(&folder, &names[2..]);
+    let mut bots = names.map(|name| bot(&hub, &scene, name, &[]));
+    for (bot, own) in bots.iter_mut().zip(names) {
+        bot.wait_for("playing");
+        for name in names.into_iter().filter(|name| *name != own) {
+            assert!(bot.said.contains(&format!("{name} is here")), "{}", bot.said);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs root and iproute2"]
+fn a_failed_join_says_why_within_seconds() {
+    let (hub, offline, folder) = (Host::hub(), Host::offline(), TempDir::new().unwrap());
+    let _server = signal(&hub, &["--room", "floor:1", "--room", "private::tango"]);
+    let mut local_server = offline.handfast(&["signal"]);
+    local_server.wait_for("listening on 127.0.0.1:3536");
+    let scene = long_hold(&folder, &[]);
+    let mut occupant = bot(&hub, &scene, "a", &[]);
+    occupant.wait_for("joined");
+    assert_eq!(hub.handfast(&["signal", "--list", ROOM]).finish(0), "floor   1 of 1\n");
+
+    for (host, room, cause) in [
+        (&hub, ROOM, "the room is full"),
+        (&hub, "ws://10.77.0.1:3536/private?secret=waltz", "the secret is wrong"),
+        (&hub, "ws://10.77.0.1:3536/attic", "no such room"),
+        (&hub, "ws://10.77.0.1:3537/floor", "cannot reach ws://10.77.0.1:3537"),
+        (&hub, "ws://10.77.0.9:3536/floor", "cannot reach ws://10.77.0.9:3536"),
+        (&offline, ROOM, "has no network"),
+        (&offline, "ws://127.0.0.1:3536/floor", "has no network"),
+    ] {
+        let start = Instant::now();
+        let said = host.handfast(&["bot", room, text(&scene), "--player", "b"]).finish(1);
+        assert!(said.contains(cause) && said.lines().count() == 1, "{room}: {said}");
+        assert!(start.elapsed() < Duration::from_secs(10), "{room}");
+    }
+}
+
+#[test]
+#[ignore = "needs root, iproute2 and the shared data"]
+fn avatars_travel_between_processes_and_stay_if_their_licence_allows() {
+    let (hub, folder) = (Host::hub(), TempDir::new().unwrap());
+    let _server = signal(&hub, &[]);
+    let [free, reserved] =
+        ["mtoon-uv-test", "human-male"].map(|name| shared(&format!("data/avatars/{name}.vrm")));
+    let scene = folder.path().join("scene.toml");
+    let wearers = [("a", &free), ("b", &reserved)].map(|(name, avatar)| {
+        format!("[[player]]\nname = '{name}'\navatar = '{}'\n", text(avatar))
+    });
+    fs::write(&scene, wearers.concat() + "[[player]]\nname = 'c'").unwrap();
+    let start = |player: &str, options: &[&str]| {
+        let cache = folder.path().join(player);
+        bot(&hub, &scene, player, &[&["--repeat", "--cache", text(&cache)], options].concat())
+    };
+
+    start("b", &[]).wait_for("run once with --show-avatar");
+    start("b", &["--show-avatar"]).wait_for("joined");
+    let (mut a, _b) = (start("a", &[]), start("b", &[]));
+    for source in ["the network", "the cache"] {
+        let mut c = start("c", &[]);
+        c.wait_for_times("'s avatar from", 2);
+        a.wait_for("c has our avatar");
+        let said = c.interrupt();
+        assert!(said.contains(&format!("a's avatar from {source}")), "{said}");
+        assert!(said.contains("b's avatar from the network"), "{said}");
+    }
+    let kept = folder.path().join("c").read_dir().unwrap();
+    assert!(kept.map(|file| fs::read(file.unwrap().path()).unwrap()).eq([fs::read(free).unwrap()]));
+}
