@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 use handfast::ik::{Bone, Side};
+use handfast::interaction::{ObjectView, Surface};
 use handfast::scene::{Grip, Scene};
 use handfast::sim::Replay;
-use handfast::{Peer, Player, PlayerId, Target};
+use handfast::{Hold, Peer, Player, PlayerId, Target};
 use serde::Serialize;
 
 /// A hold is judged from this many seconds after its grips can have reached the viewer.
@@ -117,19 +118,34 @@ fn target_of(grip: &Grip, holder: &Player, screen: &Peer) -> Option<Target> {
 
 /// From a palm to the palm that it holds, or to its spot on anything else.
 fn gap(palm: Vec3, holder: &Player, hand: Side, target: Target, screen: &Peer) -> Option<f32> {
-    let Target::Body(partner, bone) = target else { return None };
-    let partner = screen.player(partner)?;
+    let (partner, bone) = match target {
+        Target::Body(partner, bone) => (screen.player(partner)?, bone),
+        Target::Object(id) => {
+            return object_gap(palm, holder.holds[hand], screen.objects().get(id)?);
+        }
+    };
     let back = Some(Target::Body(holder.id, hand.hand()));
     let joined =
         bone.side().filter(|side| side.hand() == bone && partner.holds[*side].target() == back);
     let spot = match (joined, holder.holds[hand]) {
         (Some(side), _) => partner.shown.palm(partner.skeleton, side).position,
-        (None, handfast::Hold::Grabbed { target: held, placement }) if held == target => {
+        (None, Hold::Grabbed { target: held, placement }) if held == target => {
             partner.shown[bone] * placement.position
         }
         _ => return Some(surface_gap(palm, &partner, bone)),
     };
     Some(palm.distance(spot))
+}
+
+/// `None` for a hand that has yet to catch the object, or has lost it.
+fn object_gap(palm: Vec3, hold: Hold, object: ObjectView) -> Option<f32> {
+    let palm = object.pose().local(palm) / object.scale();
+    let gap = match hold {
+        Hold::Grabbed { placement, .. } => palm.distance(placement.position),
+        Hold::Sliding { .. } => object.object().shape.distance(palm).abs(),
+        _ => return None,
+    };
+    Some(gap * object.scale())
 }
 
 fn surface_gap(palm: Vec3, body: &Player, bone: Bone) -> f32 {

@@ -10,11 +10,12 @@ use serde::Serialize;
 
 use super::gaps::{GapFigures, Gaps};
 use crate::output;
-use crate::report::{FRAME_STRIDE, Panel, Track};
+use crate::report::{FRAME_STRIDE, ObjectTrack, Panel, Track};
 
 /// More screens side by side would be too small to judge, and more bodies too slow to draw.
 const MOST_SCREENS_DRAWN: usize = 3;
 const MOST_BODIES_DRAWN: usize = 12;
+const MOST_OBJECTS_DRAWN: usize = 1_000;
 
 pub struct Run<'a> {
     pub scene: &'a Scene,
@@ -58,6 +59,9 @@ impl Run<'_> {
             .map(|(_, viewer)| Panel {
                 title: format!("{}’s screen, magnetization {method}", viewer.name()),
                 tracks: (0..drawn.len()).map(|body| Track::new(body, false)).collect(),
+                objects: (scene.props().iter().take(MOST_OBJECTS_DRAWN))
+                    .map(|prop| ObjectTrack::new(prop.object()))
+                    .collect(),
                 ..Panel::default()
             })
             .collect();
@@ -88,6 +92,9 @@ impl Run<'_> {
                         track.push(
                             peer.and_then(|peer| peer.player(player)).map(|player| &**player.shown),
                         );
+                    }
+                    for (track, prop) in panel.objects.iter_mut().zip(scene.props()) {
+                        track.push(peer.and_then(|peer| prop.find(peer.objects())));
                     }
                     panel.values.push(gaps.widest(viewer).map(|gap| (gap * 1000.0).round() / 10.0));
                 }

@@ -1,5 +1,6 @@
 //! A self-contained HTML page that plays recorded bodies side by side.
 
+mod object;
 mod track;
 
 use std::io::Write;
@@ -11,6 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::output::write_atomically;
+pub use object::ObjectTrack;
 pub use track::Track;
 
 /// A report keeps one in so many of the 90 Hz frames; the page blends between them.
@@ -37,6 +39,7 @@ pub struct Report {
 pub struct Panel {
     pub title: String,
     pub tracks: Vec<Track>,
+    pub objects: Vec<ObjectTrack>,
     /// For each kept frame, the figure to plot, in centimetres.
     pub values: Vec<Option<f32>>,
 }
@@ -60,6 +63,7 @@ impl Report {
             "const report = JSON.parse(document.getElementById(\"data\").textContent);\n",
             include_str!("solids.js"),
             include_str!("bodies.js"),
+            include_str!("objects.js"),
             include_str!("player.js"),
         );
         // Without a "<", no name can close the script element that holds the data.

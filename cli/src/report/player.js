@@ -23,7 +23,7 @@ function fit(canvas, density) {
 }
 
 class Panel {
-  constructor({ title, tracks, values }) {
+  constructor({ title, tracks, objects, values }) {
     const figure = element($("panels"), "figure");
     this.canvas = element(figure, "canvas");
     const caption = element(figure, "figcaption");
@@ -32,6 +32,7 @@ class Panel {
     this.title = title;
     this.values = values;
     this.tracks = tracks.map((track) => new Track(track));
+    this.objects = objects.map((object) => new ObjectTrack(object));
   }
 
   /** Where to look, and how many metres to take in. */
@@ -57,6 +58,7 @@ class Panel {
     const camera = new Camera(centre, view.yaw, view.pitch, (2 * span) / view.zoom, this.canvas.width, this.canvas.height);
     const [solids, ghosts] = [false, true].map((ghost) =>
       bodies.filter(({ track }) => track.ghost === ghost).flatMap(({ track, pose }) => track.solids(pose)));
+    solids.push(...this.objects.flatMap((object) => object.solids(view.frame)));
     drawFloor(context, camera, centre, solids);
     context.drawImage(layer.draw(camera, solids), 0, 0);
     context.globalAlpha = 0.35;
