@@ -1,6 +1,7 @@
 //! The command line, run as a user runs it.
 
 mod bots;
+mod capture;
 mod connections;
 mod contact;
 mod faulty_players;
@@ -9,4 +10,5 @@ mod process;
 mod relay;
 mod replay;
 mod rooms;
+mod solve;
 mod support;
