@@ -8,7 +8,7 @@ pub const TICK: f64 = 1.0 / 30.0;
 /// Ticks between the keep-alives of a still body.
 pub const STILL_TICKS: u64 = 3;
 /// By pace: ticks between poses, and up to how many metres away it is wanted.
-const PACES: [(u64, f32); 5] = [(1, 5.0), (2, 10.0), (3, 16.0), (6, 30.0), (10, f32::INFINITY)];
+const PACES: [(u64, f32); 5] = [(1, 8.0), (2, 12.0), (3, 18.0), (6, 30.0), (10, f32::INFINITY)];
 /// Someone keeps a faster pace until they are this much further than where they would get it.
 pub const HYSTERESIS: f32 = 1.2;
 

@@ -34,6 +34,16 @@ impl Profile {
         }
     }
 
+    /// A copy that fits a greeting.
+    pub(crate) fn to_send(&self) -> Self {
+        let mut profile = self.clone();
+        if !postcard::to_stdvec(&self.consent).is_ok_and(|bytes| bytes.len() <= limits::CONSENT) {
+            log::warn!("the consent names too many players to be sent, so nobody may touch");
+            profile.consent = Consent::none();
+        }
+        profile
+    }
+
     /// Makes the text safe to show and log.
     pub(crate) fn tidied(mut self) -> Self {
         self.name.retain(|character| !character.is_control());

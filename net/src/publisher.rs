@@ -128,7 +128,8 @@ impl Publisher {
         }
         let time = if self.published_at > self.ticked_at { self.published_at } else { now };
         (self.tick, self.ticked_at) = (self.tick + 1, now);
-        self.next_tick = self.next_tick.max(now - TICK / 2.0).min(now + EARLY) + TICK;
+        let is_on_schedule = now - self.next_tick < TICK / 2.0;
+        self.next_tick = if is_on_schedule { self.next_tick } else { now } + TICK;
         self.latest.pose.place_joints(skeleton);
         if self.has_body && !self.sampled.is_like(&self.latest) {
             self.sampled.pose.clone_from(&self.latest.pose);

@@ -83,7 +83,7 @@ impl<'a> Remote<'a> {
 
     /// Whether nothing has come for 2 s.
     pub fn is_lost(self) -> bool {
-        self.presence.liveness == Liveness::Lost
+        self.link.is_lost()
     }
 
     /// While their avatar is being fetched, the share that has arrived, from 0 to 1.

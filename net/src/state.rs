@@ -7,8 +7,10 @@ use crate::{Error, limits};
 
 /// Removed keys that are remembered, so that a late copy of the old value cannot come back.
 const REMOVALS: usize = limits::STATE_KEYS;
-/// A write cannot be more than this far ahead, so nobody can use up the counter.
-const LONGEST_LEAP: u64 = 1 << 32;
+/// The counter cannot outrun the room's clock by more than this a second, so nobody can use it up.
+const COUNTS_PER_SECOND: f64 = 1e6;
+/// Seconds by which a writer's room clock may be ahead of ours.
+const CLOCK_SLACK: f64 = 100.0;
 
 /// Ordered by counter, then by value, which settles simultaneous writes.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,9 +66,16 @@ impl State {
     }
 
     /// Takes someone else's write, and returns whether the key's value changed.
-    pub fn merge(&mut self, key: &str, counter: u64, value: Option<&[u8]>) -> Result<bool, Error> {
+    pub fn merge(
+        &mut self,
+        key: &str,
+        counter: u64,
+        value: Option<&[u8]>,
+        room_time: f64,
+    ) -> Result<bool, Error> {
         let known = self.entries.get(key).map(|entry| (entry.counter, entry.value.as_deref()));
-        if known >= Some((counter, value)) || counter > self.counter.saturating_add(LONGEST_LEAP) {
+        let is_possible = counter as f64 <= (room_time + CLOCK_SLACK) * COUNTS_PER_SECOND;
+        if known >= Some((counter, value)) || !is_possible {
             return Ok(false);
         }
         // Players who each kept to the limits may pass them together, and must still agree.

@@ -108,7 +108,7 @@ impl Peer {
         self.session.send(to, Channel::Application, delivery, message)
     }
 
-    /// The messages that have come since the last call, with their senders.
+    /// The messages that have come since the last call, with their senders, blocked or not.
     pub fn messages(&mut self) -> impl Iterator<Item = (PlayerId, &[u8])> {
         self.session.messages(Channel::Application)
     }

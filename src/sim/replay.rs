@@ -1,3 +1,5 @@
+use handfast_net::{Topology, limits};
+
 use super::{FRAME_RATE, Link, Room};
 use crate::scene::{Actor, Scene};
 use crate::{Peer, PlayerId, Settings};
@@ -26,11 +28,14 @@ pub struct Replay {
 
 impl Replay {
     /// Seats every player of `scene`, each with these `settings`, before the first frame.
-    /// A player's id is their place in the scene, from 0.
+    /// A player's id is their place in the scene, from 0. More than a mesh holds meet by relay.
     pub fn new(scene: &Scene, link: Link, settings: &Settings) -> Self {
         let mut room = Room::new(link);
         let mut settings = settings.clone();
         settings.network.run.get_or_insert(0);
+        if scene.actors().len() > limits::MESH_PLAYERS {
+            settings.network.topology = Topology::Relayed;
+        }
         for (id, actor) in (0..).zip(scene.actors()) {
             room.join(actor.peer(PlayerId(id), settings.clone()));
         }

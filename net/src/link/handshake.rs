@@ -18,6 +18,8 @@ pub struct Handshake {
     pub is_confirmed: bool,
     /// Whether they are known to lack it.
     is_provoked: bool,
+    /// Whether they have said goodbye, so that it is for them to greet first.
+    pub is_dormant: bool,
     greeted_at: f64,
 }
 
@@ -28,12 +30,19 @@ impl Handshake {
             theirs: None,
             is_confirmed: false,
             is_provoked: false,
+            is_dormant: false,
             greeted_at: f64::NEG_INFINITY,
         }
     }
 
+    /// Whether a greeting with this token was overtaken by a later one.
+    pub fn is_stale(&self, token: Token) -> bool {
+        self.theirs.is_some_and(|known| known.run == token.run && token.link < known.link)
+    }
+
     /// Takes a greeting's token, and the one of ours that it says it has heard.
     pub fn hear(&mut self, token: Token, heard: Option<Token>) {
+        self.is_dormant = false;
         let is_change = self.theirs.replace(token).is_some_and(|known| known != token);
         self.is_provoked |= is_change || heard.is_some_and(|heard| heard != self.ours);
     }
@@ -55,7 +64,7 @@ impl Handshake {
             (false, false) => PAUSES[usize::from(self.theirs.is_some())],
             (false, true) => return false,
         };
-        let is_due = now - self.greeted_at >= pause;
+        let is_due = !self.is_dormant && now - self.greeted_at >= pause;
         if is_due {
             (self.greeted_at, self.is_provoked) = (now, false);
         }

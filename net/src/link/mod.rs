@@ -165,6 +165,10 @@ impl Link {
         }
     }
 
+    pub fn is_lost(&self) -> bool {
+        self.presence.as_ref().is_some_and(|presence| presence.liveness == Liveness::Lost)
+    }
+
     pub fn is_heard(&self) -> bool {
         self.presence.as_ref().is_some_and(|presence| presence.liveness == Liveness::Heard)
     }

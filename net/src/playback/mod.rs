@@ -20,11 +20,11 @@ use crate::wire::pose::{Context, Decoded};
 /// Poses that are kept: the deepest buffer at the full rate, and two that have been played.
 const CAPACITY: usize = 24;
 /// Seconds added to the delay, so that the pose after next is usually there to give a direction.
-const LOOKAHEAD: f64 = 0.03;
+const LOOKAHEAD: f64 = 0.025;
 /// Seconds in which a body that has run out of poses slows to a stop.
 const COAST: f64 = 0.2;
 /// The least and the most time, in seconds, in which a body that had run out gets back on course.
-const RECOVERY: (f64, f64) = (0.05, 0.25);
+const RECOVERY: (f64, f64) = (0.08, 0.25);
 /// A delay that is wrong by more than this many seconds is reset, since following would take long.
 const RESET: f64 = 1.0;
 /// Two times within this many seconds are the same moment.
@@ -44,6 +44,8 @@ struct Sample {
 enum Course {
     /// The pose of this time.
     Pose(f64),
+    /// A guess at where the body will be, made from the pose of this time, which came too late.
+    Guess(f64),
     /// A stop, since there has been no pose to head for since this time.
     Coast(f64),
 }
@@ -58,6 +60,14 @@ struct Playing {
     curve: Curve,
     course: Course,
     context: Context,
+}
+
+impl Playing {
+    /// A pose that fills a gap is worth turning to only after this time: a body that is off course
+    /// would jolt on its way to a nearer one.
+    fn earliest_turn(&self) -> f64 {
+        self.time + (0.4 * (self.curve.end.time - self.time)).max(TICK / 2.0)
+    }
 }
 
 /// One player's buffer.
@@ -134,23 +144,10 @@ impl Playback {
         let wanted = self.lateness.usual() + self.pace.interval() + LOOKAHEAD;
         let mut playing = match self.playing.take() {
             Some(playing) if (playing.delay.seconds - wanted).abs() < RESET => playing,
-            interrupted => {
-                let time = now - wanted;
-                let reached = self.samples.iter().rfind(|sample| sample.time <= time + INSTANT);
-                let Some(sample) = reached.or(interrupted.and(self.samples.front())) else {
-                    return;
-                };
-                let time = sample.time.min(time);
-                Playing {
-                    time,
-                    now,
-                    delay: Delay::new(wanted),
-                    curve: Curve::resting(time, sample.lanes.clone()),
-                    course: Course::Pose(time),
-                    context: sample.context.clone(),
-                }
-                .under_way(self)
-            }
+            interrupted => match self.start(now, wanted, interrupted.is_some()) {
+                Some(playing) => playing,
+                None => return,
+            },
         };
         playing.delay.follow(wanted, (now - playing.now).max(0.0));
         playing.now = now;
@@ -159,6 +156,18 @@ impl Playback {
             self.samples.pop_front();
         }
         self.playing = Some(playing);
+    }
+
+    /// Sets off from the last pose that is due, at the speed that it shows. A body that was on
+    /// screen stays there, even if none is due yet.
+    fn start(&self, now: f64, delay: f64, was_playing: bool) -> Option<Playing> {
+        let index = self.after(now - delay).checked_sub(1).or(was_playing.then_some(0))?;
+        let sample = self.samples.get(index)?;
+        let time = sample.time.min(now - delay);
+        let mut curve = Curve::resting(time, sample.lanes.clone());
+        curve.end.slope = self.slope(index, &sample.lanes);
+        let (delay, context) = (Delay::new(delay), sample.context.clone());
+        Some(Playing { time, now, delay, curve, course: Course::Pose(time), context })
     }
 
     fn play(&mut self, playing: &mut Playing, now: f64) {
@@ -188,11 +197,10 @@ impl Playback {
 
     fn changes_course(&self, playing: &Playing) -> bool {
         match playing.course {
-            Course::Coast(since) => self.samples.back().is_some_and(|last| last.time > since),
-            // Only a pose well inside a gap is worth the turn.
-            Course::Pose(goal) => self
-                .samples
-                .get(self.after(playing.time + TICK / 2.0))
+            Course::Coast(since) | Course::Guess(since) => {
+                self.samples.back().is_some_and(|last| last.time > since + INSTANT)
+            }
+            Course::Pose(goal) => (self.samples.get(self.after(playing.earliest_turn())))
                 .is_some_and(|next| next.time < goal - INSTANT),
         }
     }
@@ -203,7 +211,7 @@ impl Playback {
         let sample = &self.samples[index];
         if sample.context.cuts != playing.context.cuts {
             playing.curve = Curve::resting(playing.time, sample.lanes.clone());
-            playing.curve.end.slope = self.slope(index);
+            playing.curve.end.slope = self.slope(index, &sample.lanes);
             playing.course = Course::Pose(playing.time);
             self.has_cut = true;
         }
@@ -212,53 +220,57 @@ impl Playback {
 
     /// Starts a new curve at the time that is being played. It ends later than that.
     fn steer(&self, playing: &mut Playing, until: f64) {
-        let time = playing.time;
-        let start = playing.curve.knot(time);
-        let same_place = |&index: &usize| self.samples[index].context.cuts == playing.context.cuts;
-        let next = self.after(time);
-        let last_ahead = (next..self.samples.len()).take_while(same_place).last();
-        let goal = match playing.course {
-            Course::Coast(since) => {
-                let time = time + (0.7 * (time - since)).clamp(RECOVERY.0, RECOVERY.1);
-                let newest = last_ahead.or(next.checked_sub(1).filter(same_place));
-                let newest = newest.filter(|&index| self.samples[index].time > since);
-                newest.map(|newest| (self.after(time).min(newest), time))
+        let start = playing.curve.knot(playing.time);
+        let end;
+        (playing.course, end) = match self.goal(playing, until) {
+            Some((index, soonest)) => self.head_for(index, soonest, &start),
+            None => {
+                let (Course::Pose(since) | Course::Guess(since) | Course::Coast(since)) =
+                    playing.course;
+                let value = start.value.mix(1.0, &start.slope, (COAST / 2.0) as f32);
+                (Course::Coast(since), Knot { time: start.time + COAST, value, slope: Lanes::ZERO })
             }
-            Course::Pose(goal) => {
-                let soonest = if goal > time + INSTANT { time + TICK / 2.0 } else { time };
-                // Poses that come after their time are still the best that there is.
-                let late = next.checked_sub(1).filter(|&index| {
-                    same_place(&index) && self.samples[index].time > goal + INSTANT
-                });
-                (last_ahead.map(|last| (self.after(soonest).min(last), time)))
-                    .or(late.map(|late| (late, until.max(time) + RECOVERY.0)))
-            }
-        };
-        let end = if let Some((index, soonest)) = goal {
-            let sample = &self.samples[index];
-            playing.course = Course::Pose(sample.time);
-            let value = sample.lanes.beside(&start.value);
-            let slope = self.slope_from(index, &value);
-            let ahead = (soonest - sample.time).clamp(0.0, COAST / 2.0);
-            let value = if ahead > 0.0 { value.mix(1.0, &slope, ahead as f32) } else { value };
-            Knot { time: sample.time.max(soonest), value, slope }
-        } else {
-            let since = match playing.course {
-                Course::Pose(time) | Course::Coast(time) => time,
-            };
-            playing.course = Course::Coast(since + INSTANT);
-            let value = start.value.mix(1.0, &start.slope, (COAST / 2.0) as f32);
-            Knot { time: time + COAST, value, slope: Lanes::ZERO }
         };
         playing.curve = Curve { start, end };
     }
 
-    fn slope(&self, index: usize) -> Lanes {
-        self.slope_from(index, &self.samples[index].lanes)
+    /// The sample to head for, if there is a new one, and the soonest time to get there.
+    fn goal(&self, playing: &Playing, until: f64) -> Option<(usize, f64)> {
+        let time = playing.time;
+        let same_place = |&index: &usize| self.samples[index].context.cuts == playing.context.cuts;
+        let next = self.after(time);
+        let last_ahead = (next..self.samples.len()).take_while(same_place).last();
+        // A pose that comes after its time is still the best that there is.
+        let newest = last_ahead.or(next.checked_sub(1).filter(same_place))?;
+        let (known, soonest) = match playing.course {
+            Course::Pose(goal) if last_ahead.is_some() => {
+                let earliest = if goal > time + INSTANT { playing.earliest_turn() } else { time };
+                return Some((self.after(earliest).min(newest), time));
+            }
+            Course::Pose(known) => (known, until + RECOVERY.0),
+            Course::Guess(known) => (known, playing.curve.end.time.max(time + TICK)),
+            Course::Coast(known) => {
+                (known, time + (0.7 * (time - known)).clamp(RECOVERY.0, RECOVERY.1))
+            }
+        };
+        (self.samples[newest].time > known + INSTANT)
+            .then(|| (self.after(soonest).min(newest), soonest))
+    }
+
+    fn head_for(&self, index: usize, soonest: f64, start: &Knot) -> (Course, Knot) {
+        let sample = &self.samples[index];
+        let value = sample.lanes.beside(&start.value);
+        let slope = self.slope(index, &value);
+        if soonest <= sample.time {
+            return (Course::Pose(sample.time), Knot { time: sample.time, value, slope });
+        }
+        let ahead = (soonest - sample.time).min(COAST / 2.0);
+        let value = value.mix(1.0, &slope, ahead as f32);
+        (Course::Guess(sample.time), Knot { time: soonest, value, slope })
     }
 
     /// The rate of change at a sample, whose lanes are given with the signs that are wanted.
-    fn slope_from(&self, index: usize, lanes: &Lanes) -> Lanes {
+    fn slope(&self, index: usize, lanes: &Lanes) -> Lanes {
         let sample = &self.samples[index];
         if sample.is_still || self.samples.get(index + 1).is_some_and(|next| next.is_still) {
             return Lanes::ZERO;
@@ -321,15 +333,5 @@ impl Playback {
             self.samples.clear();
             self.playing = None;
         }
-    }
-}
-
-impl Playing {
-    /// Sets off with the speed that the first poses show, not from rest.
-    fn under_way(mut self, playback: &Playback) -> Self {
-        if let Some(index) = playback.after(self.time).checked_sub(1) {
-            self.curve.end.slope = playback.slope(index);
-        }
-        self
     }
 }

@@ -5,6 +5,8 @@ mod plan;
 mod receive;
 mod send;
 mod share;
+#[cfg(test)]
+mod tests;
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -159,9 +161,10 @@ impl Session {
                 if is_relayed && !link.is_subscribed { Pace::SLOWEST } else { Pace::FULL };
             link.advance(now, slowest, &mut self.events);
             let is_gone = link.heard_at.is_some_and(|heard| now - heard > self.settings.timeout);
-            if is_gone && (is_relayed || link.presence.is_some()) {
-                self.part_with(index);
-            } else if link.is_broken {
+            if is_gone && is_relayed {
+                self.disconnected(self.links[index].id);
+            } else if link.is_broken || (is_gone && link.presence.is_some()) {
+                // In a mesh only the transport closes a link, so we wait for the player to return.
                 self.restart(index);
             }
         }
@@ -223,7 +226,7 @@ impl Session {
         let profile = profile.tidied();
         if std::mem::replace(&mut self.profile, profile) != self.profile {
             self.revision += 1;
-            let profile = Box::new(self.profile.clone());
+            let profile = Box::new(self.profile.to_send());
             let message = Message::Profile { revision: self.revision, profile };
             self.links.iter_mut().for_each(|link| link.send(&message));
         }
@@ -274,15 +277,6 @@ impl Session {
         self.claims.reserve(self.links.len());
         self.plan_at = 0;
         Some(index)
-    }
-
-    /// Ends a link. In a mesh only the transport closes one, so we wait for the player to return.
-    fn part_with(&mut self, index: usize) {
-        if self.is_relayed() {
-            self.disconnected(self.links[index].id);
-        } else {
-            self.restart(index);
-        }
     }
 
     /// Replaces a link with a new one, which makes the other end do the same.

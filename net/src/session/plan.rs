@@ -1,6 +1,6 @@
 //! Decides who gets our poses how often, or in a relayed room, whose we listen to.
 
-use handfast_interaction::{Hold, HoldState, Target};
+use handfast_interaction::Target;
 
 use super::Session;
 use crate::Subscription;
@@ -37,10 +37,10 @@ impl Session {
     /// Lists what every player would get if there were no budget, the most deserving first.
     fn gather_claims(&mut self) {
         let (here, is_relayed) = (self.publisher.position(), self.is_relayed());
-        let ours = self.holds.states.map(target);
+        let ours = self.holds.states.map(|state| state.hold.target());
         self.claims.clear();
         for (index, link) in self.links.iter_mut().enumerate() {
-            let theirs = link.holds.theirs.map(|state| state.and_then(target));
+            let theirs = link.holds.theirs.map(|state| state?.hold.target());
             let is_on =
                 |target: &Target, id| matches!(*target, Target::Body(player, _) if player == id);
             let is_shared =
@@ -83,15 +83,6 @@ impl Session {
                 let change = if is_wanted { Subscription::Start } else { Subscription::Stop };
                 self.subscriptions.push(change(link.id));
             }
-        }
-    }
-}
-
-fn target(state: HoldState) -> Option<Target> {
-    match state.hold {
-        Hold::Free => None,
-        Hold::Attracted(target) | Hold::Grabbed { target, .. } | Hold::Sliding { target, .. } => {
-            Some(target)
         }
     }
 }

@@ -26,7 +26,7 @@ impl Session {
         let now = self.set_time(now);
         self.outbox.traffic.packets_received += 1;
         self.outbox.traffic.bytes_received += bytes.len() as u64;
-        let Some(index) = self.find(from).ok().or_else(|| self.admit(from, bytes)) else { return };
+        let Some(index) = self.admit(from) else { return };
         let link = &mut self.links[index];
         link.meter.statistics.bytes_received += bytes.len() as u64;
         if !link.guard.admits(now, bytes.len()) {
@@ -40,14 +40,9 @@ impl Session {
         }
     }
 
-    /// In a relayed room, a first packet opens a link, unless it is a last one.
-    fn admit(&mut self, from: PlayerId, bytes: &[u8]) -> Option<usize> {
-        let is_goodbye = |packet| match packet {
-            Packet::Update(update) => update.parts.iter().any(|part| matches!(part, Part::Goodbye)),
-            _ => false,
-        };
-        let is_open = self.is_relayed() && !Packet::read(bytes).is_ok_and(is_goodbye);
-        is_open.then(|| self.open(from)).flatten()
+    /// The index of a sender's link. In a relayed room, their first packet opens it.
+    fn admit(&mut self, from: PlayerId) -> Option<usize> {
+        if self.is_relayed() { self.open(from) } else { self.find(from).ok() }
     }
 
     fn read(&mut self, index: usize, now: f64, bytes: &[u8]) -> Result<(), Corrupt> {
@@ -77,6 +72,9 @@ impl Session {
             return Err(Corrupt);
         }
         let handshake = &self.links[index].handshake;
+        if handshake.is_stale(token) {
+            return Ok(());
+        }
         if handshake.theirs.is_some_and(|known| known != token) {
             if handshake.is_confirmed {
                 self.restart(index);
@@ -144,7 +142,9 @@ impl Session {
         }
         for part in parts {
             if matches!(part, Part::Goodbye) {
-                self.part_with(index);
+                // The link stays, so that leaving and returning is no way round its guard.
+                self.restart(index);
+                self.links[index].handshake.is_dormant = true;
                 return Ok(());
             }
             self.read_part(index, now, time, part, is_streamed)?;

@@ -137,7 +137,7 @@ impl Session {
             time: now,
             room: self.shared.report(now),
             revision: self.revision,
-            profile: self.profile.clone(),
+            profile: self.profile.to_send(),
         };
         let to = Recipient::Player(link.id);
         let mut size = self.outbox.push(to, Delivery::Reliable, |bytes| greeting.write(bytes));
@@ -245,7 +245,8 @@ impl Session {
 
     fn send_segments(&mut self, index: usize, now: f64) {
         let link = &mut self.links[index];
-        let Some(tag) = link.handshake.tag() else { return };
+        // What is sent into an outage would pile up in the transport.
+        let Some(tag) = link.handshake.tag().filter(|_| !link.is_lost()) else { return };
         for _ in 0..SEGMENTS {
             if link.sender.is_idle() {
                 link.upload

@@ -177,7 +177,7 @@ impl Session {
             Message::Data { channel, bytes } => self.shared.deliver(link, channel, bytes),
             Message::Profile { revision, profile } => self.take_profile(index, revision, *profile),
             Message::Entry { key, counter, value } => {
-                match self.shared.state.merge(key, counter, value) {
+                match self.shared.state.merge(key, counter, value, self.shared.clock.time(now)) {
                     Ok(false) => {}
                     Ok(true) => {
                         self.shared.state_changed_at = Some(now);

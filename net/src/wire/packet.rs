@@ -172,7 +172,7 @@ impl Greeting {
         let start = bytes.len();
         bytes.extend(GREETING.iter().chain(&PROTOCOL_VERSION.to_le_bytes()));
         append(bytes, self);
-        bytes.push(CHECKSUM.checksum(&bytes[start..]));
+        seal(bytes, start);
     }
 }
 
@@ -198,8 +198,13 @@ impl<'a> Update<'a> {
             bytes.push(END_OF_PARTS);
         }
         bytes.extend(pose);
-        bytes.push(CHECKSUM.checksum(&bytes[start..]));
+        seal(bytes, start);
     }
+}
+
+/// Ends the packet that begins at `start` with its checksum.
+pub fn seal(bytes: &mut Vec<u8>, start: usize) {
+    bytes.push(CHECKSUM.checksum(&bytes[start..]));
 }
 
 impl<'a> Packet<'a> {

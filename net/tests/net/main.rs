@@ -1,0 +1,7 @@
+//! Two sessions and the path between them. Whole rooms are tested in the `handfast` crate.
+
+mod capture;
+mod holds;
+mod pair;
+mod playback;
+mod replication;
