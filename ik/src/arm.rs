@@ -4,7 +4,6 @@
 //! none uses trigonometry.
 
 mod elbow;
-mod inertia;
 mod lean;
 mod reach;
 mod spring;
@@ -14,7 +13,6 @@ use glam::{Mat3A, Quat, Vec3, Vec3A};
 
 use crate::{Bone, Capsule, Isometry, Pose, Side, Skeleton};
 use elbow::{Circle, ElbowMemory, Torso};
-use inertia::{Inertia, Pace};
 pub use lean::Lean;
 pub use reach::Reach;
 pub use spring::Spring;
@@ -46,7 +44,8 @@ pub struct Arm<'a> {
     /// How far a blend into the solve has come, from 0 to 1. The caller blends the target; this
     /// fades the limits in with it.
     pub weight: f32,
-    /// What the elbow and forearm go round, in the pose's space: see [`Arm::torso`].
+    /// What the elbow and forearm go round, in the pose's space, the most important first: see
+    /// [`Arm::torso`].
     pub obstacles: &'a [Capsule],
     /// Seconds since the frame that the memory is from.
     pub elapsed: f32,
@@ -59,8 +58,6 @@ pub struct ArmMemory(Option<Remembered>);
 #[derive(Clone, Copy, Debug)]
 struct Remembered {
     elbow: ElbowMemory,
-    /// Of the elbow and of the palm.
-    inertia: [Inertia; 2],
     wrist: Wrist,
     posed_wrist: Wrist,
 }
@@ -104,30 +101,9 @@ impl<'a> Arm<'a> {
         let last = memory.0.as_ref();
         // As the weight falls, so that the arm ends on its pose, speed limits are lifted.
         let leeway = self.elapsed / (self.weight * self.weight).max(1e-6);
-        let pace = Pace {
-            elapsed: self.elapsed,
-            slack: 1.0 / (self.weight * self.weight).max(1e-6),
-            posed: 1.0 - moved,
-        };
-        let (mut axis, mut distance) = direction(palm - shoulder, posed.axis);
-        if let Some(last) = last {
-            axis =
-                last.elbow.swing(axis, distance / bones.length(), &torso, leeway / moved.max(1e-6));
-        }
-        let local = |vector| torso.frame.mul_transpose_vec3a(vector);
-        let hand = Inertia::follow(
-            last.map(|last| &last.inertia[1]),
-            local(axis * distance),
-            local(posed.palm - posed.shoulder),
-            pace,
-            |it| it,
-        );
-        if let Some(lagging) = hand.lagging() {
-            (axis, distance) = direction(torso.frame * lagging, axis);
-        }
-        let circle = Circle::along(shoulder, axis, distance, bones.upper, bones.link());
+        let circle = Circle::new(shoulder, palm, bones.upper, bones.link(), posed.axis);
         let preferred = torso.elbow_direction(&circle, &posed);
-        let steering = elbow::Steering { arm: self, torso, circle, moved, leeway };
+        let steering = elbow::Steering { arm: self, torso, circle, leeway };
         let (out, elbow) = steering.steer(preferred, posed.out, last.map(|last| &last.elbow));
 
         let strictness = moved * self.weight;
@@ -145,10 +121,7 @@ impl<'a> Arm<'a> {
             posed,
             elbow,
             last: memory.0,
-            torso,
             leeway,
-            pace,
-            hand,
             strictness,
         }
     }
@@ -170,10 +143,7 @@ pub struct PlacedArm {
     range: wrist::Range,
     elbow: ElbowMemory,
     last: Option<Remembered>,
-    torso: Torso,
     leeway: f32,
-    pace: Pace,
-    hand: Inertia,
     strictness: f32,
 }
 
@@ -199,6 +169,11 @@ impl PlacedArm {
     /// The way the palm faces with this `wrist`.
     pub fn normal(&self, wrist: Wrist) -> Vec3 {
         (self.frame * -wrist.back()).into()
+    }
+
+    /// Where the elbow is, give or take what the wrist will change.
+    pub fn elbow(&self) -> Vec3 {
+        (self.circle.root + self.circle.directions(self.out).0 * self.bones.upper).into()
     }
 
     /// Writes the arm's four bones into `pose`, and returns how many metres the palm falls short.
@@ -227,39 +202,15 @@ impl PlacedArm {
         ];
         let elbow = circle.root + upper * bones.upper;
         let joint = elbow + lower * bones.lower;
-        let mut arm = [
+        let arm = [
             Isometry::new(circle.root.into(), rotations[0].normalize()),
             Isometry::new(elbow.into(), rotations[1].normalize()),
             Isometry::new(joint.into(), hand),
         ];
 
-        let (chest, palm) = (self.torso.frame, joint + hand * bones.palm);
-        let local = |point: Vec3A| chest.mul_transpose_vec3a(point - circle.root);
-        let touch = |lagging: Vec3A| {
-            let circle =
-                Circle::new(Vec3A::ZERO, local(palm), bones.upper, elbow.distance(palm), Vec3A::Y);
-            circle.directions(square_to(circle.axis, lagging)).0 * bones.upper
-        };
-        let last = self.last.as_ref().map(|last| &last.inertia[0]);
-        let inertia = Inertia::follow(
-            last,
-            local(elbow),
-            chest.mul_transpose_vec3a(posed.elbow - posed.shoulder),
-            self.pace,
-            touch,
-        );
-        if let Some(lagging) = inertia.lagging() {
-            inertia::swing(&mut arm, circle.root + chest * lagging, palm);
-        }
-
         pose[side.shoulder()].rotation = self.clavicle;
         [pose[side.upper_arm()], pose[side.lower_arm()], pose[side.hand()]] = arm;
-        memory.0 = Some(Remembered {
-            elbow: self.elbow,
-            inertia: [inertia, self.hand],
-            wrist,
-            posed_wrist: posed.wrist,
-        });
+        memory.0 = Some(Remembered { elbow: self.elbow, wrist, posed_wrist: posed.wrist });
         self.target.distance(Vec3A::from(arm[2].position) + arm[2].rotation * bones.palm)
     }
 
@@ -301,8 +252,6 @@ impl Bones {
 /// The arm as the pose has it, in the solver's terms.
 #[derive(Clone, Copy, Debug)]
 struct Posed {
-    shoulder: Vec3A,
-    elbow: Vec3A,
     palm: Vec3A,
     /// From the shoulder towards the palm.
     axis: Vec3A,
@@ -339,8 +288,6 @@ impl Posed {
         let out = carry(out, limb, circle.axis).normalize_or(out);
         let frame = circle.link_frame(out, side);
         Self {
-            shoulder,
-            elbow,
             palm,
             axis: circle.axis,
             out,

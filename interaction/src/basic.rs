@@ -1,23 +1,48 @@
 //! The method of Haï~'s article, kept as the baseline that the contact solve is measured against.
 
+use std::f32::consts::PI;
+
 use glam::{Quat, Vec3};
 use handfast_ik::{Isometry, Pose, Side, Skeleton, TwoBone};
 
 use crate::Interaction;
+use crate::fade::{Aim, BLEND};
+
+/// How fast a hand turns to and from its placement, in radians a second.
+const TURN_SPEED: f32 = 2.0 * PI / BLEND;
 
 impl Interaction {
     /// Solves player by player, in the same order on every screen, applying each pose at once.
-    pub(crate) fn solve_basic(&mut self) {
+    pub(crate) fn solve_basic(&mut self, elapsed: f32) {
         for &at in &self.arms {
-            let base = self.bodies.all[at.body].base_palm(at.side);
-            let palm = self.bodies[at].link.as_ref().and_then(|link| {
-                Some(base.lerp(self.scene().locate(link.target, link.spot)?, link.weight()))
+            let (body, hand) = (&self.bodies.all[at.body], &self.bodies[at]);
+            let base = body.base_palm(at.side);
+            let pull = hand.link.as_ref().and_then(|link| {
+                Some((self.scene().locate(link.target, link.spot)?, link.weight()))
             });
+            let goal = pull.map(|(spot, weight)| Aim {
+                palm: base.position.lerp(spot.position, weight),
+                weight,
+            });
+            let aim = hand.fade.aim(body, at.side, goal);
+            let fade = hand.fade.record(body, at.side, aim, elapsed);
+            let rotation = pull
+                .map_or(base.rotation, |(spot, _)| base.rotation.slerp(spot.rotation, aim.weight));
+            let turn = hand
+                .basic_turn
+                .rotate_towards(base.rotation.conjugate() * rotation, TURN_SPEED * elapsed)
+                .normalize();
+
             let body = &mut self.bodies.all[at.body];
-            if let Some(palm) = palm {
-                place_hand(&body.skeleton, &mut body.shown.0, at.side, palm);
-            }
-            body.hands[at.side].fade.apply(&body.skeleton, &body.base, &mut body.shown.0, at.side);
+            place_hand(
+                &body.skeleton,
+                &mut body.shown.0,
+                at.side,
+                Isometry::new(aim.palm, base.rotation * turn),
+            );
+            let hand = &mut body.hands[at.side];
+            (hand.fade, hand.basic_turn) = (fade, turn);
+            (hand.arm, hand.inertia) = Default::default();
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::ops::{Index, IndexMut};
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use handfast_ik::{ArmMemory, Isometry, Lean, Pose, Side, Skeleton, Spring};
 
 use crate::fade::Fade;
 use crate::finger::Grasp;
+use crate::inertia::Inertia;
 use crate::link::Link;
 use crate::{Consent, Hold, HoldState, Player, PlayerId, Release, ShownPose};
 
@@ -70,6 +71,9 @@ pub(crate) struct Hand {
     pub link: Option<Link>,
     pub fade: Fade,
     pub arm: ArmMemory,
+    pub inertia: Inertia,
+    /// How the baseline turns the hand from the base pose.
+    pub basic_turn: Quat,
     pub grasp: Grasp,
 }
 

@@ -8,7 +8,8 @@ use glam::{Quat, Vec3};
 use handfast_ik::{Arm, ArmMemory, Capsule, Side};
 
 use crate::body::{Bodies, HandIndex};
-
+use crate::fade::{Aim, Fade};
+use crate::inertia::Inertia;
 use crate::meeting::{self, Meeting, Party};
 use crate::{Interaction, Target};
 
@@ -29,21 +30,18 @@ pub(crate) struct Contact {
 #[derive(Debug)]
 struct Job {
     at: HandIndex,
-    /// `None` for an arm that is only fading back to its base pose.
+    /// `None` for an arm that only goes back to its base pose.
     goal: Option<Goal>,
     /// Whether the arm is yet to be solved for `goal`.
     stale: bool,
-    /// Kept apart from the hand's own, so that every pass starts from the last frame's.
-    memory: ArmMemory,
+    /// Kept apart from the hand's own until the end, so that every pass starts from the last frame.
+    next: (Fade, ArmMemory, Inertia),
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Goal {
-    palm: Vec3,
+    aim: Aim,
     turn: Turn,
-    /// How much of `turn` applies. `palm` is weighted already.
-    weight: f32,
-    turning: f32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,10 +54,10 @@ enum Turn {
 impl Goal {
     fn is_near(&self, other: &Self) -> bool {
         let turned = match (self.turn, other.turn) {
-            (Turn::Facing(a), Turn::Facing(b)) => a.distance(b) * self.weight,
+            (Turn::Facing(a), Turn::Facing(b)) => a.distance(b) * self.aim.weight,
             _ => 0.0,
         };
-        turned < 20.0 * SETTLED && self.palm.distance(other.palm) < SETTLED
+        turned < 20.0 * SETTLED && self.aim.palm.distance(other.aim.palm) < SETTLED
     }
 }
 
@@ -70,7 +68,7 @@ impl Interaction {
         for index in 0..self.arms.len() {
             let at = self.arms[index];
             self.arrange_meeting(at, elapsed);
-            jobs.push(Job { at, goal: None, stale: true, memory: ArmMemory::default() });
+            jobs.push(Job { at, goal: None, stale: true, next: Default::default() });
         }
         for pass in 0..MOST_PASSES {
             for job in &mut jobs {
@@ -89,7 +87,8 @@ impl Interaction {
             }
         }
         for job in &jobs {
-            self.bodies[job.at].arm = job.memory;
+            let hand = &mut self.bodies[job.at];
+            (hand.fade, hand.arm, hand.inertia) = job.next;
         }
         self.contact.jobs = jobs;
     }
@@ -117,7 +116,7 @@ impl Interaction {
 
     fn lean_target(&self, at: HandIndex) -> Option<Vec3> {
         let link = self.bodies[at].link.as_ref().filter(|link| link.closed)?;
-        Some(match self.mutual(at) {
+        Some(match self.bodies.mutual(at) {
             Some(other) => meeting::aim([self.party(at), self.party(other)]),
             None => self.scene().locate(link.target, link.spot)?.position,
         })
@@ -128,26 +127,13 @@ impl Interaction {
         Party { body, side: at.side, own: body.id == self.me }
     }
 
-    /// The hand that this one holds and is held by.
-    fn mutual(&self, at: HandIndex) -> Option<HandIndex> {
-        let (other, back) = self.bodies.answer(at)?;
-        (back.closed && self.bodies[at].link.as_ref()?.closed).then_some(other)
-    }
-
     /// Works out a hand's meeting, once for both parties.
     fn arrange_meeting(&mut self, at: HandIndex, elapsed: f32) {
-        let meetings = match self.mutual(at) {
+        let meetings = match self.bodies.mutual(at) {
             Some(other) if other < at => return,
             Some(other) => {
                 let last = self.bodies[at].link.as_ref().and_then(|link| link.meeting);
-                let arrival = [at, other].into_iter().find_map(|at| {
-                    Some((
-                        self.bodies.all[at.body].base_palm(at.side).position,
-                        self.bodies[at].link.as_ref()?.answering()?,
-                    ))
-                });
-                let meeting =
-                    meeting::meet([self.party(at), self.party(other)], last, arrival, elapsed);
+                let meeting = meeting::meet([self.party(at), self.party(other)], last, elapsed);
                 [(at, Some(meeting)), (other, Some(Meeting { normal: -meeting.normal, ..meeting }))]
             }
             None => [(at, None); 2],
@@ -164,15 +150,16 @@ impl Interaction {
         let link = self.bodies[at].link.as_ref()?;
         let spot = self.scene().locate(link.target, link.spot)?;
         let (mut point, mut normal) = (spot.position, spot.rotation * Vec3::NEG_Y);
-        let (mut weight, mut turning) = (link.weight(), 1.0);
+        let mut weight = link.weight();
         match (self.bodies.answer(at), link.meeting) {
-            (Some((_, back)), Some(meeting)) => {
-                let miss = back.meeting.map_or(Vec3::ZERO, |theirs| theirs.miss);
-                let arrived = link.answering().or(back.answering()).unwrap_or(1.0);
-                point = meeting.point + miss;
-                normal = normal.lerp(meeting.normal, arrived).normalize_or(meeting.normal);
-                turning = link.answering().unwrap_or(1.0);
+            // While the other hand is joining, this one stays on it, and so comes along.
+            (Some((_, back)), Some(meeting)) if back.age >= link.age => {
+                let theirs = back.meeting.filter(|_| back.age == link.age);
+                point = meeting.point + theirs.map_or(Vec3::ZERO, |theirs| theirs.miss);
+                normal = meeting.normal;
             }
+            // Being held moves nobody.
+            (Some((_, back)), None) if back.closed => return None,
             // An open hand goes the part of the way that the other, coming to it, leaves.
             (Some((other, back)), None) if !link.closed => {
                 let theirs = self.bodies.all[other.body].base_palm(other.side);
@@ -186,7 +173,7 @@ impl Interaction {
             Target::Object(_) => Turn::Exactly(spot.rotation),
         };
         let base = self.bodies.all[at.body].base_palm(at.side).position;
-        Some(Goal { palm: base.lerp(point, weight), turn, weight, turning })
+        Some(Goal { aim: Aim { palm: base.lerp(point, weight), weight }, turn })
     }
 }
 
@@ -198,26 +185,25 @@ impl Job {
             .map(|body| Arm::torso(&body.skeleton, &body.base))
             .collect();
         let body = &mut bodies.all[body];
+        let fade = body.hands[side].fade;
+        let aim @ Aim { palm, weight } = fade.aim(body, side, self.goal.map(|goal| goal.aim));
+        self.next.0 = fade.record(body, side, aim, elapsed);
+        let (skeleton, base, shown) = (&body.skeleton, &body.base, &mut body.shown.0);
         let hand = &mut body.hands[side];
-        if let Some(Goal { palm, turn, weight, turning }) = self.goal {
-            let arm =
-                Arm { skeleton: &body.skeleton, side, palm, weight, obstacles: &torsos, elapsed };
-            let arm = arm.place(&body.base, &hand.arm);
-            let wrist = match turn {
+        if weight > 0.0 {
+            let arm = Arm { skeleton, side, palm, weight, obstacles: &torsos, elapsed };
+            let arm = arm.place(base, &hand.arm);
+            let wrist = self.goal.map_or(arm.posed(), |goal| match goal.turn {
                 Turn::Facing(normal) => arm.facing(normal),
                 Turn::Exactly(rotation) => arm.turned(rotation),
-            };
-            arm.finish(
-                arm.posed().lerp(wrist, weight * turning),
-                &mut body.shown.0,
-                &mut self.memory,
-            );
-            if let Some(meeting) =
-                hand.link.as_mut().and_then(|link| link.meeting.as_mut()).filter(|_| first_try)
-            {
-                meeting.miss = body.shown.palm(&body.skeleton, side).position - palm;
-            }
+            });
+            arm.finish(arm.posed().lerp(wrist, weight), shown, &mut self.next.1);
         }
-        hand.fade.apply(&body.skeleton, &body.base, &mut body.shown.0, side);
+        self.next.2 = hand.inertia.apply(skeleton, base, shown, side, elapsed);
+        if first_try
+            && let Some(meeting) = hand.link.as_mut().and_then(|link| link.meeting.as_mut())
+        {
+            meeting.miss = shown.palm(skeleton, side).position - meeting.point;
+        }
     }
 }

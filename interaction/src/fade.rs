@@ -1,95 +1,113 @@
-//! Holds change in an instant; arms do not.
+//! Holds change in an instant; hands do not.
 //!
-//! At each change the solve jumps straight to its new answer, and the arm is faded to it joint by
-//! joint from the course it was on. So it swings there in arcs, and never folds through its own
-//! shoulder as it would with the hand on a straight path.
+//! At each change the hand's goal jumps. The hand is faded to it from the course that it was on,
+//! along a path that bows away from its own shoulder.
 
-use std::array::from_fn;
+use glam::Vec3;
+use handfast_ik::{Bone, Capsule, Reach, Side};
 
-use glam::{Quat, Vec3};
-use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton};
-
+use crate::body::Body;
 use crate::link::ease;
 
 /// How long a grab, a release or a change of target takes, in seconds.
 pub(crate) const BLEND: f32 = 0.33;
 /// Within how many seconds the old course comes to rest against the base pose.
 const COAST: f32 = 0.1;
-/// In radians a second. More is a jump in the pose, not a speed.
-const TOP_SPEED: f32 = 20.0;
+/// In metres a second. More is a jump in the pose, not a speed.
+const TOP_SPEED: f32 = 5.0;
+/// How far a hand aims, in reaches. If it aimed further it would get to the end of its arm at speed.
+const FURTHEST: f32 = 1.2;
+/// How near to its shoulder a path leads, in arm lengths.
+const BOW: f32 = 0.7;
+/// The side on which a left hand would rather pass its shoulder, in the chest's frame.
+const ROOMY: Vec3 = Vec3::new(0.5, -0.5, 0.7);
 
-/// The clavicle, upper arm, forearm and hand, each against its parent.
-type Joints<T> = [T; 4];
+/// Where a palm is sent.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Aim {
+    pub palm: Vec3,
+    /// How much of the arm is taken from the base pose and given to the solve, from 0 to 1.
+    pub weight: f32,
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Fade {
-    /// How the shown arm was turned from the base arm in the last two frames, newest first.
-    history: [Joints<Quat>; 2],
-    /// The seconds between those two.
-    step: f32,
-    running: Option<Running>,
+    last: Course,
+    /// The course at the last change, and the seconds since.
+    running: Option<(Course, f32)>,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Running {
-    /// Seconds since the change.
-    age: f32,
-    /// How the shown arm was turned from the base arm at the change, and how fast it was turning.
-    from: Joints<Quat>,
-    spin: Joints<Vec3>,
-    /// The last turn from the old course to the answer, so that it keeps going the same way round.
-    way: Joints<Quat>,
+/// An [`Aim`] against the base palm, in the chest's frame, so that it moves with the body.
+#[derive(Clone, Copy, Debug, Default)]
+struct Course {
+    offset: Vec3,
+    velocity: Vec3,
+    weight: f32,
 }
 
 impl Fade {
-    /// Call before [`advance`](Self::advance) in the frame in which the answer jumps.
+    /// Call before [`advance`](Self::advance) in the frame in which the goal jumps.
     pub fn restart(&mut self) {
-        let [from, before] = self.history;
-        let spin = from_fn(|joint| {
-            let turn = aligned(from[joint] * before[joint].conjugate(), Quat::IDENTITY);
-            (turn.to_scaled_axis() / self.step.max(1e-4)).clamp_length_max(TOP_SPEED)
-        });
-        self.running = Some(Running { age: 0.0, from, spin, way: Joints::default() });
+        self.running = Some((self.last, 0.0));
     }
 
     pub fn advance(&mut self, elapsed: f32) {
-        self.running = (self.running.filter(|running| running.age < BLEND))
-            .map(|running| Running { age: running.age + elapsed, ..running });
+        self.running.take_if(|(_, age)| *age >= BLEND);
+        if let Some((_, age)) = &mut self.running {
+            *age += elapsed;
+        }
     }
 
     pub fn is_running(&self) -> bool {
         self.running.is_some()
     }
 
-    /// Turns a freshly solved arm in `shown` into the arm to draw.
-    pub fn apply(&mut self, skeleton: &Skeleton, base: &Pose, shown: &mut Pose, side: Side) {
-        let Some(Running { age, from, spin, way }) = &mut self.running else { return };
+    /// How far a hand has come towards its `goal`, or without one, back to the base pose.
+    pub fn aim(&self, body: &Body, side: Side, goal: Option<Aim>) -> Aim {
+        let base = body.base_palm(side).position;
+        let goal = goal.map_or(Aim { palm: base, weight: 0.0 }, |goal| Aim {
+            palm: rein_in(body, side, goal.palm),
+            ..goal
+        });
+        let Some((old, age)) = self.running else { return goal };
         let coasted = age.min(COAST) * (1.0 - 0.5 * age.min(COAST) / COAST);
-        let left = ease(1.0 - *age / BLEND);
-        let solved = bones(side).map(|bone| shown.local(bone));
-        let mut parent = shown[Bone::UpperChest];
-        for (joint, bone) in bones(side).into_iter().enumerate() {
-            let course =
-                Quat::from_scaled_axis(spin[joint] * coasted) * from[joint] * base.local(bone);
-            way[joint] = aligned(course * solved[joint].conjugate(), way[joint]);
-            let local = Quat::from_scaled_axis(way[joint].to_scaled_axis() * left) * solved[joint];
-            shown[bone] = parent * Isometry::new(skeleton.offset(bone), local.normalize());
-            parent = shown[bone];
+        let from =
+            base + body.base[Bone::UpperChest].rotation * (old.offset + old.velocity * coasted);
+        let done = ease(age / BLEND);
+        Aim {
+            palm: from.lerp(goal.palm, done)
+                + bow(body, side, from, goal.palm) * (4.0 * done * (1.0 - done)),
+            weight: old.weight + (goal.weight - old.weight) * done,
         }
     }
 
-    /// Notes the arm as it is drawn in this frame.
-    pub fn record(&mut self, base: &Pose, shown: &Pose, side: Side, elapsed: f32) {
-        let turned = bones(side).map(|bone| shown.local(bone) * base.local(bone).conjugate());
-        (self.history, self.step) = ([turned, self.history[0]], elapsed);
+    /// The fade for the next frame, given this frame's `aim`.
+    #[must_use]
+    pub fn record(self, body: &Body, side: Side, aim: Aim, elapsed: f32) -> Self {
+        let offset = body.base[Bone::UpperChest].rotation.conjugate()
+            * (aim.palm - body.base_palm(side).position);
+        let velocity =
+            ((offset - self.last.offset) / elapsed.max(1e-4)).clamp_length_max(TOP_SPEED);
+        Self { last: Course { offset, velocity, weight: aim.weight }, ..self }
     }
 }
 
-fn bones(side: Side) -> Joints<Bone> {
-    [side.shoulder(), side.upper_arm(), side.lower_arm(), side.hand()]
+fn rein_in(body: &Body, side: Side, palm: Vec3) -> Vec3 {
+    if palm.distance(body.base[side.upper_arm()].position) < body.skeleton.arm_length(side) {
+        return palm;
+    }
+    let Reach { centre, radius } = Reach::towards(&body.skeleton, &body.base, side, palm);
+    centre + (palm - centre).clamp_length_max(FURTHEST * radius)
 }
 
-/// The same rotation, going the same way round as `near`.
-fn aligned(rotation: Quat, near: Quat) -> Quat {
-    if rotation.dot(near) < 0.0 { -rotation } else { rotation }
+/// How far the middle of a path is moved aside, lest the arm fold through its own shoulder.
+fn bow(body: &Body, side: Side, start: Vec3, end: Vec3) -> Vec3 {
+    let shoulder = body.base[side.upper_arm()].position;
+    let passing = Capsule { start, end, radius: 0.0 }.nearest_on_axis(shoulder) - shoulder;
+    let room = (BOW * body.skeleton.arm_length(side))
+        .min(start.distance(shoulder))
+        .min(end.distance(shoulder));
+    let roomy = body.base[Bone::UpperChest].rotation * ROOMY.with_x(ROOMY.x * side.sign());
+    let aside = (passing / room.max(1e-3) + roomy).clamp_length_max(1.0);
+    aside * (room - passing.length()).max(0.0)
 }

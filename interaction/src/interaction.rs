@@ -113,14 +113,12 @@ impl Interaction {
         }
         self.lean_holders(magnet == Magnet::On, elapsed);
         match magnet {
-            Magnet::On => self.solve_contact(elapsed),
             // With magnetization off there are no links, and only fades are left to finish.
-            Magnet::Basic | Magnet::Off => self.solve_basic(),
+            Magnet::On | Magnet::Off => self.solve_contact(elapsed),
+            Magnet::Basic => self.solve_basic(elapsed),
         }
         for at in &self.arms {
-            let body = &mut self.bodies.all[at.body];
-            body.hands[at.side].fade.record(&body.base, &body.shown, at.side, elapsed);
-            body.solved = true;
+            self.bodies.all[at.body].solved = true;
         }
         if magnet == Magnet::On {
             self.close_fingers(elapsed);

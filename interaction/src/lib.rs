@@ -13,6 +13,7 @@ mod handling;
 mod hold;
 mod id;
 mod index;
+mod inertia;
 mod input;
 mod interaction;
 mod judge;

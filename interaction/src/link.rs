@@ -1,7 +1,7 @@
 //! A link is a hold as this screen works it out: where on the target, and how strongly.
 
 use glam::Vec3;
-use handfast_ik::{ArmMemory, Isometry, Side, Spring};
+use handfast_ik::{Isometry, Side, Spring};
 
 use crate::body::{Bodies, HandIndex};
 use crate::fade::{BLEND, Fade};
@@ -9,9 +9,8 @@ use crate::meeting::Meeting;
 use crate::scene::{Scene, side_of_hand};
 use crate::{Hold, Interaction, Magnet, Target};
 
-/// How far the spot trails a hand that moves over its target, in seconds.
-/// The nearest point of a
-/// surface jumps when the hand passes through the middle.
+/// How far the spot trails a hand that moves over its target, in seconds. Without it the spot
+/// would jump when the hand passes through the middle.
 const GLIDE_LAG: f32 = 0.04;
 
 #[derive(Clone, Copy, Debug)]
@@ -22,13 +21,11 @@ pub(crate) struct Link {
     /// The palm in the target's frame.
     pub spot: Isometry,
     pub closed: bool,
-    /// Seconds since the link began.
-    age: f32,
-    /// Whether it began by closing on a hand that was holding it already.
-    answers: bool,
+    /// Seconds since the link began, up to [`BLEND`].
+    pub age: f32,
     /// If the target is a hand, and the two hold each other.
     pub meeting: Option<Meeting>,
-    /// Whether the hand that is the target is closed, if it has a link back.
+    /// If the target is a hand with a link back: whether it is closed.
     answered: Option<bool>,
     glide: Spring<Vec3>,
     nearness: Spring<f32>,
@@ -40,52 +37,41 @@ impl Link {
         if self.closed { 1.0 } else { self.nearness.value.clamp(0.0, 1.0) }
     }
 
-    /// While the hand is joining one that already held it: how far along it is, from 0 to 1.
-    pub fn answering(&self) -> Option<f32> {
-        (self.answers && self.age < BLEND).then(|| ease(self.age / BLEND))
+    fn is_same_hold(&self, other: &Self) -> bool {
+        (self.target, self.closed) == (other.target, other.closed)
     }
 
-    /// The link for a hand's hold in this frame, and whether it carries on the hand's last one.
-    fn next(scene: Scene, at: HandIndex, elapsed: f32) -> Option<(Self, bool)> {
-        let (hold, last) = (scene.bodies[at].hold, scene.bodies[at].link);
+    /// The link that a hand's hold would begin in this frame.
+    fn new(scene: Scene, at: HandIndex) -> Option<Self> {
+        let hold = scene.bodies[at].hold;
         let target = hold.target()?;
         let hand = match target {
             Target::Body(player, bone) => (scene.bodies.position(player).zip(side_of_hand(bone)))
                 .map(|(body, side)| HandIndex { body, side }),
             Target::Object(_) => None,
         };
-        let closed = hold.held().is_some();
-        let last = last.filter(|last| (last.target, last.closed) == (target, closed));
         let palm = scene.bodies.all[at.body].base_palm(at.side);
-        let (wanted, nearness) = wanted(scene, hold, hand, palm, at.side)?;
-        // Both hands then travel together, and a fade of one would part them.
-        let answers = closed
-            && scene.bodies[at].link.is_none_or(|open| open.target == target)
-            && hand
-                .and_then(|hand| scene.bodies[hand].link)
-                .is_some_and(|back| back.closed && back.hand == Some(at) && back.age >= BLEND);
-        let mut link = last.unwrap_or(Self {
+        let (spot, nearness) = wanted(scene, hold, hand, palm, at.side)?;
+        Some(Self {
             target,
             hand,
-            spot: wanted,
-            closed,
+            spot,
+            closed: hold.held().is_some(),
             age: 0.0,
-            answers,
             meeting: None,
             answered: None,
-            glide: Spring::at(wanted.position),
+            glide: Spring::at(spot.position),
             nearness: Spring::at(nearness),
-        });
-        link.hand = hand;
-        link.age = (link.age + elapsed).min(BLEND);
-        link.nearness.follow(nearness, GLIDE_LAG, elapsed);
-        link.spot =
-            Isometry::new(link.glide.follow(wanted.position, GLIDE_LAG, elapsed), wanted.rotation);
-        Some((
-            link,
-            last.is_some()
-                || answers && scene.bodies[at].link.is_none_or(|open| open.weight() < 0.01),
-        ))
+        })
+    }
+
+    /// Carries this link on for `elapsed` seconds, towards a `fresh` one for the same hold.
+    fn follow(&mut self, fresh: &Self, elapsed: f32) {
+        self.hand = fresh.hand;
+        self.age = (self.age + elapsed).min(BLEND);
+        self.nearness.follow(fresh.nearness.value, GLIDE_LAG, elapsed);
+        let position = self.glide.follow(fresh.spot.position, GLIDE_LAG, elapsed);
+        self.spot = Isometry::new(position, fresh.spot.rotation);
     }
 }
 
@@ -116,33 +102,51 @@ impl Bodies {
         let other = self[at].link.as_ref()?.hand?;
         Some((other, self[other].link.as_ref().filter(|back| back.hand == Some(at))?))
     }
+
+    /// The hand that this one holds and is held by.
+    pub fn mutual(&self, at: HandIndex) -> Option<HandIndex> {
+        let (other, back) = self.answer(at)?;
+        (back.closed && self[at].link.as_ref()?.closed).then_some(other)
+    }
 }
 
 impl Interaction {
-    /// Brings every link in line with its hold, and fades the arms whose answer will jump.
+    /// Brings every link in line with its hold, and fades the arms whose solution will jump.
     pub(crate) fn update_links(&mut self, elapsed: f32) {
         let magnet = self.settings().magnet;
         let switched = std::mem::replace(&mut self.magnet, magnet) != magnet;
         self.arms.clear();
         for at in self.bodies.hands() {
             let hand = &self.bodies[at];
-            if hand.hold == Hold::Free && hand.link.is_none() && !hand.fade.is_running() {
+            if hand.hold == Hold::Free
+                && hand.link.is_none()
+                && hand.inertia.is_idle()
+                && !hand.fade.is_running()
+            {
                 continue;
             }
             let drawn = self.bodies.all[at.body].visible;
-            let next = (drawn && magnet != Magnet::Off)
-                .then(|| Link::next(self.scene(), at, elapsed))
-                .flatten();
+            let fresh =
+                (drawn && magnet != Magnet::Off).then(|| Link::new(self.scene(), at)).flatten();
             let hand = &mut self.bodies[at];
+            match (&mut hand.link, &fresh) {
+                (None, None) => {}
+                (Some(link), Some(fresh)) if link.is_same_hold(fresh) && !switched => {
+                    link.follow(fresh, elapsed);
+                }
+                _ => {
+                    hand.link = fresh;
+                    hand.fade.restart();
+                }
+            }
             if !drawn {
                 hand.fade = Fade::default();
-            } else if next.map_or(hand.link.is_some(), |(_, carried_on)| switched || !carried_on) {
-                hand.fade.restart();
-                hand.arm = ArmMemory::default();
             }
-            hand.link = next.map(|(link, _)| link);
-            if hand.link.is_some() || hand.fade.is_running() {
+            let lagging = drawn && magnet != Magnet::Basic && hand.inertia.is_lagging();
+            if hand.link.is_some() || hand.fade.is_running() || lagging {
                 self.arms.push(at);
+            } else {
+                (hand.fade, hand.arm, hand.inertia) = Default::default();
             }
         }
         for &at in &self.arms {

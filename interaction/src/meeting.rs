@@ -9,11 +9,13 @@ use crate::body::Body;
 const SOFTNESS: f32 = 0.1;
 /// How near to a shoulder the point comes, as a share of the arm's length. An arm that is folded
 /// further whips round when the hand passes.
-const FOLDED: f32 = 0.44;
+const FOLDED: f32 = 0.3;
 /// How much of a dodge is kept while nothing is in the way.
 const PERSISTENCE: f32 = 0.5;
 /// How far the way round a body trails the hands, in seconds.
-const DODGE_LAG: f32 = 0.07;
+const DODGE_LAG: f32 = 0.05;
+/// In metres a second.
+const DODGE_SPEED: f32 = 2.0;
 
 /// Where one hand meets another.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,6 +27,8 @@ pub(crate) struct Meeting {
     pub dodge: Spring<Vec3>,
     /// From `point` to where this palm got at the first try, which the other hand makes up for.
     pub miss: Vec3,
+    /// Where the parties' elbows were.
+    pub elbows: [Vec3; 2],
 }
 
 /// One of the two hands.
@@ -52,23 +56,28 @@ impl Party<'_> {
     }
 
     /// Moves `point` out of this party's torso and away from its shoulder.
-    fn clear(&self, point: Vec3) -> Vec3 {
+    fn clear(&self, mut point: Vec3, elbow: Option<Vec3>) -> Vec3 {
         let Body { skeleton, base, .. } = self.body;
         let shoulder = base[self.side.upper_arm()].position;
-        let mut torso = Arm::torso(skeleton, base);
-        torso.radius += 0.6 * skeleton.hand(self.side).palm.length();
+        let torso = Arm::torso(skeleton, base);
         let fold = Capsule {
             start: shoulder,
             end: shoulder,
             radius: FOLDED * skeleton.arm_length(self.side),
         };
-        [torso, fold].into_iter().fold(point, |point, mut zone| {
+        let out_of = |mut zone: Capsule, point: Vec3, base: Vec3| {
             if self.own {
-                zone.radius += zone.distance(self.palm()).min(0.0);
+                zone.radius += zone.distance(base).min(0.0);
             }
             let outward = point - zone.nearest_on_axis(point);
-            point + outward.normalize_or_zero() * (zone.radius - outward.length()).max(0.0)
-        })
+            outward.normalize_or_zero() * (zone.radius - outward.length()).max(0.0)
+        };
+        point += out_of(torso, point, self.palm());
+        if let Some(elbow) = elbow {
+            let base_elbow = base[self.side.lower_arm()].position;
+            point += out_of(torso, point.midpoint(elbow), self.palm().midpoint(base_elbow)) * 2.0;
+        }
+        point + out_of(fold, point, self.palm())
     }
 
     fn place(&self, point: Vec3, torsos: &[Capsule; 2], elapsed: f32) -> PlacedArm {
@@ -118,12 +127,7 @@ pub(crate) fn aim(parties: [Party; 2]) -> Vec3 {
 }
 
 /// The meeting as the first party has it. Swapping the parties only turns the normal round.
-pub(crate) fn meet(
-    parties: [Party; 2],
-    last: Option<Meeting>,
-    arrival: Option<(Vec3, f32)>,
-    elapsed: f32,
-) -> Meeting {
+pub(crate) fn meet(parties: [Party; 2], last: Option<Meeting>, elapsed: f32) -> Meeting {
     let wish = wish(parties);
     let aims = [aim(parties), aim([parties[1], parties[0]])];
     let [first, second] = [0, 1].map(|index| parties[index].reach(aims[index]));
@@ -137,22 +141,30 @@ pub(crate) fn meet(
     };
     let point = within_reach(wish + first.ease(wish) + second.ease(wish));
 
-    // A hold that was one-sided sets off from the hand that was held.
-    let arrived = arrival.map_or(1.0, |(_, share)| share);
-    let set_off = |point: Vec3| arrival.map_or(point, |(from, share)| from.lerp(point, share));
-    let point = set_off(point);
-
     // The way round is sought from where the hands are, so that they keep to one side.
     let mut dodge = last.map_or_else(Spring::default, |last| last.dodge);
     let clear = (0..2).fold(point + dodge.value * PERSISTENCE, |point, _| {
-        parties[0].clear(point) + parties[1].clear(point) - point
+        parties[0].clear(point, last.map(|it| it.elbows[0]))
+            + parties[1].clear(point, last.map(|it| it.elbows[1]))
+            - point
     });
-    let point = point + dodge.follow(clear - point, DODGE_LAG, elapsed);
-    let point = point.lerp(within_reach(point), arrived);
+    let point = point
+        + dodge.follow(
+            dodge.value.move_towards(clear - point, DODGE_SPEED * DODGE_LAG),
+            DODGE_LAG,
+            elapsed,
+        );
+    let point = within_reach(point);
 
     let torsos = parties.map(|party| Arm::torso(&party.body.skeleton, &party.body.base));
     let arms = parties.map(|party| party.place(point, &torsos, elapsed));
-    Meeting { point, normal: agree(&arms, say(parties)), dodge, miss: Vec3::ZERO }
+    Meeting {
+        point,
+        normal: agree(&arms, say(parties)),
+        dodge,
+        miss: Vec3::ZERO,
+        elbows: arms.each_ref().map(PlacedArm::elbow),
+    }
 }
 
 /// A way for the first palm to face that both wrists can manage.

@@ -12,13 +12,15 @@ const HOME_OUT: Vec3A = Vec3A::new(0.48, -0.8, -0.36);
 /// angle: every 28°, up to 98° either way.
 const SWERVES: [Vec4; 2] =
     [Vec4::new(-1.15, -0.70, -0.384, -0.123), Vec4::new(0.123, 0.384, 0.70, 1.15)];
+/// What it costs to lie in an obstacle, and to change the swerve, where swerving itself costs 1.
+const AVERSION: f32 = 8.0;
+const HABIT: f32 = 0.5;
+/// How much each obstacle counts beside the one before it.
+const PRECEDENCE: f32 = 0.3;
 /// In seconds.
 const SWERVE_LAG: f32 = 0.07;
 /// About the arm, in radians a second, beyond the elbow's movement in the pose.
 const TOP_SPEED: f32 = 8.0;
-
-/// How fast a fully folded arm swings about its shoulder, in radians a second.
-const FOLDED_SPEED: f32 = 25.0;
 
 /// Where an elbow can be, given the shoulder and the far end of the arm.
 #[derive(Clone, Copy, Debug)]
@@ -104,22 +106,9 @@ impl Torso {
 /// Directions are in the chest's frame.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ElbowMemory {
-    axis: Vec3A,
     out: Vec3A,
     posed_out: Vec3A,
     swerve: Spring<f32>,
-}
-
-impl ElbowMemory {
-    /// How far towards `axis` the arm gets in `leeway` seconds. A hand that passes the shoulder,
-    /// at an `extension` near 0, would turn it right round in an instant.
-    #[inline]
-    pub fn swing(&self, axis: Vec3A, extension: f32, torso: &Torso, leeway: f32) -> Vec3A {
-        let from = torso.frame * self.axis;
-        let angle = FOLDED_SPEED * leeway * (1.0 + 8.0 * extension * extension);
-        let (sin, cos) = sin_cos((0.5 * angle).min(1e3));
-        if axis.dot(from) < cos { from * cos + square_to(from, axis) * sin } else { axis }
-    }
 }
 
 /// Takes an elbow round obstacles, at a speed that an elbow can have.
@@ -127,8 +116,6 @@ pub(super) struct Steering<'a> {
     pub arm: &'a Arm<'a>,
     pub torso: Torso,
     pub circle: Circle,
-    /// From 0 while the hand is where the pose has it, to 1.
-    pub moved: f32,
     /// The seconds that speed limits allow for.
     pub leeway: f32,
 }
@@ -148,7 +135,7 @@ impl Steering<'_> {
             Some(_) => _ = swerve.follow(clearest, SWERVE_LAG, self.arm.elapsed),
             None => swerve.value = clearest,
         }
-        let (sin, cos) = sin_cos(swerve.value * self.moved);
+        let (sin, cos) = sin_cos(swerve.value * self.arm.weight);
         let mut out = preferred * cos + axis.cross(preferred) * sin;
 
         let posed_out = chest.mul_transpose_vec3a(posed_out);
@@ -161,15 +148,7 @@ impl Steering<'_> {
                 out = from * cos + sideways * sin.copysign(out.dot(sideways));
             }
         }
-        (
-            out,
-            ElbowMemory {
-                axis: chest.mul_transpose_vec3a(axis),
-                out: chest.mul_transpose_vec3a(out),
-                posed_out,
-                swerve,
-            },
-        )
+        (out, ElbowMemory { out: chest.mul_transpose_vec3a(out), posed_out, swerve })
     }
 
     /// The turn away from `preferred` that best keeps the forearm out of the obstacles: a mean of
@@ -182,9 +161,11 @@ impl Steering<'_> {
         let costs = SWERVES.map(|swerve| {
             let scale = 2.0 / (1.0 + swerve * swerve);
             let (sin, cos) = (swerve * scale, scale - 1.0);
-            let depths = self.arm.obstacles.iter().map(|it| self.depth(it, preferred, sin, cos));
+            let depths = (self.arm.obstacles.iter().rev()).fold(Vec4::ZERO, |later, it| {
+                later * PRECEDENCE + self.depth(it, preferred, sin, cos)
+            });
             let change = swerve - last;
-            depths.sum::<Vec4>() * 8.0 + swerve * swerve + change * change * 0.5
+            depths * AVERSION + swerve * swerve + change * change * HABIT
         });
         let least = costs[0].min(costs[1]).min_element();
         let [low, high] = costs.map(|cost| {

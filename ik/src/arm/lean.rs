@@ -7,14 +7,29 @@ use crate::{Bone, Isometry, Pose, Side, Skeleton};
 /// How far the lean and the clavicle together move a shoulder: in arm lengths, and at most in metres.
 const TRAVEL: f32 = 0.47;
 const LONGEST_TRAVEL: f32 = 0.245;
-/// The furthest that a waist bends, in radians.
-const DEEPEST: f32 = 0.7;
+/// The furthest that a back bends, and that it twists towards a target across the body, in radians.
+const DEEPEST: f32 = 0.8;
+const TWIST: f32 = 0.6;
 /// The share of its reach that an arm uses before the body helps.
 const COMFORT: f32 = 0.8;
-/// In seconds.
+/// The lean is full once the target is this many times its travel further than that.
+const RAMP: f32 = 1.7;
+/// The twist sets in this far before the target is straight ahead, as a sine.
+const EARLY: f32 = 0.2;
+/// In seconds, and in radians a second.
 const LAG: f32 = 0.06;
+const TOP_SPEED: f32 = 3.5;
+/// Each joint's share of the turn, and the last bone that it carries. The shares add up to
+/// nothing, so the head keeps looking where it did.
+const JOINTS: [(Bone, f32, Bone); 4] = [
+    (Bone::Spine, 1.0 - CHEST, Bone::RightHand),
+    (Bone::Chest, CHEST, Bone::RightHand),
+    (Bone::Neck, -0.4, Bone::Head),
+    (Bone::Head, -0.6, Bone::Head),
+];
+const CHEST: f32 = 0.3;
 
-/// A body's bend at the waist towards what its hands cannot comfortably reach. The hips and legs
+/// A body's bend and twist towards what its hands cannot comfortably reach. The hips and legs
 /// stay, and the head keeps looking where it did. The default is upright.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Lean(Spring<Vec3>);
@@ -29,33 +44,25 @@ impl Lean {
         pose: &mut Pose,
         elapsed: f32,
     ) {
-        let (waist, hips) = (pose[Bone::Spine].position, pose[Bone::Hips].rotation);
-        let (mut wanted, mut deepest) = (Vec3::ZERO, DEEPEST);
-        for side in Side::BOTH {
-            let shoulder = pose[side.upper_arm()].position;
-            let lever = shoulder.distance(waist).max(1e-3);
-            let both = (TRAVEL * skeleton.arm_length(side)).min(LONGEST_TRAVEL);
-            let travel = (both - shrug_travel(skeleton, side)).max(0.3 * both);
-            deepest = deepest.min(travel / lever);
-            let Some(target) = targets[side] else { continue };
-            let need = target.distance(shoulder) - COMFORT * radius(skeleton, side);
-            let shift = target.distance(pose.palm(skeleton, side).position);
-            let effort = smoothstep(need / (1.7 * travel)).min(shift / travel);
-            // A target in line with the waist and the shoulder gains nothing from a lean.
-            let axis = (shoulder - waist).cross((target - shoulder).normalize_or_zero()) / lever;
-            wanted += axis * (effort * travel / lever / axis.length().max(0.6));
-        }
+        let back = Back::new(skeleton, pose);
+        let turns = Side::BOTH
+            .map(|side| targets[side].map_or(Vec3::ZERO, |target| back.turn_for(side, target)));
         // Kept in the frame of the hips, so that it turns with them.
-        let wanted = hips.conjugate() * wanted.clamp_length_max(deepest);
-        if self.0.follow(wanted, LAG, elapsed).length_squared() < 1e-10 && wanted == Vec3::ZERO {
+        let hips = pose[Bone::Hips].rotation;
+        let wanted = hips.conjugate() * back.limit(turns[0] + turns[1]);
+        let next = self.0.value.move_towards(wanted, TOP_SPEED * LAG);
+        if self.0.follow(next, LAG, elapsed).length_squared() < 1e-10 && wanted == Vec3::ZERO {
             *self = Self::default();
             return;
         }
-        let turn = small_turn((hips * self.0.value.clamp_length_max(deepest)).into());
-        let bend = Isometry::new(waist - turn * waist, turn);
+        let turn = back.limit(hips * self.0.value);
         let gaze = pose[Bone::Head].rotation;
-        for &bone in &Bone::ALL[Bone::Spine as usize..=Bone::RightHand as usize] {
-            pose[bone] = bend * pose[bone];
+        for (joint, share, last) in JOINTS {
+            let (pivot, turn) = (pose[joint].position, small_turn((turn * share).into()));
+            let bend = Isometry::new(pivot - turn * pivot, turn);
+            for &bone in &Bone::ALL[joint as usize..=last as usize] {
+                pose[bone] = bend * pose[bone];
+            }
         }
         pose[Bone::Head].rotation = gaze;
     }
@@ -63,5 +70,58 @@ impl Lean {
     /// Whether nothing is left of the lean.
     pub fn is_upright(&self) -> bool {
         *self == Self::default()
+    }
+}
+
+/// The body before it leans. A turn is an axis, scaled by an angle in radians.
+struct Back<'a> {
+    skeleton: &'a Skeleton,
+    pose: &'a Pose,
+    /// The one point about which the shoulders seem to turn.
+    pivot: Vec3,
+}
+
+impl<'a> Back<'a> {
+    fn new(skeleton: &'a Skeleton, pose: &'a Pose) -> Self {
+        let pivot = pose[Bone::Spine].position.lerp(pose[Bone::Chest].position, CHEST);
+        Self { skeleton, pose, pivot }
+    }
+
+    /// How many metres the lean may move a shoulder.
+    fn travel(&self, side: Side) -> f32 {
+        let both = (TRAVEL * self.skeleton.arm_length(side)).min(LONGEST_TRAVEL);
+        (both - shrug_travel(self.skeleton, side)).max(0.3 * both)
+    }
+
+    fn lever(&self, side: Side) -> Vec3 {
+        self.pose[side.upper_arm()].position - self.pivot
+    }
+
+    /// The turn that helps one hand to `target`. None is needed where the pose has the hand.
+    fn turn_for(&self, side: Side, target: Vec3) -> Vec3 {
+        let Self { skeleton, pose, .. } = *self;
+        let (travel, lever) = (self.travel(side), self.lever(side));
+        let arm = target - pose[side.upper_arm()].position;
+        let moved = target.distance(pose.palm(skeleton, side).position) / travel;
+        let need = arm.length() - COMFORT * radius(skeleton, side);
+        let effort = smoothstep(need / (RAMP * travel)).min(moved);
+        // A target in line with the waist and the shoulder gains nothing from a bend.
+        let axis = lever.cross(arm.normalize_or_zero());
+        let gain = axis.length().max(0.6 * lever.length()).max(1e-3);
+        let bend = axis * (effort * travel / (gain * gain));
+
+        // An arm that reaches across the body would cut through the chest, if that did not turn.
+        let chest = pose[Bone::UpperChest];
+        let seen = chest.local(target).with_y(0.0);
+        let across = -side.sign() * seen.x / seen.length().max(0.3 * skeleton.arm_length(side));
+        let twist = TWIST * smoothstep(across + EARLY).min(moved) * (1.0 - effort);
+        bend - chest.rotation * Vec3::Y * (twist * side.sign())
+    }
+
+    /// As much of `turn` as a back can do, and as keeps both shoulders within their travel.
+    fn limit(&self, turn: Vec3) -> Vec3 {
+        let [left, right] =
+            Side::BOTH.map(|side| turn.cross(self.lever(side)).length() / self.travel(side));
+        turn / left.max(right).max(turn.length() / DEEPEST).max(1.0)
     }
 }

@@ -7,7 +7,9 @@ use crate::{Bone, Pose, Side, Skeleton};
 /// because the elbow of an arm that straightens at a steady pace snaps shut.
 pub(super) const EXACT: f32 = 0.95;
 /// How far a clavicle moves the shoulder, in arm lengths.
-const SHRUG: f32 = 0.105;
+const SHRUG: f32 = 0.13;
+/// The furthest that it turns, in radians.
+const SWING: f32 = 0.7;
 
 /// The ball in which a palm can be put exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,7 +44,7 @@ pub(super) fn radius(skeleton: &Skeleton, side: Side) -> f32 {
 /// The furthest that the clavicle moves the shoulder, in metres.
 #[inline]
 pub(super) fn shrug_travel(skeleton: &Skeleton, side: Side) -> f32 {
-    (SHRUG * skeleton.arm_length(side)).min(0.5 * skeleton.length(side.shoulder()))
+    (SHRUG * skeleton.arm_length(side)).min(SWING * skeleton.length(side.shoulder()))
 }
 
 /// How far the wrist goes towards a target at `distance`. A pose's own `extension` is left alone.
