@@ -56,8 +56,10 @@ impl Surface {
             let hand = self.hand(&skeleton, side, &hands[side]);
             let (palm, end) = (hand.palm, hand.joints[Finger::Middle as usize][0]);
             let radius = (end.y - palm.y).abs();
-            let flesh =
-                Capsule { start: Vec3::ZERO, end: Vec3::new(1.5 * palm.x, end.y, palm.z), radius };
+            // The round end of a thick hand stops at the fingertips.
+            let reach = hand.joints[Finger::Middle as usize][3].x.abs() - radius;
+            let out = side.sign() * (1.5 * palm.x.abs()).min(reach.max(0.0));
+            let flesh = Capsule { start: Vec3::ZERO, end: Vec3::new(out, end.y, palm.z), radius };
             skeleton = skeleton.with_hand(side, hand)?.with_capsule(side.hand(), flesh)?;
         }
         for bone in Bone::ALL {
@@ -77,7 +79,14 @@ impl Surface {
         use Bone::*;
         let (joint, guess) = (skeleton.rest(bone), skeleton.capsule(bone));
         match bone {
-            LeftHand | RightHand | LeftToes | RightToes => None,
+            LeftHand | RightHand => None,
+            LeftToes | RightToes => {
+                let foot = bone.parent()?;
+                let radius = 0.5 * skeleton.capsule(foot).radius;
+                let tip = self.extent(&[foot, bone], Vec3::Z)? - joint.z;
+                let start = Vec3::Y * (radius - joint.y);
+                Some(Capsule { start, end: start.with_z(tip - radius), radius })
+            }
             Hips | Spine | Chest | UpperChest => {
                 let mut trunk = vec![Hips, Spine, Chest, UpperChest, LeftShoulder, RightShoulder];
                 trunk.extend([LeftUpperLeg, RightUpperLeg].iter().filter(|_| bone == Hips));
@@ -108,7 +117,9 @@ impl Surface {
             }
             _ => {
                 let (centre, radius) = self.patch(&[bone], joint).around(guess.end)?;
-                Some(Capsule { start: centre, end: guess.end + centre, radius })
+                let over_floor = |point: Vec3| point.with_y(point.y.max(radius - joint.y));
+                let [start, end] = [centre, guess.end + centre].map(over_floor);
+                Some(Capsule { start, end, radius })
             }
         }
     }

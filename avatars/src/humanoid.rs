@@ -19,8 +19,6 @@ pub(crate) struct Humanoid {
     /// Every node in the T-pose.
     pub tpose: Vec<Isometry>,
     pub doubts: Vec<String>,
-    /// The node whose rotation each bone follows.
-    turned_by: [usize; Bone::COUNT],
 }
 
 impl Humanoid {
@@ -56,20 +54,7 @@ impl Humanoid {
         });
         let skeleton = surface.measure(Skeleton::new(|bone| map[bone].map(at))?, &hands)?;
         doubt_build(&skeleton, &mut doubts);
-
-        let mut turned_by = Bone::ALL.map(|bone| map.node(bone));
-        for side in Side::BOTH {
-            // Some skeletons twist the wrist in one joint and bend it in another at the same place.
-            let wrist = turned_by[side.hand()];
-            let bends = |&node: &usize| {
-                tpose[node].position.distance(tpose[wrist].position) < 1e-5
-                    && !map.uses(node)
-                    && tree.nodes[node].children.iter().any(|&n| !tree.nodes[n].children.is_empty())
-            };
-            turned_by[side.hand()] =
-                tree.nodes[wrist].children.iter().copied().find(bends).unwrap_or(wrist);
-        }
-        Ok(Self { tree: tree.clone(), map: map.clone(), skeleton, tpose, doubts, turned_by })
+        Ok(Self { tree: tree.clone(), map: map.clone(), skeleton, tpose, doubts })
     }
 
     /// The pose of the skeleton that best follows the file's `nodes`.
@@ -80,7 +65,7 @@ impl Humanoid {
         let turned = |node: usize| nodes[node].rotation * self.tpose[node].rotation.inverse();
         let mut pose = Pose::rest(&self.skeleton);
         for bone in Bone::ALL {
-            let mut rotation = turned(self.turned_by[bone]).normalize();
+            let mut rotation = turned(self.map.node(bone)).normalize();
             let Some(parent) = bone.parent() else {
                 pose[bone] = Isometry::new(nodes[self.map.node(bone)].position, rotation);
                 continue;

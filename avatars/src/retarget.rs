@@ -65,6 +65,8 @@ fn supports(body: &Skeleton) -> Supports {
     for side in Side::BOTH {
         let (ankle, ball) = (body.rest(side.foot()), body.rest(side.toes()));
         supports.extend([ankle, ball].map(|over| (side.foot(), over.with_y(0.0) - ankle, 0.0)));
+        let toes = body.capsule(side.toes());
+        supports.push((side.toes(), toes.end, toes.radius));
     }
     for bone in [Bone::LeftLowerLeg, Bone::RightLowerLeg, Bone::Hips, Bone::Chest] {
         let flesh = body.capsule(bone);

@@ -156,8 +156,8 @@ impl<'a> Survey<'a> {
             // Too little was found to trace a trunk; report as missing only what really is.
             map[Bone::Hips] = self.named(Part::Hip, None);
             map[Bone::Spine] = map[Bone::Hips]
-                .zip(map[Bone::Head])
-                .and_then(|(hips, head)| self.tree.between(hips, head).first().copied());
+                .zip(map[Bone::Head].or(map[Bone::LeftUpperArm]))
+                .and_then(|(hips, top)| self.tree.between(hips, top).first().copied());
         }
         for side in Side::BOTH {
             map[side.toes()] = map[side.foot()].and_then(|foot| self.toes(foot, side));
@@ -192,11 +192,20 @@ impl<'a> Survey<'a> {
             let end = lower.and_then(|lower| self.longest[lower]);
             (map[limb[0]], map[limb[1]], map[limb[2]]) = (upper, lower, tip.or(end));
         };
-        let upper = first(&[Part::UpperArm, Part::Arm, Part::Shoulder]);
-        assign(arm(side), upper, first(&[Part::LowerArm]), first(&[Part::Hand]));
+        // Of two shoulders or hips in a row, the first only links the limb to the trunk.
+        let nearest_above = |lower: usize, part| {
+            let meaning = Meaning { part, side: Some(side) };
+            self.tree.lineage(lower).find(|&node| self.meanings[node] == meaning)
+        };
+        let lower = first(&[Part::LowerArm]);
+        let upper =
+            first(&[Part::UpperArm, Part::Arm]).or_else(|| nearest_above(lower?, Part::Shoulder));
+        assign(arm(side), upper, lower, first(&[Part::Hand]));
 
         let (upper, lower) = match first(&[Part::LowerLeg]) {
-            Some(shin) => (first(&[Part::UpperLeg, Part::Leg, Part::Hip]), Some(shin)),
+            Some(shin) => {
+                (first(&[Part::UpperLeg, Part::Leg]).or(nearest_above(shin, Part::Hip)), Some(shin))
+            }
             None => {
                 let thigh = first(&[Part::UpperLeg, Part::Hip]);
                 (thigh, thigh.and(first(&[Part::Leg])))

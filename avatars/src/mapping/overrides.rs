@@ -44,13 +44,16 @@ impl Mapping {
         let table: BTreeMap<String, Spanned<Value>> = toml::from_str(text).map_err(|error| {
             fault(error.message().to_owned(), error.span().map_or(0, |span| span.start))
         })?;
-        let mut entries = Vec::new();
+        let mut entries: Vec<Entry> = Vec::new();
         for (bone, node) in table {
             let start = node.span().start;
             let slot = Slot::from_name(&bone).ok_or_else(|| {
                 let hint = suggest(&bone, Slot::all().map(Slot::name));
                 fault(format!("{bone:?} is not a humanoid bone{hint}"), start)
             })?;
+            if entries.iter().any(|entry| entry.slot == slot) {
+                return Err(fault(format!("{} is given twice", slot.name()), start));
+            }
             entries.push(Entry { slot, node: node.into_inner(), line: line(start) });
         }
         Ok(Self { file, entries })

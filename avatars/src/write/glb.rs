@@ -38,7 +38,7 @@ struct Base {
     root: Value,
     buffers: Vec<Value>,
     views: Vec<Value>,
-    accessors: Vec<Value>,
+    accessors: Vec<String>,
     bin: Vec<u8>,
 }
 
@@ -60,9 +60,8 @@ struct Layout {
 
 impl GlbSink {
     pub fn new(mut draft: Draft, scene: Scene, frame_time: f64) -> Result<Self, Error> {
-        let Scene { mut root, bin, tracks, puppet } = scene;
-        let [buffers, views, accessors] =
-            ["buffers", "bufferViews", "accessors"].map(|key| take_array(&mut root, key));
+        let Scene { mut root, accessors, bin, tracks, puppet } = scene;
+        let [buffers, views] = ["buffers", "bufferViews"].map(|key| take_array(&mut root, key));
         let (mut channels, mut samplers) = (Vec::new(), Vec::new());
         for (index, &(node, width)) in tracks.iter().enumerate() {
             let path = if width == 4 { "rotation" } else { "translation" };

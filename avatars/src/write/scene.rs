@@ -4,6 +4,8 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Mat4, Quat, Vec3, Vec4};
 use handfast_ik::{Bone, Capsule, Pose, Skeleton};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::figure::Figure;
@@ -13,10 +15,18 @@ use crate::{Error, Model, Rig};
 
 pub(super) struct Scene {
     pub root: Value,
+    /// As JSON text: parsing may change the last digit of a bound, and bounds must be exact.
+    pub accessors: Vec<String>,
     pub bin: Vec<u8>,
     /// The node of each track, and whether it turns (4 numbers) or moves (3).
     pub tracks: Vec<(usize, usize)>,
     pub puppet: Puppet,
+}
+
+#[derive(Deserialize)]
+struct Verbatim {
+    #[serde(default)]
+    accessors: Vec<Box<RawValue>>,
 }
 
 pub(super) enum Puppet {
@@ -102,8 +112,9 @@ impl Scene {
         }
         accessors[0]["min"] = json!(positions.iter().copied().reduce(Vec3::min));
         accessors[0]["max"] = json!(positions.iter().copied().reduce(Vec3::max));
+        scene.accessors = accessors.iter().map(Value::to_string).collect();
         let root = &mut scene.root;
-        (root["bufferViews"], root["accessors"]) = (views.into(), accessors.into());
+        root["bufferViews"] = views.into();
         let attributes = json!({"POSITION": 0, "NORMAL": 1, "JOINTS_0": 2, "WEIGHTS_0": 3});
         root["meshes"] =
             json!([{"primitives": [{"attributes": attributes, "indices": 4, "material": 0}]}]);
@@ -132,6 +143,7 @@ impl Scene {
                 "scenes": [{"nodes": [0]}],
                 "nodes": Vec::from_iter((0..count).map(node)),
             }),
+            accessors: Vec::new(),
             bin: Vec::new(),
             tracks: [(0, 3)].into_iter().chain((0..count).map(|node| (node, 4))).collect(),
             puppet: Puppet::Figure(Box::new(figure)),
@@ -142,6 +154,9 @@ impl Scene {
     pub fn model(model: &Model, skeleton: &Skeleton) -> Result<Self, Error> {
         let (json, chunk) = container::split(model.glb())?;
         let mut root: Value = container::parse(&json)?;
+        container::take_array(&mut root, "accessors");
+        let Verbatim { accessors } = container::parse(&json)?;
+        let accessors = accessors.iter().map(|accessor| accessor.get().to_owned()).collect();
         let mut rig = model.rig();
         // A pose with every joint turned shows which nodes leave their default places.
         let turned = [Quat::from_scaled_axis(Vec3::new(0.5, 0.4, 0.3)); Bone::COUNT];
@@ -170,7 +185,7 @@ impl Scene {
         }
         let mut bin = Vec::new();
         append(&mut bin, &chunk);
-        Ok(Self { root, bin, tracks, puppet: Puppet::Rig(Box::new(rig), moves) })
+        Ok(Self { root, accessors, bin, tracks, puppet: Puppet::Rig(Box::new(rig), moves) })
     }
 }
 
