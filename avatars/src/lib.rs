@@ -50,3 +50,7 @@ pub use options::Options;
 pub use retarget::Retarget;
 pub use rig::{NodePose, Rig};
 pub use write::MotionWriter;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/avatars.md")]
+struct Manual;

@@ -1,0 +1,75 @@
+//! Motion that is written, and read back.
+
+use std::fs;
+
+use handfast_avatars::{Avatar, Clip, MotionWriter, Options};
+use handfast_ik::{Bone, Pose};
+
+use crate::figure::Figure;
+use crate::{FRAME_TIME, assert_near, assert_refused, contortion, load, write};
+
+const FILES: [&str; 3] = ["a.bvh", "a.VRMA", "a.glb"];
+
+#[test]
+fn every_format_reads_back_as_it_was_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let odd = Figure::new().without("upperChest").in_a_pose().with_odd_axes();
+    for avatar in [Avatar::mannequin(), load(&odd.gltf()).unwrap()] {
+        let poses: Vec<Pose> = (0..100).map(|seed| contortion(avatar.skeleton(), seed)).collect();
+        for file in FILES.map(|name| folder.path().join(name)) {
+            write(&file, &avatar, &poses);
+            let clip = Clip::open(&file, &Options::default()).unwrap();
+            assert_eq!(clip.frames(), poses.len());
+            for (frame, pose) in poses.iter().enumerate() {
+                let read = clip.pose_at(frame as f64 * FRAME_TIME);
+                for bone in Bone::ALL {
+                    assert_near(read[bone].position, pose[bone].position, 1e-3, (&file, bone));
+                }
+            }
+        }
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), FILES.len());
+}
+
+#[test]
+fn fingers_survive_a_vrma() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, avatar) = (folder.path().join("a.vrma"), Avatar::mannequin());
+    let mut pose = Pose::rest(avatar.skeleton());
+    pose.fingers[0].curl = [0.9, 0.0, 0.3, 0.6, 1.0];
+    write(&file, &avatar, std::slice::from_ref(&pose));
+    let read = Clip::open(file, &Options::default()).unwrap().pose_at(0.0);
+    for (read, written) in read.fingers[0].curl.into_iter().zip(pose.fingers[0].curl) {
+        assert!((read - written).abs() < 0.02, "{read} is not {written}");
+    }
+}
+
+#[test]
+fn a_recording_is_valid_up_to_its_last_second_at_every_moment() {
+    let (folder, avatar) = (tempfile::tempdir().unwrap(), Avatar::mannequin());
+    for file in FILES.map(|name| folder.path().join(name)) {
+        let mut writer = MotionWriter::create(&file, &avatar, FRAME_TIME).unwrap();
+        for pushed in 1..=3000 {
+            writer.push(&contortion(avatar.skeleton(), pushed as u64)).unwrap();
+            if pushed % 599 == 0 {
+                let kept = Clip::open(&file, &Options::default()).unwrap().frames();
+                assert!((pushed - 30..=pushed).contains(&kept), "{file:?}: {kept} of {pushed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_failed_recording_leaves_the_old_file() {
+    let (folder, avatar) = (tempfile::tempdir().unwrap(), Avatar::mannequin());
+    let file = folder.path().join("a.bvh");
+    fs::write(&file, "old").unwrap();
+    let mut writer = MotionWriter::create(&file, &avatar, FRAME_TIME).unwrap();
+    let mut pose = Pose::rest(avatar.skeleton());
+    pose[Bone::Head].position.x = f32::NAN;
+    assert_refused(writer.push(&pose), "a.bvh: the pose of frame 0 is not finite");
+    assert_refused(writer.finish(), "there is no motion");
+    assert_eq!(fs::read_to_string(file).unwrap(), "old");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    assert_refused(MotionWriter::create("a.fbx", &avatar, FRAME_TIME), ".bvh, .vrma or .glb");
+}

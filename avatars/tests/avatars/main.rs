@@ -1,0 +1,65 @@
+//! Avatars and motion, read and written through the public interface.
+
+mod bvh;
+mod counterparts;
+mod data;
+mod export;
+mod figure;
+mod gltf;
+mod mapping;
+mod retarget;
+mod rigs;
+
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+
+use glam::{Quat, Vec3};
+use handfast_avatars::{Avatar, Error, MotionWriter, Options};
+use handfast_ik::{Bone, Pose, Skeleton};
+use serde_json::Value;
+
+const FRAME_TIME: f64 = 1.0 / 30.0;
+
+fn load(gltf: &Value) -> Result<Avatar, Error> {
+    Avatar::from_bytes("test.gltf", gltf.to_string().as_bytes(), &Options::default())
+}
+
+fn random_turn(random: &mut fastrand::Rng, most: f32) -> Quat {
+    Quat::from_scaled_axis(Vec3::from([(); 3].map(|()| (2.0 * random.f32() - 1.0) * most)))
+}
+
+/// A pose with every bone that the skeleton has turned at random.
+fn contortion(skeleton: &Skeleton, seed: u64) -> Pose {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let turns = Bone::ALL.map(|bone| (bone, random_turn(&mut random, 0.8)));
+    let local = turns.map(|(bone, turn)| if skeleton.has(bone) { turn } else { Quat::IDENTITY });
+    Pose::from_local(skeleton, Vec3::new(random.f32(), 1.0, -2.0), &local)
+}
+
+fn write(path: &Path, avatar: &Avatar, poses: &[Pose]) {
+    let mut writer = MotionWriter::create(path, avatar, FRAME_TIME).unwrap();
+    poses.iter().for_each(|pose| writer.push(pose).unwrap());
+    writer.finish().unwrap();
+}
+
+/// The files of a folder of the test data that hold a body.
+fn shared(folder: &str) -> Vec<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data").join(folder);
+    let entries = folder.read_dir().unwrap_or_else(|_| panic!("this test needs {folder:?}"));
+    let mut files: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|kind| kind != "toml" && kind != "bin"));
+    assert!(!files.is_empty(), "{folder:?} is empty");
+    files.sort();
+    files
+}
+
+#[track_caller]
+fn assert_near(found: Vec3, expected: Vec3, within: f32, what: impl Debug) {
+    assert!(found.distance(expected) <= within, "{what:?} is at {found}, not {expected}");
+}
+
+#[track_caller]
+fn assert_refused<T>(result: Result<T, Error>, words: &str) {
+    let Err(error) = result else { panic!("accepted, but expected {words:?}") };
+    assert!(error.to_string().contains(words), "{error}\ndoes not say {words:?}");
+}
