@@ -3,6 +3,7 @@
 mod arguments;
 mod bot;
 mod capture;
+mod inspect;
 mod interrupt;
 mod link;
 mod load;
@@ -39,6 +40,7 @@ enum Command {
     Bot(bot::Args),
     Relay(relay::Args),
     Load(load::Args),
+    Inspect(inspect::Args),
     /// Print completions for a shell
     #[command(
         after_help = "Example:\n  handfast completions bash > ~/.local/share/bash-completion/completions/handfast"
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
         Command::Bot(args) => bot::run(args),
         Command::Relay(args) => relay::run(args),
         Command::Load(args) => load::run(args),
+        Command::Inspect(args) => inspect::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "handfast", &mut script);

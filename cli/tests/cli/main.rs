@@ -5,6 +5,7 @@ mod capture;
 mod connections;
 mod contact;
 mod faulty_players;
+mod inspect;
 mod network;
 mod process;
 mod relay;

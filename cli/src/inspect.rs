@@ -1,0 +1,143 @@
+//! `handfast inspect`: what was found in an avatar or a clip.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use handfast::avatars::{Avatar, Clip, Format, Mapping, Options};
+use handfast::ik::{Bone, Side};
+use serde_json::{Value, json};
+
+use crate::output;
+
+/// Describe an avatar or a clip: its size, its bones, and what is in doubt
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  handfast inspect knight.glb")]
+pub struct Args {
+    /// A VRM, glTF, GLB, BVH or VRMA file
+    file: PathBuf,
+    /// Metres per unit of a BVH file [default: guessed]
+    #[arg(long, value_name = "M")]
+    scale: Option<f32>,
+    /// A mapping file to try [default: NAME.bones.toml beside the file, if there is one]
+    #[arg(long, value_name = "FILE")]
+    mapping: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let mapping = args.mapping.as_ref().map(Mapping::open).transpose()?;
+    let options = Options::default().with_scale(args.scale).with_mapping(mapping);
+    let avatar = Avatar::open(&args.file, &options)?;
+    let is_motion = matches!(avatar.format(), Some(Format::Bvh | Format::Vrma));
+    let has_clip = is_motion && !avatar.animations().is_empty();
+    let clip = has_clip.then(|| Clip::open(&args.file, &options)).transpose()?;
+    if args.json {
+        return output::print(as_json(&avatar, clip.as_ref()));
+    }
+    for (label, fact) in facts(&avatar, clip.as_ref()) {
+        output::print(format!("{label:<12}{}", printable(&fact)))?;
+    }
+    output::print(format!("\n{}", bone_table(&avatar)))?;
+    if !avatar.doubts().is_empty() {
+        output::print("")?;
+        for doubt in avatar.doubts() {
+            output::print(format!("Doubtful: {}", printable(doubt)))?;
+        }
+        let mapping = args.file.with_extension("bones.toml");
+        output::print(format!(
+            "If a bone is wrong, write a line like  leftHand = \"NODE\"  in {}",
+            mapping.display()
+        ))?;
+    }
+    Ok(())
+}
+
+fn as_json(avatar: &Avatar, clip: Option<&Clip>) -> Value {
+    let (body, licence) = (avatar.skeleton(), avatar.licence());
+    let bones = avatar.bones().iter().map(|bone| {
+        (&bone.name, json!({"node": bone.node_name, "index": bone.node, "rest": bone.rest}))
+    });
+    let palms =
+        Side::BOTH.map(|side| (side.name(), json!(body.rest(side.hand()) + body.hand(side).palm)));
+    let capsules = Bone::ALL.map(|bone| (bone.name(), json!(body.capsule(bone))));
+    json!({
+        "format": avatar.format().map(|format| format.to_string()),
+        "height": body.height(),
+        "scale": avatar.scale(),
+        "bones": Value::from_iter(bones),
+        "eye": body.rest(Bone::Head) + body.eye(),
+        "palms": Value::from_iter(palms),
+        "capsules": Value::from_iter(capsules),
+        "animations": avatar.animations(),
+        "motion": clip.map(|clip| json!({"frames": clip.frames(), "frame_time": clip.frame_time()})),
+        "licence": {
+            "title": licence.title(),
+            "authors": licence.authors(),
+            "terms": licence.terms(),
+            "may_redistribute": licence.may_redistribute(),
+            "anyone_may_wear": licence.anyone_may_wear(),
+        },
+        "doubts": avatar.doubts(),
+    })
+}
+
+/// Labelled lines, without those that have nothing to say.
+fn facts(avatar: &Avatar, clip: Option<&Clip>) -> impl Iterator<Item = (&'static str, String)> {
+    let (body, licence) = (avatar.skeleton(), avatar.licence());
+    let size = format!(
+        "{:.2} m tall, eyes at {:.2} m, arms {:.2} m, legs {:.2} m",
+        body.height(),
+        body.rest(Bone::Head).y + body.eye().y,
+        body.arm_length(Side::Left),
+        body.leg_length(Side::Left),
+    );
+    let motion = clip.map(|clip| {
+        let rate = clip.frame_time().recip();
+        format!("{} frames at {rate:.0} Hz, {:.1} s", clip.frames(), clip.duration())
+    });
+    let others = avatar.bones().iter().filter(|bone| Bone::from_name(&bone.name).is_none());
+    let (eyes, fingers): (Vec<_>, Vec<_>) = others.partition(|bone| bone.name.ends_with("Eye"));
+    let found = Bone::ALL.into_iter().filter(|&bone| body.has(bone)).count();
+    let bones =
+        format!("{found} of the body, {} of fingers, {} of eyes", fingers.len(), eyes.len());
+    let is_bvh = avatar.format() == Some(Format::Bvh);
+    let answer = |allowed: bool| if allowed { "allowed" } else { "not allowed" }.to_owned();
+    [
+        ("Format", avatar.format().map(|format| format.to_string())),
+        ("Title", licence.title().map(str::to_owned)),
+        ("Authors", Some(licence.authors().join(", "))),
+        ("Licence", licence.terms().map(str::to_owned)),
+        ("Passing on", licence.may_redistribute().map(answer)),
+        ("Units", is_bvh.then(|| format!("{} m", avatar.scale()))),
+        ("Size", Some(size)),
+        ("Bones", Some(bones)),
+        ("Motion", motion),
+        ("Animations", clip.is_none().then(|| avatar.animations().join(", "))),
+    ]
+    .into_iter()
+    .filter_map(|(label, fact)| Some((label, fact.filter(|fact| !fact.is_empty())?)))
+}
+
+fn bone_table(avatar: &Avatar) -> String {
+    let row = |bone: Bone| {
+        let mut row = vec![bone.to_string()];
+        match avatar.bones().iter().find(|mapped| mapped.name == bone.name()) {
+            Some(mapped) => {
+                row.push(printable(&mapped.node_name));
+                let measures = mapped.rest.position.extend(avatar.skeleton().capsule(bone).radius);
+                row.extend(measures.to_array().map(|metres| format!("{metres:.3}")));
+            }
+            None => row.push("(none)".to_owned()),
+        }
+        row
+    };
+    let heading = ["Bone", "Node", "x", "y", "z", "Radius"].map(str::to_owned).to_vec();
+    output::table(&Vec::from_iter([heading].into_iter().chain(Bone::ALL.map(row))))
+}
+
+/// A file's own text must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

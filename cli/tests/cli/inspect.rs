@@ -1,0 +1,58 @@
+//! `handfast inspect`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use handfast::avatars::{Avatar, MotionWriter};
+use handfast::ik::Pose;
+use serde_json::{Value, json};
+
+use crate::support::{fails, handfast, succeeds};
+
+fn mannequin(folder: &Path, name: &str) -> PathBuf {
+    let (path, avatar) = (folder.join(name), Avatar::mannequin());
+    let mut writer = MotionWriter::create(&path, &avatar, 0.1).unwrap();
+    (0..11).for_each(|_| writer.push(&Pose::rest(avatar.skeleton())).unwrap());
+    writer.finish().unwrap();
+    path
+}
+
+#[test]
+fn json_has_the_height_and_each_bone_in_the_t_pose() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a.bvh", "a.vrma", "a.glb"] {
+        let file = mannequin(folder.path(), name);
+        let found = succeeds(handfast().args(["inspect", "--json"]).arg(file));
+        let found: Value = serde_json::from_str(&found).unwrap();
+        assert!((found["height"].as_f64().unwrap() - 1.73).abs() < 0.03, "{name}: {found}");
+        assert_eq!(found["bones"]["leftHand"]["node"], json!("leftHand"));
+        let rest: [f32; 7] =
+            serde_json::from_value(found["bones"]["leftHand"]["rest"].clone()).unwrap();
+        let expected = [0.72, 1.4, -0.015, 0.0, 0.0, 0.0, 1.0];
+        assert!(rest.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.02), "{name}: {rest:?}");
+    }
+}
+
+#[test]
+fn a_doubt_is_explained_and_a_mapping_file_settles_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = mannequin(folder.path(), "a.bvh");
+    fs::write(&file, fs::read_to_string(&file).unwrap().replace("JOINT head", "JOINT Kopf"))
+        .unwrap();
+    let text = succeeds(handfast().arg("inspect").arg(&file));
+    for words in ["11 frames at 10 Hz", "Kopf", "found by shape, not by name: head", "a.bones.toml"]
+    {
+        assert!(text.contains(words), "{text}");
+    }
+    fs::write(folder.path().join("a.bones.toml"), "head = \"Kopf\"").unwrap();
+    assert!(!succeeds(handfast().arg("inspect").arg(&file)).contains("Doubtful"));
+}
+
+#[test]
+fn what_is_no_humanoid_is_refused_with_the_bones_it_lacks() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("box.gltf");
+    fs::write(&file, r#"{"nodes": [{"name": "Cube"}]}"#).unwrap();
+    let error = fails(1, handfast().arg("inspect").arg(file));
+    assert!(error.contains("box.gltf: not a humanoid: it lacks hips, spine, head"), "{error}");
+}
