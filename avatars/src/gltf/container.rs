@@ -150,10 +150,15 @@ pub(super) fn pack(
             root[key] = items.into();
         }
     }
+    join(&root, &bin)
+}
+
+/// The GLB of this JSON and binary chunk.
+pub(super) fn join(root: &Value, bin: &[u8]) -> Result<Vec<u8>, Error> {
     let mut json = root.to_string().into_bytes();
     json.resize(json.len().next_multiple_of(4), b' ');
     let [head, middle] = headers(json.len(), bin.len())?;
-    Ok([head, json, middle, bin].concat())
+    Ok([&head, &json, &middle, bin].concat())
 }
 
 fn fetch(uri: &str, folder: Option<&Path>) -> Result<Vec<u8>, Error> {

@@ -1,6 +1,7 @@
 //! Reads glTF, GLB, VRM and VRMA.
 
 mod animation;
+mod chosen;
 pub(crate) mod container;
 mod document;
 mod mesh;
@@ -39,7 +40,11 @@ pub(crate) fn avatar(
     avatar.licence = vrm.licence();
     let (meshes, rig) = (vrm.meshes(), Rig::new(&body.humanoid, &body.locals, &body.tpose));
     if !meshes.is_empty() {
-        avatar.model = Some(Model { glb: glb.as_ref().into(), meshes, rig });
+        let glb = match options.mapping {
+            Some(_) => chosen::write(&glb, &body.humanoid.map)?.into(),
+            None => glb.as_ref().into(),
+        };
+        avatar.model = Some(Model { glb, meshes, rig });
     }
     Ok(avatar)
 }
@@ -94,7 +99,8 @@ impl Body {
         }
         let bound = bind_pose(&tree, &locals, &meshes);
         let at: Vec<Vec3> = bound.iter().map(|world| world.translation.into()).collect();
-        let map = mapping::find(&tree, &at, vrm.bones()?, options.mapping.as_ref(), &mut doubts)?;
+        let declared = chosen::read(&document.root).or(vrm.bones()?);
+        let map = mapping::find(&tree, &at, declared, options.mapping.as_ref(), &mut doubts)?;
 
         let (reference, rest) = reference(&map, vrm.format, &default, &bound);
         if rest == Rest::Arbitrary {

@@ -87,6 +87,14 @@ fn a_mapping_beside_the_avatar_is_found_as_windows_saves_it() {
 }
 
 #[test]
+fn a_mapping_travels_with_the_model() {
+    let figure = Figure::new().with_link("cuff", "leftHand", 0.9);
+    let worn = load_mapped(&figure, "leftHand = 'cuff'\nneck = false").unwrap();
+    let seen = Avatar::from_bytes("peer", worn.model().unwrap().glb(), &Options::default());
+    assert_eq!(seen.unwrap().bones(), worn.bones());
+}
+
+#[test]
 fn a_wrong_mapping_is_explained() {
     for (text, words) in [
         (

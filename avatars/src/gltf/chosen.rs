@@ -1,0 +1,49 @@
+//! Carries the bones that a mapping file chose inside a model, so that a peer who is sent the
+//! model alone sees the same body.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::container;
+use super::document::Root;
+use crate::Error;
+use crate::mapping::{BoneMap, Slot};
+
+/// In the `extras` of the file's `asset`.
+const KEY: &str = "handfast";
+const VERSION: u32 = 1;
+
+#[derive(Deserialize, Serialize)]
+struct Note {
+    version: u32,
+    bones: BTreeMap<String, usize>,
+}
+
+/// `glb` with a note of `map`.
+pub(super) fn write(glb: &[u8], map: &BoneMap) -> Result<Vec<u8>, Error> {
+    let (json, chunk) = container::split(glb)?;
+    let mut root: Value = container::parse(&json)?;
+    let mut place = &mut root;
+    for key in ["asset", "extras", KEY] {
+        if !place.is_object() {
+            *place = json!({});
+        }
+        place = &mut place[key];
+    }
+    let bones = map.iter().map(|(slot, node)| (slot.name(), node)).collect();
+    *place = json!(Note { version: VERSION, bones });
+    container::join(&root, &chunk)
+}
+
+/// The map that [`write`] noted, unless the nodes no longer fit it.
+pub(super) fn read(root: &Root) -> Option<BoneMap> {
+    let note = Note::deserialize(&root.asset["extras"][KEY]).ok()?;
+    let mut map = BoneMap::EMPTY;
+    for (name, node) in note.bones {
+        root.nodes.get(node)?;
+        map[Slot::from_name(&name)?] = Some(node);
+    }
+    (note.version == VERSION).then_some(map)
+}
