@@ -52,3 +52,7 @@ pub use peer::{Body, Event, Input, Peer, Player, Settings};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/engines.md")]
 struct EnginesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/trackers.md")]
+struct TrackersPage;

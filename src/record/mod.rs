@@ -5,6 +5,7 @@
 
 mod motion;
 mod performer;
+mod props;
 mod room;
 mod script;
 

@@ -7,6 +7,7 @@ use handfast_ik::Side;
 
 use super::RecordError;
 use super::motion::MotionFile;
+use super::props::Props;
 use super::script::{End, Names, Script, quoted};
 use crate::scene::{LONGEST, MOST_HOLDS, MOST_PLAYERS};
 use crate::{Peer, Player, PlayerId, Target};
@@ -18,9 +19,9 @@ const SAVE_EVERY: f64 = 0.5;
 
 /// Records a room, as one player sees it, into a folder that plays as a [`Scene`].
 ///
-/// The folder gets `scene.toml` with the holds, and a BVH file of each player's base pose. Contact
-/// is not baked in, so the scene can be played at any latency. Everyone is told for as long as the
-/// recording runs: see [`Peer::recorders`].
+/// The folder gets `scene.toml` with the holds and the objects that were held, and a BVH file of
+/// each player's base pose. Contact is not baked in, so the scene can be played at any latency.
+/// Everyone is told for as long as the recording runs: see [`Peer::recorders`].
 ///
 /// ```
 /// # use handfast::{ik::*, record::RoomRecorder, scene::Scene, *};
@@ -42,6 +43,7 @@ pub struct RoomRecorder {
     duration: End,
     names: Names,
     cast: BTreeMap<PlayerId, Member>,
+    props: Props,
     /// How many the scene has by now.
     players: usize,
     holds: usize,
@@ -70,12 +72,13 @@ impl RoomRecorder {
         let mut script = Script::create(folder.join("scene.toml"))?;
         let duration = script.append_lasting("version = 1\n", "duration", 0.0)?;
         peer.set_recording(true);
-        let (names, cast) = Default::default();
+        let (names, cast, props) = Default::default();
         Ok(Self {
             script,
             duration,
             names,
             cast,
+            props,
             players: 0,
             holds: 0,
             start: None,
@@ -101,7 +104,7 @@ impl RoomRecorder {
             }
         }
         for player in peer.players() {
-            Side::BOTH.into_iter().try_for_each(|side| self.follow_hold(&player, side))?;
+            Side::BOTH.into_iter().try_for_each(|side| self.follow_hold(peer, &player, side))?;
         }
         if time - self.saved_at >= SAVE_EVERY { self.save() } else { Ok(()) }
     }
@@ -163,33 +166,49 @@ impl RoomRecorder {
         Ok(())
     }
 
-    fn follow_hold(&mut self, player: &Player, side: Side) -> Result<(), RecordError> {
-        let target = player.holds[side].held().and_then(|target| self.name_of(target));
-        let has_room = self.check_room(self.holds < MOST_HOLDS);
-        let Some(Member { name, holds, .. }) = self.cast.get_mut(&player.id) else { return Ok(()) };
-        if let Some((_, end)) = holds[side].take_if(|(held, _)| Some(&*held) != target.as_ref()) {
+    fn follow_hold(&mut self, peer: &Peer, player: &Player, side: Side) -> Result<(), RecordError> {
+        let held = player.holds[side].held();
+        let target = held.map(|target| self.name_of(target, peer)).transpose()?.flatten();
+        let Some(member) = self.cast.get_mut(&player.id) else { return Ok(()) };
+        let hold = &mut member.holds[side];
+        if let Some((_, end)) = hold.take_if(|(name, _)| Some(&*name) != target.as_ref()) {
             self.script.extend(end, self.time)?;
         }
-        let Some(target) = target.filter(|_| holds[side].is_none()) else { return Ok(()) };
-        has_room?;
+        let Some(target) = target.filter(|_| hold.is_none()) else { return Ok(()) };
+        let holder = member.name.clone();
+        self.check_room(self.holds < MOST_HOLDS)?;
+        if let Some(Target::Object(id)) = held
+            && let Some(view) = peer.objects().get(id).filter(|_| !self.is_held(&target))
+        {
+            self.props.place(view, &holder, self.time, &mut self.script)?;
+        }
         let table = format!(
             "\n[[hold]]\nplayer = {}\nhand = \"{}\"\ntarget = {}\nfrom = {:.3}\n",
-            quoted(name),
+            quoted(&holder),
             side.name(),
             quoted(&target),
             self.time
         );
-        holds[side] = Some((target, self.script.append_lasting(&table, "to", self.time)?));
+        let end = self.script.append_lasting(&table, "to", self.time)?;
+        self.cast.entry(player.id).and_modify(|member| member.holds[side] = Some((target, end)));
         self.holds += 1;
         Ok(())
     }
 
-    fn name_of(&self, target: Target) -> Option<String> {
+    fn is_held(&self, target: &str) -> bool {
+        let mut holds = self.cast.values().flat_map(|member| member.holds.iter().flatten());
+        holds.any(|(name, _)| name == target)
+    }
+
+    fn name_of(&mut self, target: Target, peer: &Peer) -> Result<Option<String>, RecordError> {
         match target {
             Target::Body(player, bone) => {
-                Some(format!("{}.{}", self.cast.get(&player)?.name, bone.name()))
+                Ok(self.cast.get(&player).map(|member| format!("{}.{}", member.name, bone.name())))
             }
-            Target::Object(_) => None,
+            Target::Object(id) => peer
+                .objects()
+                .get(id)
+                .map_or(Ok(None), |view| self.props.name(view, &mut self.script)),
         }
     }
 

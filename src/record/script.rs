@@ -1,5 +1,6 @@
 //! A scene file that is valid at all times while it grows.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -75,9 +76,9 @@ pub(super) fn quoted(text: &str) -> toml::Value {
     text.into()
 }
 
-/// The names that a scene has given out. Its players and objects need one each.
+/// The names that a scene has given to its players, or to its objects.
 #[derive(Default)]
-pub(super) struct Names(std::collections::HashSet<String>);
+pub(super) struct Names(HashSet<String>);
 
 impl Names {
     /// Leaves room for a number within the 64 bytes of a scene's names.

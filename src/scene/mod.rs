@@ -21,6 +21,7 @@ pub use actor::{Actor, Grip};
 pub use error::{SceneError, SceneFault};
 pub(crate) use file::{LONGEST, MOST_HOLDS, MOST_PLAYERS};
 pub use prop::Prop;
+pub(crate) use script::{MOST_CHANGES, MOST_COPIES};
 
 /// The size of the largest scene file that is read.
 const MOST_BYTES: u64 = 16 << 20;

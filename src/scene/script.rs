@@ -17,9 +17,9 @@ use super::walk::{WALK_KEYS, Walk, Walking};
 use crate::{Body, Input, Peer};
 
 /// Every player has a copy of each object, so this bounds players times objects.
-const MOST_COPIES: usize = 500_000;
+pub(crate) const MOST_COPIES: usize = 500_000;
 const MOST_OBJECTS: usize = 10_000;
-const MOST_CHANGES: usize = 1_000;
+pub(crate) const MOST_CHANGES: usize = 1_000;
 
 #[derive(Clone, Default)]
 pub(super) struct Script {

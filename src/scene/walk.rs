@@ -49,7 +49,9 @@ impl Walk {
                 return Err(fields.invalid(key, "cannot be given together with \"follow\""));
             }
             (None, None) => {
-                return Err(fields.invalid("velocity", "is missing; or give \"turn\" or \"follow\""));
+                return Err(
+                    fields.invalid("velocity", "is missing; or give \"turn\" or \"follow\"")
+                );
             }
             _ => {}
         }

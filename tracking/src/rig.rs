@@ -142,6 +142,7 @@ impl Rig {
 struct Pair {
     skull: Vec3,
     eye: Vec3,
+    wrists: [Vec3; 2],
     palms: [Vec3; 2],
     head: Option<Worn>,
     hands: Option<[Vec3; 2]>,
@@ -154,6 +155,7 @@ impl Pair {
         Self {
             skull,
             eye: skull + skeleton.eye(),
+            wrists: Side::BOTH.map(|side| skeleton.rest(side.hand())),
             palms: Side::BOTH.map(|side| skeleton.rest(side.hand()) + skeleton.hand(side).palm),
             head: worn[Role::Head as usize],
             hands: left.zip(right).map(Into::into),
@@ -165,7 +167,7 @@ impl Pair {
         let height = head.pose.position.y;
         let near = |a: f32, b: f32, share: f32| (a - b).abs() < share * self.eye.y;
         let shoulders_match =
-            self.hands.is_none_or(|hands| near(middle(hands).y, middle(self.palms).y, 0.025));
+            self.hands.is_none_or(|hands| near(middle(hands).y, middle(self.palms).y, 0.04));
         let on_avatar = match head.kind {
             DeviceKind::Headset => self.eye.y,
             DeviceKind::HeadPosition => self.skull.y,
@@ -173,7 +175,6 @@ impl Pair {
             _ if shoulders_match && near(height, self.eye.y, 0.08) => height,
             _ => self.eye.y,
         };
-        let span = |[left, right]: [Vec3; 2]| left.distance(right);
         let spans = self.hands.map(|hands| [span(hands), span(self.palms)]);
         Fit::between(scaling, [height, on_avatar], spans)
     }
@@ -196,6 +197,8 @@ impl Pair {
         let position = match (kind, by_hands) {
             (DeviceKind::HeadPosition, _) => by_skull,
             (DeviceKind::Headset, _) | (_, None) => by_eye,
+            (_, Some(by_hands)) if self.hands_are_on_landmarks(fit) => by_hands,
+            _ if self.is_exactly(by_skull.y) => by_skull,
             // People hold their arms a little forward, so the head leads, as a headset. The hands
             // lead where they show that it is something else, and where they agree with it.
             (_, Some(by_hands)) => {
@@ -206,8 +209,27 @@ impl Pair {
         };
         Isometry::new(level(position), rotation)
     }
+
+    /// Whether the hands' devices are as high and as far apart as the avatar's wrists or palms.
+    fn hands_are_on_landmarks(&self, fit: &Fit) -> bool {
+        let Some(hands) = self.hands else { return false };
+        let hands = hands.map(|hand| fit.apply(None, Isometry::at(hand)).position);
+        [self.wrists, self.palms].into_iter().any(|landmarks| {
+            self.is_exactly(middle(hands).y - middle(landmarks).y)
+                && self.is_exactly(span(hands) - span(landmarks))
+        })
+    }
+
+    /// Whether a miss is too small for a strap: then the sender has solved this very skeleton.
+    fn is_exactly(&self, miss: f32) -> bool {
+        miss.abs() < 0.001 * self.eye.y
+    }
 }
 
 fn middle([left, right]: [Vec3; 2]) -> Vec3 {
     left.midpoint(right)
+}
+
+fn span([left, right]: [Vec3; 2]) -> f32 {
+    left.distance(right)
 }

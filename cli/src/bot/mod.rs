@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use handfast::net::{AvatarOffer, limits};
+use handfast::record::RoomRecorder;
 use handfast::scene::{Actor, Scene};
 use handfast::sim::FRAME_RATE;
 use handfast::{Peer, Settings, trace};
@@ -48,6 +49,9 @@ pub struct Args {
     /// Keep the trace to these players
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "trace")]
     trace_players: Vec<String>,
+    /// Record the room into this folder, as a scene for `replay`. Everyone in it is told
+    #[arg(long, value_name = "FOLDER")]
+    record: Option<PathBuf>,
     /// Keep an identity in this file, in place of a new one for each run
     #[arg(long, value_name = "FILE")]
     identity: Option<PathBuf>,
@@ -82,11 +86,18 @@ pub fn run(args: Args) -> Result<()> {
     let perform = |mut trace: Option<&mut dyn Write>| {
         let mut bot = Bot::join(&args, actor)?;
         bot.wait_for(if args.alone { &[] } else { scene.actors() })?;
+        let recorder =
+            args.record.as_ref().map(|folder| RoomRecorder::start(folder, &mut bot.peer));
+        let mut recorder = recorder.transpose()?;
         bot.play(scene.duration(), args.repeat, |seconds, peer| {
+            recorder.as_mut().map_or(Ok(()), |recorder| recorder.record(seconds, peer))?;
             let Some((out, path)) = trace.as_mut().zip(args.trace.as_ref()) else { return Ok(()) };
             trace::write_screen(out, seconds, peer, |name| kept.is_empty() || kept.contains(&name))
                 .with_context(|| format!("cannot write {}", path.display()))
         })?;
+        if let Some(recorder) = recorder {
+            eprintln!("recorded {}", recorder.finish(&mut bot.peer)?.display());
+        }
         bot.leave();
         Ok(())
     };

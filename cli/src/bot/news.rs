@@ -9,6 +9,7 @@ use handfast_transport::{self as transport, Outfit};
 pub struct News {
     /// Kept here, because the peer has forgotten a player by the time that it says they left.
     names: BTreeMap<PlayerId, String>,
+    recorders: Vec<PlayerId>,
     has_joined: bool,
 }
 
@@ -33,6 +34,10 @@ impl News {
     }
 
     pub fn of_peer(&mut self, peer: &Peer) {
+        for (_, name) in peer.recorders().filter(|(player, _)| !self.recorders.contains(player)) {
+            eprintln!("{name} is recording the room");
+        }
+        self.recorders = peer.recorders().map(|(player, _)| player).collect();
         for event in peer.events() {
             match *event {
                 Event::Joined(player) => {

@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(long, value_name = "ADDR")]
     vmc_out: Option<String>,
     /// What to follow when VMC brings both devices and a whole pose
-    #[arg(long, value_enum, default_value = "auto")]
+    #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     follow: Follow,
     /// Use this calibration if the file exists, and save any new one there
     #[arg(long, value_name = "FILE")]
@@ -72,7 +72,9 @@ pub struct Args {
 enum Follow {
     /// The devices once they give three roles, and the pose until then
     Auto,
+    /// Never the pose
     Devices,
+    /// Never the devices
     Pose,
 }
 

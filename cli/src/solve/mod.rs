@@ -30,8 +30,6 @@ pub use soloist::Soloist;
 pub struct Args {
     /// From `handfast capture`, `handfast trackers` or the app
     take: PathBuf,
-    #[command(flatten)]
-    body: BodyArgs,
     /// Use this saved calibration for a raw take, until the take gives another
     #[arg(long, value_name = "FILE")]
     calibration: Option<PathBuf>,
@@ -50,6 +48,8 @@ pub struct Args {
     /// The frame of --clip at time 0
     #[arg(long, value_name = "K", default_value_t = 0, requires = "clip")]
     start_frame: usize,
+    #[command(flatten)]
+    body: BodyArgs,
 }
 
 fn motion_file(text: &str) -> Result<PathBuf, &'static str> {

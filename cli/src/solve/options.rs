@@ -21,7 +21,7 @@ pub struct BodyArgs {
     #[arg(long, value_name = "M")]
     pub scale: Option<f32>,
     /// How the performer is sized to the avatar
-    #[arg(long, value_enum, default_value = "height")]
+    #[arg(long, value_enum, ignore_case = true, default_value = "height")]
     fit: FitBy,
     /// How far the real floor is above the tracked one
     #[arg(long, value_name = "METRES", default_value_t = 0.0, allow_negative_numbers = true, value_parser = within::<f32>(-10.0..=10.0))]
@@ -30,7 +30,7 @@ pub struct BodyArgs {
     #[arg(long, value_name = "STRENGTH", default_value_t = 1.0, value_parser = within::<f32>(0.0..=20.0))]
     smoothing: f32,
     /// Which end of the spine stays on its tracker when the avatar cannot reach both
-    #[arg(long, value_enum, default_value = "head")]
+    #[arg(long, value_enum, ignore_case = true, default_value = "head")]
     lock: Locked,
     /// Frames a second in a motion file
     #[arg(long, value_name = "N", default_value_t = 90.0, value_parser = within::<f32>(1.0..=1000.0))]

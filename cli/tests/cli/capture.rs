@@ -1,10 +1,10 @@
-//! `capture`, fed over loopback in real time.
+//! `capture`, fed over loopback in real time, and a bot that records its room.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::io::BufReader;
 use std::net::UdpSocket;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use handfast::avatars::{Clip, Options};
@@ -13,58 +13,42 @@ use handfast::tracking::Take;
 use handfast_transport::VmcOutput;
 use serde_json::Value;
 
+use crate::bots::{bot, long_hold, signal, text};
+use crate::network::Host;
+use crate::process::{PATIENCE, Process};
 use crate::solve::{Frame, apart, frames};
 use crate::support::{fails, handfast, python, shared, succeeds};
 
-/// A process that does not outlive its test.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        // It may have ended already.
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
 /// A capture that listens on two free ports.
 struct Capture {
-    process: Running,
+    process: Process,
     ports: [String; 2],
-    log: BufReader<std::process::ChildStderr>,
 }
 
 impl Capture {
     fn start(mut command: Command, folder: &Path, options: &str) -> Self {
         command.current_dir(folder).args(["capture", "--vmc-in", "0", "--osc-in", "127.0.0.1:0"]);
-        command.args(options.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut process = Running(command.spawn().unwrap());
-        let mut log = BufReader::new(process.0.stderr.take().unwrap());
-        let mut lines = log.by_ref().lines().map(Result::unwrap);
-        let ports = [(); 2].map(|()| {
-            lines
-                .find_map(|line| Some(line.strip_prefix("listening on 127.0.0.1:")?.into()))
-                .unwrap()
-        });
-        Self { process, ports, log }
+        let mut process = Process::start(command.args(options.split(' ')));
+        let ports = [(); 2].map(|()| announced_port(&mut process));
+        Self { process, ports }
     }
 
-    /// Sends a whole pose by VMC, until `is_enough` or the capture ends.
-    fn feed_until(&mut self, is_enough: impl Fn() -> bool) {
+    /// Sends a whole pose by VMC, until the capture has said or done enough.
+    fn feed_until(&mut self, is_enough: impl Fn(&str) -> bool) {
         let (mut output, body) = (VmcOutput::new(&self.ports[0]).unwrap(), Skeleton::mannequin());
         let started = Instant::now();
-        while !is_enough() && self.process.0.try_wait().unwrap().is_none() {
-            assert!(started.elapsed().as_secs() < 120, "the capture goes on and on");
+        while !is_enough(&self.process.said) {
+            assert!(started.elapsed() < PATIENCE, "{}", self.process.said);
             output.send(0.0, &body, &Pose::rest(&body)).unwrap();
             std::thread::sleep(Duration::from_millis(15));
+            self.process.skip_said();
         }
     }
+}
 
-    /// The exit code, standard output and the rest of standard error.
-    fn end(mut self) -> (Option<i32>, String, String) {
-        let log = std::io::read_to_string(self.log).unwrap();
-        let printed = std::io::read_to_string(self.process.0.stdout.take().unwrap()).unwrap();
-        (self.process.0.wait().unwrap().code(), printed, log)
-    }
+fn announced_port(process: &mut Process) -> String {
+    process.wait_for("listening on 127.0.0.1:");
+    process.said.trim_end().rsplit(':').next().unwrap().into()
 }
 
 /// How many seconds a recording of any format holds.
@@ -95,8 +79,7 @@ fn a_port_in_use_and_silence_are_explained_and_older_files_stay() {
         taken.send_to(datagram, format!("127.0.0.1:{}", capture.ports[1])).unwrap();
     }
     let silent = format!("nothing has arrived on 127.0.0.1:{}", capture.ports[0]);
-    let (code, _, log) = capture.end();
-    assert_eq!(code, Some(1));
+    let log = capture.process.finish(1);
     assert!(log.contains(&silent) && log.contains("1 about other things, 1 unreadable"), "{log}");
     assert!(old.iter().all(|path| fs::read(path).unwrap() == b"dear"));
 }
@@ -110,7 +93,7 @@ fn a_killed_capture_keeps_all_but_its_last_second() {
         "-o a.jsonl -o a.bvh -o a.vrma -o a.glb --trace trace",
     );
     let trace = folder.path().join("trace");
-    capture.feed_until(|| fs::metadata(&trace).is_ok_and(|file| file.len() > 500_000));
+    capture.feed_until(|_| fs::metadata(&trace).is_ok_and(|file| file.len() > 500_000));
     drop(capture);
     let frames = frames(&trace);
     let captured = frames[frames.len() - 1].0 - frames[0].0;
@@ -128,9 +111,9 @@ fn a_file_that_cannot_grow_stops_the_capture_and_keeps_what_came_before() {
         .args(["-c", r#"trap '' XFSZ; ulimit -f 300; exec "$@""#, "sh"])
         .arg(handfast().get_program());
     let mut capture = Capture::start(limited, folder.path(), "-o a.jsonl -o a.bvh");
-    capture.feed_until(|| false);
-    let (code, _, log) = capture.end();
-    assert!(code == Some(1) && log.contains("cannot write a.jsonl"), "{log}");
+    capture.feed_until(|said| said.contains("error"));
+    let log = capture.process.finish(1);
+    assert!(log.contains("cannot write a.jsonl"), "{log}");
     let [take, motion] = ["a.jsonl", "a.bvh"].map(|name| seconds_in(&folder.path().join(name)));
     assert!(take > 1.0 && (take - motion).abs() < 1.0, "{take} s and {motion} s");
 }
@@ -141,7 +124,6 @@ fn script(name: &str) -> Command {
 
 /// Has `python-osc` play a real clip to a capture, and gives its summary and its log. In `folder`,
 /// `direct` is then the trace of the same take solved directly, and `live` that of the capture.
-#[cfg(unix)]
 fn perform(folder: &Path, mode: &str, options: &str) -> (Value, String) {
     fs::copy(shared("data/solo/dance-cmu-05_11.bvh"), folder.join("clip.bvh")).unwrap();
     let run = |line: &str| succeeds(handfast().current_dir(folder).args(line.split(' ')));
@@ -156,10 +138,8 @@ fn perform(folder: &Path, mode: &str, options: &str) -> (Value, String) {
     succeeds(
         script("performer.py").current_dir(folder).args(["ideal.jsonl", mode]).args(&capture.ports),
     );
-    succeeds(Command::new("sh").args(["-c", &format!("kill -INT {}", capture.process.0.id())]));
-    let (code, summary, log) = capture.end();
-    assert_eq!(code, Some(0), "{log}");
-    (serde_json::from_str(&summary).unwrap(), log)
+    let log = capture.process.interrupt();
+    (serde_json::from_str(log.lines().last().unwrap()).unwrap(), log)
 }
 
 /// The mean joint error of the trace `name` against `direct`, in centimetres. The two share no
@@ -187,19 +167,14 @@ fn error_cm(folder: &Path, name: &str) -> f32 {
 }
 
 #[test]
-#[cfg(unix)]
 #[ignore = "needs the test data and python-osc"]
 fn trackers_by_vmc_drive_the_body_and_an_independent_receiver_sees_it() {
     let folder = tempfile::tempdir().unwrap();
-    let mut marionette = Running(script("marionette.py").stdout(Stdio::piped()).spawn().unwrap());
-    let mut lines =
-        BufReader::new(marionette.0.stdout.take().unwrap()).lines().map_while(Result::ok);
-    let options = format!("--vmc-out {} -o raw.jsonl --calibration me.json", lines.next().unwrap());
-    let received = std::thread::spawn(|| {
-        lines.filter_map(|line| serde_json::from_str(&line).ok()).collect::<Vec<Value>>()
-    });
+    let mut marionette = Process::start(&mut script("marionette.py"));
+    let port = announced_port(&mut marionette);
+    let options = format!("--vmc-out {port} -o raw.jsonl --calibration me.json");
     let (summary, log) = perform(folder.path(), "vmc", &options);
-    drop(marionette);
+    marionette.skip_said();
 
     assert!(log.contains("calibrated | head leftHand rightHand hips"), "{log}");
     assert_eq!(summary["ports"][0]["dropped"], 0);
@@ -212,7 +187,9 @@ fn trackers_by_vmc_drive_the_body_and_an_independent_receiver_sees_it() {
     assert!(error_cm(folder.path(), "again") <= 1.0);
     assert!(fs::read_to_string(folder.path().join("me.json")).unwrap().contains("rightElbow"));
 
-    let (live, received) = (frames(&folder.path().join("live")), received.join().unwrap());
+    let live = frames(&folder.path().join("live"));
+    let received: Vec<Value> =
+        marionette.said.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect();
     let agrees = |frame: &&Value| {
         let (_, ours) = live
             .iter()
@@ -231,7 +208,6 @@ fn trackers_by_vmc_drive_the_body_and_an_independent_receiver_sees_it() {
 }
 
 #[test]
-#[cfg(unix)]
 #[ignore = "needs the test data and python-osc"]
 fn osc_trackers_in_a_space_of_their_own_join_a_vmc_head_and_hands() {
     let folder = tempfile::tempdir().unwrap();
@@ -247,7 +223,6 @@ fn osc_trackers_in_a_space_of_their_own_join_a_vmc_head_and_hands() {
 }
 
 #[test]
-#[cfg(unix)]
 #[ignore = "needs the test data and python-osc"]
 fn with_osc_alone_the_arms_are_said_to_be_estimated() {
     let folder = tempfile::tempdir().unwrap();
@@ -257,4 +232,23 @@ fn with_osc_alone_the_arms_are_said_to_be_estimated() {
         "{log}"
     );
     assert_eq!(summary["estimated"], serde_json::json!(["arms"]));
+}
+
+#[test]
+#[ignore = "needs root and iproute2"]
+fn a_bot_records_its_room_and_the_hold_plays_again() {
+    let (hub, folder) = (Host::hub(), tempfile::tempdir().unwrap());
+    let _server = signal(&hub, &[]);
+    let (duet, recording) = (long_hold(&folder, &[]), folder.path().join("recording"));
+    let mut a = bot(&hub, &duet, "a", &["--record", text(&recording)]);
+    let mut b = bot(&hub, &duet, "b", &[]);
+    b.wait_for("a is recording the room");
+    a.wait_for("holding");
+    std::thread::sleep(Duration::from_secs(3));
+    assert!(a.interrupt().contains("scene.toml"));
+
+    let figures =
+        succeeds(handfast().arg("replay").arg(recording.join("scene.toml")).arg("--json"));
+    let figures: Value = serde_json::from_str(&figures).unwrap();
+    assert!(figures["players"] == 2 && figures["touching_pct"].as_f64() > Some(90.0), "{figures}");
 }

@@ -1,4 +1,4 @@
-"""A VMC receiver. Prints its port, then each frame's time and joints, in Unity's world."""
+"""A VMC receiver. Prints its address, then each frame's time and joints, in Unity's world."""
 
 import json
 
@@ -46,7 +46,7 @@ def main() -> None:
     dispatcher.map("/VMC/Ext/Root/Pos", marionette.on_bone)
     dispatcher.map("/VMC/Ext/Bone/Pos", marionette.on_bone)
     server = BlockingOSCUDPServer(("127.0.0.1", 0), dispatcher)
-    print(server.server_address[1], flush=True)
+    print(f"listening on 127.0.0.1:{server.server_address[1]}", flush=True)
     server.serve_forever()
 
 

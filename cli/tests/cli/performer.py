@@ -78,11 +78,12 @@ def by_osc(head: Pose, devices: dict[str, Pose]) -> Iterator[Message]:
 
 def bundle(messages: Iterator[Message]) -> OscBundleBuilder:
     builder = OscBundleBuilder(IMMEDIATELY)
-    for address, arguments in [("/avatar/parameters/Other", [1.0]), *messages]:
+    unrelated: Message = ("/avatar/parameters/Other", [1.0])
+    for address, arguments in [unrelated, *messages]:
         message = OscMessageBuilder(address)
         for argument in arguments:
             message.add_arg(argument, "s" if isinstance(argument, str) else "f")
-        builder.add_content(message.build())  # type: ignore[arg-type]
+        builder.add_content(message.build())
     return builder
 
 

@@ -7,19 +7,19 @@ use super::{Stance, TPoseProblem};
 use crate::device::HANDS;
 use crate::{Device, DeviceKind};
 
-/// Where people strap each tracker, as two ends of a line `[out, up]` in head heights. Knee and
+/// Where people strap each tracker, as two ends of a line `[out, up]` in eye heights. Knee and
 /// elbow trackers sit on either side of their joint.
 const PLACES: [(Role, [f32; 2], [f32; 2]); 8] = [
-    (Role::Hips, [0.0, 0.55], [0.0, 0.64]),
+    (Role::Hips, [0.0, 0.55], [0.0, 0.69]),
     (Role::LeftFoot, [0.06, 0.02], [0.06, 0.1]),
     (Role::RightFoot, [0.06, 0.02], [0.06, 0.1]),
     (Role::LeftKnee, [0.06, 0.26], [0.06, 0.39]),
     (Role::RightKnee, [0.06, 0.26], [0.06, 0.39]),
-    (Role::Chest, [0.0, 0.73], [0.0, 0.84]),
+    (Role::Chest, [0.0, 0.76], [0.0, 0.84]),
     (Role::LeftElbow, [0.2, 0.87], [0.33, 0.87]),
     (Role::RightElbow, [0.2, 0.87], [0.33, 0.87]),
 ];
-/// A device further than this from every free place is not on the body, in head heights.
+/// A device further than this from every free place is not on the body, in eye heights.
 const REACH: f32 = 0.18;
 
 /// Each device's role. The assignment is the best as a whole, so that two feet close together
@@ -87,7 +87,7 @@ fn fit(device: &Device, place: usize, stance: &Stance) -> Option<f32> {
     let [start, end] = [start, end].map(|[out, up]| Vec3::new(out * sign, up, 0.0));
     // Straps go round the body, so being in front of a place or behind it says less.
     let squash = Vec3::new(1.0, 1.0, 0.7);
-    let position = stance.frame.local(device.pose.position) / stance.head_height * squash;
+    let position = stance.frame.local(device.pose.position) / stance.eye_height * squash;
     let nearest = Capsule { start, end, radius: 0.0 }.nearest_on_axis(position);
     let distance = position.distance(nearest) / REACH;
     let label = if device.kind.role() == Some(role) { 0.15 } else { 0.0 };

@@ -14,6 +14,8 @@ const NARROWEST: f32 = 0.6;
 /// The head's height over the floor, in spans: what people have, and what is usual.
 const HEAD_HEIGHTS: RangeInclusive<f32> = 0.8..=1.6;
 const USUAL_HEAD_HEIGHT: f32 = 1.05;
+/// The usual height of the shoulders, in eye heights.
+const SHOULDER_HEIGHT: f32 = 0.87;
 /// The height of a tracker on a foot or ankle, in metres: what is possible, and what is usual.
 const FOOT_HEIGHTS: RangeInclusive<f32> = -0.05..=0.3;
 const USUAL_FOOT_HEIGHT: f32 = 0.08;
@@ -40,8 +42,8 @@ pub enum TPoseProblem {
 pub(crate) struct Stance {
     /// On the floor under the body, which faces its +Z.
     pub frame: Isometry,
-    /// Of the head's device over the floor, in metres.
-    pub head_height: f32,
+    /// Over the floor, in metres.
+    pub eye_height: f32,
     /// Indices of devices.
     pub head: Option<usize>,
     pub hands: Option<[usize; 2]>,
@@ -91,7 +93,8 @@ impl Stance {
         let facing = Quat::from_rotation_y(heading::from_left(at(hands[0]) - at(hands[1])));
         Some(Self {
             frame: Isometry::new(middle.with_y(floor), facing),
-            head_height: at(head).y - floor,
+            // The head's device may be as low as the top of the neck.
+            eye_height: (at(head).y - floor).max((middle.y - floor) / SHOULDER_HEIGHT),
             head: Some(head),
             hands: Some(hands),
         })
@@ -107,7 +110,12 @@ impl Stance {
         let head_height = top.map_or(AVERAGE_HEAD_HEIGHT, |top| top - floor);
         let facing = Quat::from_rotation_y(facing_without_hands(devices, head)?);
         let frame = Isometry::new(middle.with_y(floor), facing);
-        (head_height > NARROWEST).then_some(Self { frame, head_height, head, hands: None })
+        (head_height > NARROWEST).then_some(Self {
+            frame,
+            eye_height: head_height,
+            head,
+            hands: None,
+        })
     }
 }
 

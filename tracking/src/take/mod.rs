@@ -16,6 +16,8 @@ pub use write::TakeWriter;
 
 const FORMAT: &str = "handfast-take";
 const VERSION: u64 = 1;
+/// Past this many devices, reader and writer both forget what was said `about` them.
+const MOST_DESCRIBED: usize = 4096;
 
 /// Why a take cannot be read. The caller adds the file's name.
 #[derive(Debug, thiserror::Error)]

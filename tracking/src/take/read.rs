@@ -6,15 +6,13 @@ use handfast_ik::{Fingers, Role};
 
 use super::json::{self, Object, field, typed};
 use super::write::Description;
-use super::{Controls, FORMAT, TakeError, TakeHeader, TakeLine, VERSION};
+use super::{Controls, FORMAT, MOST_DESCRIBED, TakeError, TakeHeader, TakeLine, VERSION};
 use crate::{Device, MAX_DEVICES};
 
 /// The longest line, in bytes.
 const LONGEST_LINE: u64 = 1 << 20;
 /// The longest time from one line to the next, in seconds.
 const LONGEST_GAP: f64 = 3600.0;
-/// The most devices that one take may describe.
-const MOST_DESCRIBED: usize = 4096;
 
 /// Reads a take line by line, in constant memory.
 ///
@@ -47,6 +45,9 @@ impl<R: BufRead> TakeReader<R> {
             Ok(Some(header)) => header,
             Err(_) | Ok(None) if reader.buffer.contains(&0) && reader.line == 1 => {
                 return Err(reader.fault("a take must be saved as UTF-8 text".into()));
+            }
+            Err(_) | Ok(None) if reader.buffer.windows(3).any(|bytes| bytes == b"}\r{") => {
+                return Err(reader.fault("lines must end in LF or CRLF, not in CR alone".into()));
             }
             Err(TakeError::Io(error)) => return Err(error.into()),
             _ => return Err(TakeError::NotATake),
@@ -115,7 +116,7 @@ impl<R: BufRead> TakeReader<R> {
     }
 
     fn decode(&mut self, object: &Object) -> Result<TakeLine, String> {
-        let time: f64 = typed(object, "t")?.ok_or(r#"it has no time "t""#)?;
+        let time: f64 = typed(object, "t")?.ok_or(r#"its time "t" is missing or not finite"#)?;
         match self.time.replace(time) {
             Some(last) if time < last => {
                 return Err(format!("time goes back from {last} to {time}"));
@@ -137,7 +138,7 @@ impl<R: BufRead> TakeReader<R> {
 
         self.described.extend(typed::<BTreeMap<_, _>>(object, "about")?.unwrap_or_default());
         let devices = json::poses(object, "devices")?;
-        if devices.len() > MAX_DEVICES || self.described.len() > MOST_DESCRIBED {
+        if devices.len() > MAX_DEVICES {
             return Err(format!("a take has at most {MAX_DEVICES} devices at a time"));
         }
         for (serial, pose) in devices {
@@ -148,6 +149,9 @@ impl<R: BufRead> TakeReader<R> {
                 }
                 None => Device::new(serial, pose),
             });
+        }
+        if self.described.len() > MOST_DESCRIBED {
+            self.described.clear();
         }
         Ok(line)
     }

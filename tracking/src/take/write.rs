@@ -5,7 +5,7 @@ use std::sync::Arc;
 use handfast_ik::{Isometry, Trackers};
 use serde::{Deserialize, Serialize};
 
-use super::{Controls, FORMAT, TakeHeader, VERSION};
+use super::{Controls, FORMAT, MOST_DESCRIBED, TakeHeader, VERSION};
 use crate::device::plausible;
 use crate::{Calibration, Device, DeviceKind, MAX_DEVICES, Source};
 
@@ -90,6 +90,9 @@ impl<W: Write> TakeWriter<W> {
         }
         put(&mut self.line, "about", Some(&news).filter(|news| !news.is_empty()))?;
         self.described.append(&mut news);
+        if self.described.len() > MOST_DESCRIBED {
+            self.described.clear();
+        }
 
         let is_due = time - self.calibrated_at >= CALIBRATION_EVERY;
         if is_due && calibration.is_some() && calibration != self.calibration.as_ref() {

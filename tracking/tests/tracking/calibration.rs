@@ -55,6 +55,29 @@ fn any_subset_of_the_body_trackers_works() {
 }
 
 #[test]
+fn a_high_waist_is_no_chest_and_a_head_or_hands_on_their_joints_place_the_body() {
+    let mannequin = Skeleton::mannequin();
+    let high_waisted = |bone| match bone {
+        Bone::Hips | Bone::Spine => Some(Vec3::Y * 1.12),
+        _ => Some(mannequin.rest(bone)),
+    };
+    let body = Skeleton::new(high_waisted).unwrap();
+    let strap = Vec3::new(0.0, 0.02, 0.05);
+    for on_joints in [&[Role::Head][..], &[Role::LeftHand, Role::RightHand]] {
+        let device = |role: Role| {
+            let position =
+                body.rest(role.bone()) + if on_joints.contains(&role) { Vec3::ZERO } else { strap };
+            Device::new(format!("device {}", role as usize), Isometry::at(position))
+        };
+        let devices = &Role::ALL.map(device)[..6];
+        let mut tracking = Tracking::new(&body, unfiltered());
+        let trackers = (0..10).map(|step| tracking.update(0.1 * f64::from(step), devices));
+        let trackers = trackers.fold(Trackers::default(), |_, latest| latest);
+        assert!(worst_error(&trackers, &Pose::rest(&body), 6) < 1e-4, "{on_joints:?}");
+    }
+}
+
+#[test]
 fn a_sloppy_t_pose_still_gives_every_role() {
     let (body, mut studio) = mannequin_studio(11, 4);
     let mut local = [Quat::IDENTITY; Bone::COUNT];

@@ -109,6 +109,22 @@ fn devices_keep_their_kind_source_and_odd_serials() {
 }
 
 #[test]
+fn a_take_stays_readable_through_thousands_of_passing_devices() {
+    let at = |number: u32| {
+        let device =
+            |serial: String| Device::new(serial, Isometry::IDENTITY).with_source(Source::Vmc);
+        [device("constant".into()), device(format!("passing {number}"))]
+    };
+    let mut writer = TakeWriter::new(Vec::new(), &TakeHeader::default()).unwrap();
+    for number in 0..10_000 {
+        writer.devices(number.into(), &at(number), None, &Controls::default()).unwrap();
+    }
+    let bytes = writer.finish().unwrap();
+    let lines = TakeReader::new(&bytes[..]).unwrap().map(|line| line.unwrap().devices);
+    assert!(lines.eq((0..10_000).map(at)));
+}
+
+#[test]
 fn a_take_cut_at_any_byte_keeps_every_whole_line() {
     let first_line_ends = CLEAN.find("}}\n").unwrap() + 2;
     for cut in first_line_ends..CLEAN.len() - 1 {
@@ -164,7 +180,8 @@ fn a_bad_take_names_its_line_and_cause() {
         (CLEAN.replace("[2, 1.5,", "[2,"), r#"line 3: "head" must be seven numbers"#),
         (CLEAN.replace("1.0", "-1.0"), "line 3: time goes back"),
         (CLEAN.replace("1.0", "1e9"), "line 3: time jumps"),
-        (CLEAN.replace("\"t\": 0.0,", ""), "line 2: it has no time"),
+        (CLEAN.replace("\"t\": 0.0,", ""), r#"line 2: its time "t" is missing"#),
+        (CLEAN.replace('\n', "\r"), "CR alone"),
         (CLEAN.replacen("}}", "", 1), "line 2: not a JSON object"),
         (CLEAN.replace("0.0", &"[".repeat(100_000)), "line 2: not a JSON object"),
         (CLEAN.replace("0.0", &" ".repeat(1 << 20)), "line 2: the line is over 1 MiB"),

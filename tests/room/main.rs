@@ -1,0 +1,3 @@
+//! Players in the simulated room.
+
+mod record;
