@@ -13,6 +13,7 @@ use handfast::sim::FRAME_RATE;
 use handfast::{Peer, Settings, trace};
 use handfast_transport::{Address, Client, Error, Event, Identity, Options, Wardrobe};
 
+use crate::arguments::keep_apart;
 use crate::interrupt::Interrupt;
 use crate::link::LinkArgs;
 use crate::metronome::Metronome;
@@ -72,6 +73,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    keep_apart(
+        [&args.scene].into_iter().chain(&args.identity).chain(&args.authority),
+        &args.trace,
+    )?;
     let scene = Scene::open(&args.scene)?;
     let find = |name: &str| scene.actor(name).with_context(|| args.scene.display().to_string());
     let actor = find(&args.player)?;

@@ -13,6 +13,7 @@ use cpu_time::ProcessTime;
 use handfast::net::{Topology, limits};
 use handfast_transport::{Address, Cluster, Identity, Options, PublicKey};
 
+use crate::arguments::within;
 use crate::interrupt::Interrupt;
 use crate::metronome::Metronome;
 use crate::output;
@@ -35,13 +36,11 @@ pub struct Args {
     /// The room: ws://HOST:PORT/ROOM, wss:// or nats://
     url: Address,
     /// How many dancers; they stand as couples on a 2.5 m grid
-    #[arg(long, value_name = "N", default_value_t = 20)]
-    #[arg(value_parser = clap::value_parser!(u16).range(2..=limits::RELAYED_PLAYERS as i64))]
-    bots: u16,
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = within(2..=limits::RELAYED_PLAYERS))]
+    bots: usize,
     /// How long to measure, once all have met
-    #[arg(long, value_name = "S", default_value_t = 30)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    seconds: u32,
+    #[arg(long, value_name = "S", default_value_t = 30.0, value_parser = within(1.0..=86_400.0))]
+    seconds: f64,
     /// A relay's folder. The bots are admitted there for the run, and use all of its nodes
     #[arg(long, value_name = "FOLDER")]
     cluster: Option<PathBuf>,
@@ -75,10 +74,10 @@ pub fn run(args: Args) -> Result<()> {
         }
     };
     let floor = Floor::new(address, options, identities, Dance::rehearse());
-    let dancers = (0..args.bots.into()).map(|place| Dancer::join(&floor, place)).collect();
+    let dancers = (0..args.bots).map(|place| Dancer::join(&floor, place)).collect();
     let mut crowd = Crowd { dancers, metronome: Metronome::start(FRAME_RATE), interrupt };
 
-    let figures = crowd.measure(args.seconds.into());
+    let figures = crowd.measure(args.seconds);
     crowd.dancers.drain(..).for_each(Dancer::leave);
     // Time for the goodbyes to go out, before the bots lose their admission.
     thread::sleep(std::time::Duration::from_millis(500));

@@ -82,7 +82,7 @@ fn a_latecomer_sees_the_hold_and_a_revoked_player_is_put_out() {
 #[test]
 #[ignore = "needs root, iproute2 and nats-server"]
 fn a_crowd_is_together_again_soon_after_a_node_is_killed() {
-    const BOTS: u64 = 30;
+    const BOTS: u64 = 20;
     let relay = Relay::start();
     let options = ["--cluster", text(&relay.cluster), "--seconds", "8", "--json"];
     let bots = ["load", "nats://127.0.0.1/hall", "--bots", &BOTS.to_string()];

@@ -31,6 +31,9 @@ const GONE: Duration = Duration::from_millis(1500);
 const DEAD: Duration = Duration::from_secs(30);
 /// Attempts overlap, because one needs many round trips, yet none outlives a blocked start.
 const ATTEMPT_INTERVAL: Duration = Duration::from_secs(3);
+/// Until a first link opens, each interval is longer by that much, up to this. A machine that is
+/// slow to open a roomful of links would otherwise be kept ever busier.
+const SLOWEST_ATTEMPTS: Duration = Duration::from_secs(12);
 const ATTEMPT_LIFETIME: Duration = Duration::from_secs(15);
 const MAX_ATTEMPTS: usize = 6;
 const KNOCK_INTERVAL: Duration = Duration::from_secs(1);
@@ -43,6 +46,8 @@ pub(super) struct Neighbour {
     /// Links that are still opening, oldest first.
     attempts: Vec<Link>,
     next_attempt: Instant,
+    /// The last interval between attempts, if they have never had a link.
+    backoff: Option<Duration>,
     /// When to report that no link opens.
     no_path_at: Option<Instant>,
     conduct: Conduct,
@@ -64,6 +69,7 @@ impl Neighbour {
             open: None,
             attempts: Vec::new(),
             next_attempt: now,
+            backoff: Some(Duration::ZERO),
             no_path_at: None,
             conduct: Conduct::new(id),
             offers: Allowance::new(1.0, 10.0),
@@ -73,6 +79,7 @@ impl Neighbour {
     pub fn set_seated(&mut self, seated: bool, now: Instant) {
         self.seated = seated;
         self.next_attempt = now;
+        self.backoff = self.backoff.and(Some(Duration::ZERO));
         self.no_path_at = seated.then_some(now + ATTEMPT_LIFETIME);
     }
 
@@ -158,6 +165,7 @@ impl Neighbour {
                 let beaten = if self.is_mine_to_offer(cx) { self.attempts.len() } else { index };
                 self.attempts.drain(..beaten);
                 self.open = Some(OpenLink { link, opened: now, heard: now, spoke: now });
+                self.backoff = None;
                 cx.post.inbox.post(Event::Connected(self.id));
             }
             (Happening::Received(delivery, bytes), _, Some(open)) => {
@@ -184,7 +192,8 @@ impl Neighbour {
             return;
         }
         if self.is_mine_to_offer(cx) {
-            self.next_attempt = now + ATTEMPT_INTERVAL;
+            self.backoff = self.backoff.map(|last| (last + ATTEMPT_INTERVAL).min(SLOWEST_ATTEMPTS));
+            self.next_attempt = now + self.backoff.unwrap_or(ATTEMPT_INTERVAL);
             if let Some(link) = self.start(cx, u64::from_le_bytes(random())) {
                 link.offer();
             }

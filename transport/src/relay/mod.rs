@@ -12,7 +12,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use async_nats::{Client, ServerError, Subscriber, connection::State};
+use async_nats::{
+    Client, ClientError, ConnectErrorKind, Event as Incident, ServerError, Subscriber,
+    connection::State,
+};
 use futures::StreamExt;
 use handfast_net::{Delivery, PlayerId, Recipient, Subscription};
 use tokio::{sync::mpsc, time::timeout};
@@ -60,12 +63,7 @@ pub(crate) async fn run(
 }
 
 /// Reports interruptions, which the client mends by itself, until the cluster refuses this player.
-async fn watch(
-    address: &Address,
-    incidents: &mut mpsc::Receiver<async_nats::Event>,
-    post: &Post,
-) -> Error {
-    use async_nats::Event as Incident;
+async fn watch(address: &Address, incidents: &mut mpsc::Receiver<Incident>, post: &Post) -> Error {
     let mut interrupted = false;
     while let Some(incident) = incidents.recv().await {
         match incident {
@@ -77,9 +75,7 @@ async fn watch(
                 interrupted = false;
                 post.inbox.post(Event::Joined);
             }
-            Incident::ServerError(error) if is_refusal(&error) => {
-                return address.refused(Refusal::NotAdmitted);
-            }
+            _ if is_refusal(&incident) => return address.refused(Refusal::NotAdmitted),
             Incident::Closed => break,
             other => log::debug!("{address:?}: {other}"),
         }
@@ -87,11 +83,17 @@ async fn watch(
     address.unreachable("the connection was closed")
 }
 
-fn is_refusal(error: &ServerError) -> bool {
-    match error {
-        ServerError::AuthorizationViolation => true,
-        ServerError::Other(text) => text.to_lowercase().contains("permissions violation"),
-        ServerError::SlowConsumer(_) => false,
+fn is_refusal(incident: &Incident) -> bool {
+    match incident {
+        Incident::ServerError(ServerError::AuthorizationViolation) => true,
+        Incident::ServerError(ServerError::Other(text)) => {
+            text.to_lowercase().contains("permissions violation")
+        }
+        // How a refused reconnection is reported, after which the client would go on trying.
+        Incident::ClientError(ClientError::Other(text)) => {
+            *text == ConnectErrorKind::AuthorizationViolation.to_string()
+        }
+        _ => false,
     }
 }
 

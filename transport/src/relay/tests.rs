@@ -57,7 +57,6 @@ async fn a_player_can_neither_speak_for_another_nor_read_their_inbox() {
     let mut refusals = 0;
     while refusals < 2 {
         let incident = timeout(JOIN_TIMEOUT, reported.recv()).await.unwrap().unwrap();
-        refusals +=
-            u32::from(matches!(incident, async_nats::Event::ServerError(e) if is_refusal(&e)));
+        refusals += u32::from(is_refusal(&incident));
     }
 }
