@@ -56,3 +56,7 @@ struct EnginesPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/trackers.md")]
 struct TrackersPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/wire.md")]
+struct WirePage;

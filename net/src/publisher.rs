@@ -127,7 +127,9 @@ impl Publisher {
             return None;
         }
         let time = if self.published_at > self.ticked_at { self.published_at } else { now };
-        (self.tick, self.ticked_at) = (self.tick + 1, now);
+        // Frames that are slower than ticks skip some, so that the slower paces keep their rates.
+        let ticks = ((now - self.ticked_at + EARLY) / TICK).clamp(1.0, REFRESH_TICKS as f64);
+        (self.tick, self.ticked_at) = (self.tick + ticks as u64, now);
         let is_on_schedule = now - self.next_tick < TICK / 2.0;
         self.next_tick = if is_on_schedule { self.next_tick } else { now } + TICK;
         self.latest.pose.place_joints(skeleton);

@@ -3,6 +3,7 @@ use handfast_ik::{Isometry, Side, Skeleton};
 use handfast_interaction::{BasePose, HoldState, PlayerId};
 
 use crate::link::{Link, Liveness, Presence};
+use crate::playback::Playhead;
 use crate::{Profile, Statistics};
 
 /// Another player, as of the session's last [`advance`](crate::Session::advance).
@@ -15,6 +16,10 @@ pub struct Remote<'a> {
 impl<'a> Remote<'a> {
     pub(crate) fn of(link: &'a Link) -> Option<Self> {
         link.presence.as_ref().map(|presence| Self { link, presence })
+    }
+
+    fn playhead(self) -> Option<&'a Playhead> {
+        self.presence.playback.playhead()
     }
 
     /// Who they are.
@@ -39,7 +44,7 @@ impl<'a> Remote<'a> {
 
     /// The time of that pose on their own clock, in seconds.
     pub fn time(self) -> Option<f64> {
-        self.presence.playback.time()
+        self.playhead().map(|at| at.time)
     }
 
     /// Their tracking space at that time, to within a centimetre.
@@ -49,18 +54,17 @@ impl<'a> Remote<'a> {
 
     /// How fast it was moving, in metres a second. Zero once the body has frozen for lack of news.
     pub fn origin_velocity(self) -> Vec3 {
-        let playback = &self.presence.playback;
-        playback.context().filter(|_| !playback.is_frozen()).map_or(Vec3::ZERO, |c| c.velocity)
+        self.playhead().filter(|at| !at.is_frozen()).map_or(Vec3::ZERO, |at| at.context.velocity)
     }
 
     /// Whether the pose has just cut to another place. True for one advance.
     pub fn teleported(self) -> bool {
-        self.presence.playback.has_cut()
+        self.playhead().is_some_and(|at| at.has_cut)
     }
 
     /// The bytes that they published with that pose.
     pub fn payload(self) -> &'a [u8] {
-        self.presence.playback.context().map_or(&[], |context| &context.payload)
+        self.playhead().map_or(&[], |at| &at.context.payload)
     }
 
     /// The newest hold of one hand, which may be ahead of the pose: compare its time with

@@ -1,3 +1,8 @@
 //! Players in the simulated room.
 
+mod crowd;
+mod faults;
+mod floor;
+mod memory;
+mod network;
 mod record;

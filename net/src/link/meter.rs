@@ -5,6 +5,8 @@ use crate::wire::packet::{Part, Pong, RoomReport, Stamp};
 
 /// Packets that are remembered in order to drop their duplicates.
 const REMEMBERED: usize = 32;
+/// No frame is this many seconds quicker than its sender's others.
+const TOO_EARLY: f64 = 1.0;
 /// Seconds between the first few pings.
 const EAGER: f64 = 0.7;
 
@@ -31,15 +33,24 @@ pub struct Meter {
 
 impl Meter {
     /// The sender's time of a packet that has just arrived.
-    pub fn clock(&mut self, now: f64, stamp: Stamp, is_frame: bool) -> f64 {
-        let time = stamp.near(now - self.transit);
-        if is_frame {
-            let surprise = now - time - self.transit;
-            self.transit += surprise.clamp(-0.5, 0.5) / 16.0;
-            let jitter = &mut self.statistics.jitter;
-            *jitter += (surprise.abs().min(1.0) - *jitter) / 32.0;
+    pub fn time(&self, now: f64, stamp: Stamp) -> f64 {
+        stamp.near(now - self.transit)
+    }
+
+    /// Learns from a frame's arrival, and returns whether its time can be believed.
+    ///
+    /// One that seems far too quick is from another run of their program, unless it `is_proven`
+    /// to be of this link. Then it is their greeting that was slow.
+    pub fn time_frame(&mut self, now: f64, time: f64, is_proven: bool) -> bool {
+        let surprise = now - time - self.transit;
+        if surprise < -TOO_EARLY {
+            self.transit += if is_proven { surprise } else { 0.0 };
+            return is_proven;
         }
-        time
+        self.transit += surprise.clamp(-0.5, 0.5) / 16.0;
+        let jitter = &mut self.statistics.jitter;
+        *jitter += (surprise.abs().min(1.0) - *jitter) / 32.0;
+        true
     }
 
     /// Whether an unreliable packet has been here already.

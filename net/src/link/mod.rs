@@ -148,7 +148,9 @@ impl Link {
         let silence = now - *self.heard_at.get_or_insert(now);
         let Some(presence) = &mut self.presence else { return };
         presence.playback.advance(now);
-        presence.origin = presence.playback.place(&presence.profile.skeleton, &mut presence.pose.0);
+        let Presence { playback, profile, pose, .. } = presence;
+        presence.origin =
+            playback.playhead().map(|at| at.value().place(&profile.skeleton, &mut pose.0));
         let liveness = if silence > LOST {
             Liveness::Lost
         } else if silence > SILENT.0.max(SILENT.1 * presence.pace.max(slowest).interval()) {

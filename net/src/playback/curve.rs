@@ -97,12 +97,6 @@ pub struct Curve {
 }
 
 impl Curve {
-    /// Stays at `value`.
-    pub fn resting(time: f64, value: Lanes) -> Self {
-        let knot = Knot { time, value, slope: Lanes::ZERO };
-        Self { start: knot.clone(), end: knot }
-    }
-
     pub fn value(&self, time: f64) -> Lanes {
         let Some((t, span)) = self.progress(time) else { return self.end.value.clone() };
         let u = 1.0 - t;

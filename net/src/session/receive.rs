@@ -11,8 +11,6 @@ use crate::wire::pose::Decoded;
 use crate::wire::{Corrupt, hold, pose};
 use crate::{Event, PROTOCOL_VERSION, limits};
 
-/// A frame that seems this many seconds quicker than its sender's others is from another run.
-const TOO_EARLY: f64 = 1.0;
 /// Seconds for which a near stream's frame makes those of the far stream needless.
 const NEAR_LASTS: f64 = 0.25;
 /// Ten thousand years, in seconds: beyond any clock, and within what a stamp can resolve.
@@ -132,10 +130,10 @@ impl Session {
         }
         link.meter.received =
             link.meter.received.wrapping_add(u16::from(!is_streamed && !is_reliable));
-        let time = link.meter.clock(now, update.stamp, update.frame.is_some());
+        let time = link.meter.time(now, update.stamp);
         link.heard_at = Some(now);
-        if let Some((frame, pace)) =
-            update.frame.filter(|_| now - time > link.meter.transit - TOO_EARLY)
+        if let Some((frame, pace)) = update.frame
+            && link.meter.time_frame(now, time, proof.is_some())
             && let Some(presence) = &mut link.presence
         {
             presence.take_frame(now, time, (frame, pace), pose, is_streamed);

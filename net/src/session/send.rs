@@ -13,8 +13,6 @@ use crate::{Delivery, Outgoing, Recipient, Traffic, limits};
 
 /// Seconds of the upload budget that may be spent at once.
 const BURST: f64 = 0.2;
-/// Greetings and reliable bytes wait while less of the burst than this is left, for poses' sake.
-const RESERVE: f64 = 0.4;
 /// The most segments for one player in one frame.
 const SEGMENTS: usize = 4;
 /// Seconds between pings: usually, and to the distant players of a relayed room.
@@ -25,6 +23,16 @@ const LOSSY: f32 = 0.03;
 const STREAM_COPIES: u32 = 2;
 /// Copies of a goodbye, which nobody will be there to repeat.
 const GOODBYES: usize = 3;
+
+/// What the upload budget is spent on, the most urgent first.
+#[derive(Clone, Copy)]
+enum Expense {
+    Poses,
+    /// Greetings and the reliable stream.
+    Reliable,
+    Datagrams,
+    Avatars,
+}
 
 /// Packets that wait for the transport, and what they cost.
 #[derive(Debug)]
@@ -59,12 +67,15 @@ impl Outbox {
         link.meter.sent = link.meter.sent.wrapping_add(u16::from(delivery == Delivery::Unreliable));
     }
 
-    fn is_overdrawn(&self) -> bool {
-        self.budget.fullness() <= 0.0
-    }
-
-    fn has_spare(&self) -> bool {
-        self.budget.fullness() > RESERVE
+    /// Each expense leaves a share of the burst to those that are more urgent.
+    fn affords(&self, expense: Expense) -> bool {
+        let reserve = match expense {
+            Expense::Poses => 0.0,
+            Expense::Reliable => 0.3,
+            Expense::Datagrams => 0.4,
+            Expense::Avatars => 0.7,
+        };
+        self.budget.fullness() > reserve
     }
 
     pub fn read(&mut self) -> impl Iterator<Item = Outgoing<'_>> {
@@ -110,18 +121,22 @@ impl Session {
                 self.update(index, time, Some(self.links[index].id) == leader);
             }
         }
-        self.send_datagrams(now);
         self.in_turn(|session, index| session.send_segments(index, now));
+        self.send_datagrams(now);
     }
 
-    /// Serves links while the budget has some to spare, starting where it last ran out.
+    /// Serves links while the budget lasts, starting after the last one that sent anything.
     fn in_turn(&mut self, mut serve: impl FnMut(&mut Self, usize)) {
-        for _ in 0..self.links.len() {
-            if !self.outbox.has_spare() {
+        let (first, count) = (self.turn, self.links.len());
+        for index in (first..first + count).map(|turn| turn % count) {
+            if !self.outbox.affords(Expense::Reliable) {
                 return;
             }
-            self.turn = (self.turn + 1) % self.links.len();
-            serve(self, self.turn);
+            let sent = self.outbox.traffic.packets_sent;
+            serve(self, index);
+            if self.outbox.traffic.packets_sent != sent {
+                self.turn = index + 1;
+            }
         }
     }
 
@@ -152,7 +167,7 @@ impl Session {
     fn update(&mut self, index: usize, time: f64, is_clock_leader: bool) {
         let (is_relayed, tick) = (self.is_relayed(), self.publisher.tick());
         let link = &mut self.links[index];
-        if self.outbox.is_overdrawn() && !link.is_partner {
+        if !self.outbox.affords(Expense::Poses) && !link.is_partner {
             return;
         }
         let frame = (!is_relayed)
@@ -225,7 +240,7 @@ impl Session {
         let outbox = &mut self.outbox;
         if is_relayed {
             pack(now, beacon, parts([None; 2]), |update| {
-                if !outbox.is_overdrawn() {
+                if outbox.affords(Expense::Datagrams) {
                     outbox.push(Recipient::Far, Delivery::Unreliable, |bytes| update.write(bytes));
                 }
             });
@@ -236,7 +251,7 @@ impl Session {
             let Some(tag) = link.handshake.tag() else { continue };
             let wanted = [Some(link.id), is_relayed.then_some(link.id)];
             pack(now, Part::Tag(tag), parts(wanted), |update| {
-                if outbox.budget.fullness() > RESERVE / 2.0 {
+                if outbox.affords(Expense::Datagrams) {
                     outbox.send(link, Delivery::Unreliable, update);
                 }
             });
@@ -248,7 +263,7 @@ impl Session {
         // What is sent into an outage would pile up in the transport.
         let Some(tag) = link.handshake.tag().filter(|_| !link.is_lost()) else { return };
         for _ in 0..SEGMENTS {
-            if link.sender.is_idle() {
+            if link.sender.is_idle() && self.outbox.affords(Expense::Avatars) {
                 link.upload
                     .take_if(|upload| !upload.feed(self.profile.avatar.as_ref(), &mut link.sender));
             }
@@ -260,7 +275,7 @@ impl Session {
             let to = Recipient::Player(link.id);
             let size = self.outbox.push(to, Delivery::Reliable, |bytes| update.write(bytes));
             link.meter.statistics.bytes_sent += size as u64;
-            if !self.outbox.has_spare() {
+            if !self.outbox.affords(Expense::Reliable) {
                 return;
             }
         }

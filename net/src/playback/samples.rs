@@ -1,0 +1,85 @@
+//! The poses that have arrived, in order of their sender's time.
+
+use std::collections::VecDeque;
+use std::ops::Deref;
+
+use super::curve::Lanes;
+use crate::wire::pose::Context;
+
+/// Poses that are kept: the deepest buffer at the full rate, and two that have been played.
+const CAPACITY: usize = 24;
+/// Two times within this many seconds are the same moment.
+pub const INSTANT: f64 = 1e-4;
+
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub time: f64,
+    pub lanes: Lanes,
+    pub context: Context,
+    /// Whether it stands for a keep-alive.
+    pub is_still: bool,
+}
+
+#[derive(Debug)]
+pub struct Samples(VecDeque<Sample>);
+
+impl Default for Samples {
+    fn default() -> Self {
+        Self(VecDeque::with_capacity(CAPACITY))
+    }
+}
+
+impl Deref for Samples {
+    type Target = VecDeque<Sample>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl Samples {
+    pub fn insert(&mut self, sample: Sample) {
+        if self.len() == CAPACITY {
+            self.0.pop_front();
+        }
+        self.0.insert(self.after(sample.time), sample);
+    }
+
+    /// Drops those before `time`, but for the two that give a direction.
+    pub fn forget_before(&mut self, time: f64) {
+        while self.get(2).is_some_and(|sample| sample.time < time) {
+            self.0.pop_front();
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// The index of the first sample that is later than `time`.
+    pub fn after(&self, time: f64) -> usize {
+        self.partition_point(|sample| sample.time <= time + INSTANT)
+    }
+
+    /// The rate of change at a sample, whose lanes are given with the signs that are wanted.
+    pub fn slope(&self, index: usize, lanes: &Lanes) -> Lanes {
+        let sample = &self[index];
+        if sample.is_still || self.get(index + 1).is_some_and(|next| next.is_still) {
+            return Lanes::ZERO;
+        }
+        let towards = |offset: isize| {
+            let other = self.get(index.checked_add_signed(offset)?)?;
+            let seconds = (other.time - sample.time) as f32;
+            (other.context.cuts == sample.context.cuts)
+                .then(|| (lanes.slope(&other.lanes, seconds), seconds.abs()))
+        };
+        match (towards(-1), towards(1)) {
+            // The slope of the parabola through all three.
+            (Some((back, behind)), Some((forth, ahead))) => {
+                back.mix(ahead / (behind + ahead), &forth, behind / (behind + ahead))
+            }
+            (Some((slope, _)), None) | (None, Some((slope, _))) => slope,
+            (None, None) => Lanes::ZERO,
+        }
+    }
+}
