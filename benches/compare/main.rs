@@ -2,6 +2,7 @@
 //!
 //! Name groups to run only those: `cargo bench --bench compare -- solvers`.
 
+mod attractors;
 mod frame;
 mod solvers;
 mod timing;
@@ -12,7 +13,11 @@ type Ratios = Vec<(&'static str, f64)>;
 /// A group prints its own timings, and panics if what it timed gave wrong results.
 type Group = (&'static str, fn() -> Ratios);
 
-const GROUPS: &[Group] = &[("solvers", solvers::compare), ("frame", frame::compare)];
+const GROUPS: &[Group] = &[
+    ("solvers", solvers::compare),
+    ("attractors", attractors::compare),
+    ("frame", frame::compare),
+];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();

@@ -15,6 +15,10 @@ const STRIDE: f32 = 0.075;
 /// in a part of its quaternion.
 const REFIT: [f32; 2] = [0.001, 0.005];
 
+/// How far flesh gives under a finger, as a share of the body's height: 5 mm on an adult. Without
+/// it, a finger that starts flat on the other palm could not begin to close.
+const GIVE: f32 = 0.003;
+
 /// What a hand lies on.
 pub(crate) struct Touch<F> {
     pub target: Target,
@@ -92,8 +96,13 @@ fn stops(shape: &HandShape, side: Side, distance: impl Fn(Vec3) -> f32) -> Finge
     Fingers { curl: Finger::ALL.map(stop).map(|curl| curl.min(1.0)) }
 }
 
-/// From a point in a bone's frame to its flesh. A hand is a slab, as wide as its knuckles.
+/// From a point in a bone's frame to where its flesh would stop a finger.
 pub(crate) fn flesh_distance(skeleton: &Skeleton, bone: Bone, point: Vec3) -> f32 {
+    skin_distance(skeleton, bone, point) + GIVE * skeleton.height()
+}
+
+/// A hand is a slab, as wide as its knuckles.
+fn skin_distance(skeleton: &Skeleton, bone: Bone, point: Vec3) -> f32 {
     let Some(side) = bone.side().filter(|side| side.hand() == bone) else {
         return skeleton.capsule(bone).distance(point);
     };

@@ -9,6 +9,7 @@ mod link;
 mod memory;
 mod message;
 mod replicate;
+mod screen;
 mod store;
 mod table;
 #[cfg(test)]

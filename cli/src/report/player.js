@@ -47,7 +47,8 @@ class Panel {
     const height = Math.max(0.1, ...bodies.map(({ track }) => track.body.height));
     const centre = scale(hips.reduce(add, [0, 0, 0]), 1 / Math.max(hips.length, 1));
     const spread = Math.max(0, ...hips.map((p) => Math.hypot(p[0] - centre[0], p[2] - centre[2])));
-    return [[centre[0], Math.max(0.56 * height, centre[1]), centre[2]], Math.max(1.35 * height, 2 * spread + 0.6)];
+    const rise = 2 * Math.max(0, ...hips.map((p) => p[1] - centre[1]));
+    return [[centre[0], Math.max(0.56 * height, centre[1]), centre[2]], Math.max(1.35 * height + rise, 2 * spread + 0.6)];
   }
 
   draw() {

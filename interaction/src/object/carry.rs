@@ -1,19 +1,15 @@
 //! One frame of the objects: who has them, and where this screen shows them.
 
-use glam::{Quat, Vec3};
 use handfast_ik::{Isometry, Side};
 
 use super::entry::Entry;
 use super::fit::{Placed, fit};
 use super::flight::Swing;
 use super::link::Link;
+use super::screen::Source;
 use super::{Motion, ObjectEvent, Objects, Sharing, digest};
 use crate::{ObjectId, PlayerId};
 
-/// How long an object takes to go from where it was shown to where it now belongs, in seconds.
-const BLEND: f32 = 0.3;
-/// An object shown moving faster than this, in m/s, was teleported, and does not coast on.
-const FASTEST_COAST: f32 = 15.0;
 /// A report further ahead of its owner's pose than this, in seconds, is not waited for.
 const LONGEST_WAIT: f64 = 1.0;
 
@@ -29,105 +25,6 @@ pub(crate) struct Holder {
     pub palm: Isometry,
     /// A sliding hand keeps the object, but does not move it.
     pub sliding: bool,
-}
-
-/// What decides where an object is shown. Each change of it is blended.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Source {
-    /// Hands, by a digest of who they are and where they grip, and their number.
-    Hands(u64, usize),
-    /// It is held, but no hand that we see moves it.
-    Waiting,
-    /// This peer's physics.
-    Ours,
-    /// The reports of its owner.
-    Owner,
-}
-
-/// An object on this screen.
-#[derive(Clone, Debug)]
-pub(super) struct Screen {
-    pub shown: Placed,
-    /// The scale that it has, or is blending to.
-    pub scale: f32,
-    /// Whether any closed hand is on it.
-    pub held: bool,
-    /// The time on the owner's clock that was shown last.
-    pub played: f64,
-    /// Our hands have it by a claim of their own, which they can lose.
-    claimed: bool,
-    /// Our hands have lost it, and have yet to open.
-    lost: bool,
-    /// The one player who moves an object that is not carried together.
-    carrier: Option<PlayerId>,
-    source: Option<Source>,
-    velocity: Vec3,
-    swing: Swing,
-    blend: Option<Blend>,
-}
-
-/// The difference between what was shown and what should be, fading.
-#[derive(Clone, Copy, Debug)]
-struct Blend {
-    shift: Vec3,
-    turn: Quat,
-    growth: f32,
-    elapsed: f32,
-}
-
-impl Screen {
-    pub fn new(shown: Placed) -> Self {
-        Self {
-            shown,
-            scale: shown.scale,
-            held: false,
-            played: 0.0,
-            claimed: false,
-            lost: false,
-            carrier: None,
-            source: Some(Source::Owner),
-            velocity: Vec3::ZERO,
-            swing: Swing::default(),
-            blend: None,
-        }
-    }
-
-    /// The owner's word differs from what was shown, so the next frame blends to it.
-    pub fn correct(&mut self) {
-        self.source.take_if(|source| *source == Source::Owner);
-    }
-
-    /// The application has put it here.
-    pub fn cut_to(&mut self, pose: Isometry) {
-        self.shown = Placed { pose, scale: self.scale };
-        (self.source, self.blend) = (Some(Source::Ours), None);
-    }
-
-    fn show(&mut self, source: Source, target: Placed, dt: f32) {
-        let before = self.shown.pose.position;
-        if self.source.replace(source) != Some(source) {
-            self.blend = Some(Blend {
-                shift: before + self.velocity * dt - target.pose.position,
-                turn: self.shown.pose.rotation * target.pose.rotation.conjugate(),
-                growth: self.shown.scale - target.scale,
-                elapsed: 0.0,
-            });
-        }
-        self.shown = target;
-        self.blend.take_if(|blend| blend.elapsed + dt >= BLEND);
-        if let Some(blend) = &mut self.blend {
-            blend.elapsed += dt;
-            let done = blend.elapsed / BLEND;
-            let left = 1.0 - done * done * (3.0 - 2.0 * done);
-            let rest = Isometry::IDENTITY.lerp(Isometry::new(blend.shift, blend.turn), left);
-            self.shown.pose.position += rest.position;
-            self.shown.pose.rotation = (rest.rotation * target.pose.rotation).normalize();
-            self.shown.scale =
-                (target.scale + blend.growth * left).max(0.5 * target.scale.min(self.scale));
-        }
-        let velocity = (self.shown.pose.position - before) / dt;
-        self.velocity = if velocity.length() < FASTEST_COAST { velocity } else { Vec3::ZERO };
-    }
 }
 
 impl Objects {
@@ -191,10 +88,10 @@ impl Entry {
             && self.object.two_handed_scale.is_some();
         let reporting = link.report(self, holding, !hands.is_empty(), released || stretched);
 
-        let busy = self.screen.held || self.screen.blend.is_some() || self.adopt_at.is_some();
-        let awake = busy || flying || reporting;
+        let settling = self.screen.is_blending() || self.adopt_at.is_some();
+        let awake = self.screen.held || settling || flying || reporting;
         if !awake {
-            self.screen.velocity = Vec3::ZERO;
+            self.screen.halt();
         }
         awake
     }
@@ -283,18 +180,14 @@ impl Entry {
             self.screen.played = time;
             (source, pose) = match self.flight.at(time) {
                 Some(pose) if !state.held || self.flight.covers(time) => (Source::Owner, pose),
-                _ => (Source::Waiting, self.screen.shown.pose),
+                _ => (Source::Waiting, self.screen.goal),
             };
             if !state.held {
                 self.screen.scale = state.scale;
             }
             flying = !self.flight.is_over(time);
         } else if !hands.is_empty() {
-            (source, pose) = (Source::Waiting, self.screen.shown.pose);
-        }
-        if source == Source::Waiting {
-            self.screen.cut_to(pose);
-            self.screen.source = Some(source);
+            (source, pose) = (Source::Waiting, self.screen.goal);
         }
         self.screen.show(source, Placed { pose, scale: self.screen.scale }, dt);
         flying

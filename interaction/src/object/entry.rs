@@ -3,10 +3,10 @@
 use glam::Vec3;
 use handfast_ik::{Isometry, Side};
 
-use super::carry::Screen;
 use super::fit::Placed;
 use super::flight::Flight;
 use super::message::{Origin, Report, State};
+use super::screen::Screen;
 use super::{Motion, Object, Ownership};
 use crate::link::ease;
 use crate::scene::Placement;
