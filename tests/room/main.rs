@@ -5,4 +5,5 @@ mod faults;
 mod floor;
 mod memory;
 mod network;
+mod objects;
 mod record;

@@ -4,7 +4,7 @@ use handfast_ik::{Isometry, Side};
 
 use super::entry::Entry;
 use super::fit::{Placed, fit};
-use super::flight::Swing;
+use super::flight::{BUFFER, Swing};
 use super::link::Link;
 use super::screen::Source;
 use super::{Motion, ObjectEvent, Objects, Sharing, digest};
@@ -36,6 +36,7 @@ impl Objects {
         holders: &mut [Holder],
         clock: impl Fn(PlayerId) -> Option<f64>,
     ) {
+        let now = if now.is_finite() { now } else { self.link.now };
         let dt = (now - self.link.now).clamp(0.0, 1.0) as f32;
         self.link.now = now;
         holders.sort_unstable_by_key(|hand| (hand.object, hand.player, hand.side));
@@ -176,7 +177,8 @@ impl Entry {
         let mut flying = false;
         if let Some(state) = self.state.filter(|_| !self.obeys(me)) {
             let time = clock(state.claim.owner).filter(|time| state.time - time < LONGEST_WAIT);
-            let time = time.unwrap_or(state.time);
+            let unclocked = (self.screen.played + f64::from(dt)).max(state.time - 3.0 * BUFFER);
+            let time = time.unwrap_or(unclocked);
             self.screen.played = time;
             (source, pose) = match self.flight.at(time) {
                 Some(pose) if !state.held || self.flight.covers(time) => (Source::Owner, pose),

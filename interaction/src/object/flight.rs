@@ -9,6 +9,9 @@ use super::{FASTEST, Motion};
 
 /// How long a flight goes on past the last report, in seconds.
 const EXTRAPOLATION: f32 = 0.15;
+/// A flight is played this many seconds behind its first report, if there is no body of its
+/// owner's to keep time with.
+pub(super) const BUFFER: f64 = 0.1;
 /// Reports further apart than this, in seconds, are not one flight.
 const LONGEST_GAP: f64 = 0.3;
 /// This many reports wait for playback at most: 0.8 s of flight.
@@ -31,17 +34,19 @@ impl Flight {
         self.0.clear();
     }
 
-    /// Adds a report, and says whether that changes where the object was at time `played`.
-    pub fn push(&mut self, time: f64, motion: Motion, played: f64) -> bool {
+    /// Adds a report, and says whether that changes where the object was at time `played`,
+    /// which a new flight resets.
+    pub fn push(&mut self, time: f64, motion: Motion, played: &mut f64) -> bool {
         let last = self.0.back().map(|(last, _)| *last);
         let continues = last.is_some_and(|last| time > last && time - last < LONGEST_GAP);
         if !continues {
             self.0.clear();
+            *played = time - BUFFER;
         } else if self.0.len() == CAPACITY {
             self.0.pop_front();
         }
         self.0.push_back((time, motion));
-        !continues || last.is_some_and(|last| played > last)
+        !continues || last.is_some_and(|last| *played > last)
     }
 
     /// Whether playback at `time` is between reports.

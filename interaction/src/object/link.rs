@@ -123,7 +123,8 @@ impl Link {
             entry.flight.clear();
             self.raise(ObjectEvent::Owned(entry.id, owner));
         }
-        if entry.flight.push(state.time, state.motion, entry.screen.played) && owner != self.me {
+        if entry.flight.push(state.time, state.motion, &mut entry.screen.played) && owner != self.me
+        {
             entry.screen.correct();
         }
         if owner != self.me {

@@ -70,7 +70,11 @@ fn a_carried_object_stays_in_the_hand_of_a_captured_dancer() {
                 {{ name = "ben", motion = '{data}/duets/{partner}.bvh', start_frame = 10 }},
             ]
             object = [{{ name = "box", shape = "box", size = [0.3, 0.2, 0.2], position = [0, 1, 0.5], movable = true }}]
-            {HOLD}"#
+            hold = [
+                {{ player = "ada", hand = "left", target = "box", from = 3, to = 12 }},
+                {{ player = "ada", hand = "right", target = "ben.leftHand", from = 0, to = 12 }},
+                {{ player = "ben", hand = "left", target = "ada.rightHand", from = 0, to = 12 }},
+            ]"#
         )));
     }
 }
@@ -244,6 +248,26 @@ fn a_throw_leaves_at_the_speed_of_the_hand_and_is_caught() {
         for (_, screen) in replay.screens() {
             assert!((thing(screen).pose().position.y - 0.06).abs() < 0.002, "it lies on the floor");
         }
+    }
+}
+
+#[test]
+fn what_a_host_without_a_body_drops_falls_smoothly() {
+    let scene = written(
+        r#"player = [{ name = "host", enters = 99 }, { name = "ben" }]
+        object = [{ name = "ball", shape = "sphere", radius = 0.1, position = [0, 30, 2], movable = true }]
+        change = [{ at = 4, object = "ball", action = "move", position = [0, 29.999, 2], player = "host" }]"#,
+    );
+    for link in links().filter(|link| link.loss == 0.0) {
+        let mut lowest = f32::MAX;
+        let jolt = sharpest_jolt(&scene, link, 6.0, |_, screen| {
+            lowest = lowest.min(if screen.id() == BEN {
+                thing(screen).pose().position.y
+            } else {
+                lowest
+            });
+        });
+        assert!(jolt < 0.005 && lowest < 27.0, "{}: {jolt} m", describe(link));
     }
 }
 
