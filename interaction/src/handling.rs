@@ -98,6 +98,17 @@ impl Interaction {
         self.handling.climb.step(&self.objects, Side::BOTH.map(mine), teleported);
     }
 
+    /// Brings what one hand carries the last few millimetres to its shown palm, which falls short
+    /// of the base palm when its player leans away.
+    pub(crate) fn seat_objects(&mut self) {
+        for holder in &self.handling.holders {
+            let body = self.bodies.get(holder.player);
+            if let Some(body) = body.filter(|body| !body.hands[holder.side].fade.is_running()) {
+                self.objects.seat(holder, body.shown.palm(&body.skeleton, holder.side).position);
+            }
+        }
+    }
+
     /// Curls the fingers of every hand that is on something, or has just left it.
     pub(crate) fn close_fingers(&mut self, elapsed: f32) {
         for at in self.bodies.hands() {

@@ -121,6 +121,7 @@ impl Interaction {
             self.bodies.all[at.body].solved = true;
         }
         if magnet == Magnet::On {
+            self.seat_objects();
             self.close_fingers(elapsed);
         }
         self.feel(elapsed);

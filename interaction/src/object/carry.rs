@@ -1,5 +1,6 @@
 //! One frame of the objects: who has them, and where this screen shows them.
 
+use glam::Vec3;
 use handfast_ik::{Isometry, Side};
 
 use super::entry::Entry;
@@ -49,6 +50,17 @@ impl Objects {
             let hands = &holders[first..first + count];
             entry.step(&mut self.link, hands, &clock, dt)
         });
+    }
+
+    /// Shifts an object so that the grip of `holder` is at `palm`, if that hand alone carries it.
+    pub(crate) fn seat(&mut self, holder: &Holder, palm: Vec3) {
+        let alone = Some(Source::Hands(digest([holder.identity()]), 1));
+        if let Some(Entry { screen, .. }) = self.table.wake(holder.object)
+            && screen.source == alone
+            && !screen.is_blending()
+        {
+            screen.shown.pose.position = screen.goal.position + (palm - holder.palm.position);
+        }
     }
 
     /// Whether our hands must let go of this object, because it went to someone else.

@@ -1,7 +1,6 @@
 use std::collections::BTreeMap;
 
 use handfast::Event;
-use handfast::ik::Reach;
 use handfast::interaction::ObjectEvent;
 
 use super::*;
@@ -81,21 +80,28 @@ fn a_carried_object_stays_in_the_hand_of_a_captured_dancer() {
 
 #[test]
 fn carrying_adds_no_bytes() {
-    for link in links() {
-        let [carrying, empty_handed] = [HOLD, ""].map(|hold| {
-            let mut sent = Vec::new();
-            play(&written(&format!("{CARRY}{hold}")), link, |now, screen| {
-                if screen.id() == ADA && (7.5..11.5).contains(&now) {
-                    assert_eq!(thing(screen).is_held(), !hold.is_empty());
-                    sent.push(screen.traffic().bytes_sent);
-                }
-            });
-            sent[sent.len() - 1] - sent[0]
+    let sent = |hold: &str, link| {
+        let mut sent = Vec::new();
+        play(&written(&format!("{CARRY}{hold}")), link, |now, screen| {
+            if screen.id() == ADA && (7.5..11.5).contains(&now) {
+                assert_eq!(thing(screen).is_held(), !hold.is_empty());
+                sent.push(screen.traffic().bytes_sent);
+            }
         });
-        println!("{}: {carrying} bytes in 4 s, and {empty_handed} empty-handed", describe(link));
-        // Pings fall a little differently once other packets have been lost.
-        let slack = if link.loss > 0.0 { empty_handed / 100 } else { 0 };
-        assert!(carrying <= empty_handed + slack);
+        sent[sent.len() - 1] - sent[0]
+    };
+    for mut link in links() {
+        // The grab shifts which later packets are lost, and so what is repeated.
+        let (seeds, slack) = if link.loss > 0.0 { (8, 1.01) } else { (1, 1.0) };
+        let [carrying, empty_handed] = [HOLD, ""].map(|hold| {
+            let runs = (0..seeds).map(|seed| {
+                link.seed = seed;
+                sent(hold, link)
+            });
+            runs.sum::<u64>() as f64 / (4 * seeds) as f64
+        });
+        println!("{}: {carrying:.0} bytes a second, and {empty_handed:.0} without", describe(link));
+        assert!(carrying <= empty_handed * slack);
     }
 }
 
@@ -107,7 +113,11 @@ fn a_plank_stays_in_every_hand_that_can_reach_it() {
             let (spot, body) =
                 (grip(screen, player, side).unwrap(), screen.player(player).unwrap());
             held += 1.0;
-            if Reach::towards(body.skeleton, body.shown, side, spot).excess(spot) <= 0.0 {
+            let wrist =
+                body.shown[side.hand()].position + spot - palm(screen, player, side).unwrap();
+            if wrist.distance(body.shown[side.upper_arm()].position)
+                <= body.skeleton.arm_length(side)
+            {
                 widest = widest.max(gap);
                 in_reach += 1.0;
             }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use handfast::ik::{Isometry, Pose, Skeleton};
 use handfast::interaction::{Object, ObjectId, Ownership, Shape, Sharing};
+use handfast::net::Topology;
 use handfast::sim::{self, Room};
 use handfast::{HandInput, Input};
 
@@ -31,10 +32,11 @@ struct Run {
     players: BTreeMap<PlayerId, (Input, Vec3)>,
     deleted: BTreeSet<ObjectId>,
     arrivals: u16,
+    topology: Topology,
 }
 
 impl Run {
-    fn new(mut link: Link, seed: u64) -> Self {
+    fn new(mut link: Link, seed: u64, topology: Topology) -> Self {
         (link.seed, link.jitter) = (seed, 0.1 * link.latency);
         let mut random = fastrand::Rng::with_seed(seed);
         let world = (0..2).map(|_| random_object(&mut random)).collect();
@@ -48,6 +50,7 @@ impl Run {
             players: [].into(),
             deleted: [].into(),
             arrivals: 0,
+            topology,
         };
         (0..3).for_each(|player| run.arrive(PlayerId(player)));
         run
@@ -57,6 +60,7 @@ impl Run {
         self.arrivals += 1;
         let mut settings = Settings::default();
         settings.network.run = Some(self.arrivals);
+        settings.network.topology = self.topology;
         let mut peer = Peer::new(id, &self.skeleton, settings);
         for (index, object) in (0..).zip(&self.world) {
             peer.objects_mut().add(ObjectId(index), object.clone(), Isometry::at(Vec3::Y)).unwrap();
@@ -191,7 +195,7 @@ impl Run {
 
 fn check_seeds(seeds: std::ops::Range<u64>) {
     for (seed, link) in seeds.zip(Vec::from_iter(links()).into_iter().cycle()) {
-        let outcome = Run::new(link, seed).check(0.6 + 1.5 * link.latency);
+        let outcome = Run::new(link, seed, Topology::Mesh).check(0.6 + 1.5 * link.latency);
         outcome.unwrap_or_else(|why| panic!("seed {seed}, {}: {why}", describe(link)));
     }
 }
@@ -202,4 +206,28 @@ fn a_thousand_histories_end_in_agreement() {
         threads.spawn(|| check_seeds(0..500));
         check_seeds(500..1000);
     });
+}
+
+#[test]
+fn what_a_crashed_player_held_passes_on_and_reaches_a_late_joiner() {
+    for (link, topology) in
+        links().flat_map(|link| [(link, Topology::Mesh), (link, Topology::Relayed)])
+    {
+        let mut run = Run::new(link, 0, topology);
+        let mut ball = Object::movable(Shape::sphere(0.1).unwrap());
+        (ball.sharing, ball.physics) = (Sharing::Keep, true);
+        let ben = run.room.peer_mut(BEN).unwrap();
+        let ball = ben.objects_mut().spawn(ball, Isometry::at(Vec3::Y)).unwrap();
+        run.grab(BEN, ball);
+        run.run(8.0);
+        run.room.crash(BEN);
+        run.players.remove(&BEN);
+        run.run(20.0);
+        run.arrive(PlayerId(3));
+        run.settle(4.0).unwrap_or_else(|why| panic!("{topology:?}, {}: {why}", describe(link)));
+        for screen in run.room.peers() {
+            let height = screen.objects().get(ball).map(|ball| ball.pose().position.y);
+            assert!(height.is_some_and(|height| (height - 0.1).abs() < 0.002), "{height:?}");
+        }
+    }
 }
