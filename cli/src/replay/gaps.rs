@@ -7,7 +7,7 @@ use handfast::ik::{Bone, Side};
 use handfast::interaction::{ObjectView, Surface};
 use handfast::scene::{Grip, Scene};
 use handfast::sim::Replay;
-use handfast::{Hold, Peer, Player, PlayerId, Target};
+use handfast::{Event, Hold, Peer, Player, PlayerId, Target};
 use serde::Serialize;
 
 /// A hold is judged from this many seconds after its grips can have reached the viewer.
@@ -32,17 +32,26 @@ pub struct Gaps<'a> {
     own_shifts: Vec<f32>,
     /// In the latest frame, by viewer.
     widest: BTreeMap<PlayerId, f32>,
+    /// By viewer, when each hand last took hold or was taken.
+    grabbed: BTreeMap<(PlayerId, Target), f64>,
 }
 
 impl<'a> Gaps<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        Self { scene, gaps: Vec::new(), own_shifts: Vec::new(), widest: BTreeMap::new() }
+        Self {
+            scene,
+            gaps: Vec::new(),
+            own_shifts: Vec::new(),
+            widest: BTreeMap::new(),
+            grabbed: BTreeMap::new(),
+        }
     }
 
     /// Measures every hold on every screen, in the frame that `replay` has just played.
     pub fn watch(&mut self, now: f64, replay: &Replay) {
         self.widest.clear();
         for (_, screen) in replay.screens() {
+            self.note_grabs(now, screen);
             let round_trip = 2.0 * screen.players().map(|player| player.delay).fold(0.0, f64::max);
             let settled = |grip: &Grip, by: &Player| {
                 let from = grip.from.max(round_trip) + by.delay + SETTLE;
@@ -52,7 +61,9 @@ impl<'a> Gaps<'a> {
                 for grip in self.grips(holder.id).iter().filter(|grip| settled(grip, &holder)) {
                     let Some(target) = target_of(grip, &holder, screen) else { continue };
                     let answer = self.answer(grip, &holder, target, screen);
-                    if answer.is_some_and(|(answer, partner)| !settled(answer, &partner)) {
+                    if answer.is_some_and(|(answer, partner)| !settled(answer, &partner))
+                        || self.is_fresh(now, grip, holder.id, target, screen.id())
+                    {
                         continue;
                     }
                     let palm = holder.shown.palm(holder.skeleton, grip.hand).position;
@@ -70,6 +81,29 @@ impl<'a> Gaps<'a> {
                 }
             }
         }
+    }
+
+    fn note_grabs(&mut self, now: f64, screen: &Peer) {
+        for event in screen.events() {
+            if let Event::Grabbed(grip) = event {
+                let hands = [Target::hand(grip.player, grip.side), grip.target];
+                self.grabbed.extend(hands.map(|hand| ((screen.id(), hand), now)));
+            }
+        }
+    }
+
+    /// Whether a hold whose start the script does not fix, such as a catch, has only just begun.
+    fn is_fresh(
+        &self,
+        now: f64,
+        grip: &Grip,
+        holder: PlayerId,
+        target: Target,
+        viewer: PlayerId,
+    ) -> bool {
+        let grabbed = self.grabbed.get(&(viewer, Target::hand(holder, grip.hand)));
+        (!grip.is_named() || target.player().is_none())
+            && grabbed.is_some_and(|at| now < at + SETTLE)
     }
 
     /// The widest gap on one screen in the latest frame, in metres.
