@@ -123,3 +123,22 @@ pub(crate) const HANDS: [Role; 2] = [Role::LeftHand, Role::RightHand];
 pub(crate) fn plausible(pose: Isometry) -> Option<Isometry> {
     pose.checked().filter(|pose| pose.position.length() <= FURTHEST)
 }
+
+/// Reads a role as people type it. The error suggests what was meant.
+pub(crate) fn role_named(name: &str) -> Result<Role, String> {
+    Role::from_name(name.trim()).ok_or_else(|| unknown_role(name))
+}
+
+fn unknown_role(name: &str) -> String {
+    let name: String = name.chars().take(64).collect();
+    let likeness =
+        |role: &Role| strsim::jaro_winkler(&name.to_lowercase(), &role.name().to_lowercase());
+    let nearest = Role::ALL.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    match nearest.filter(|role| likeness(role) > 0.8) {
+        Some(role) => format!("no tracker role is called {name:?}; did you mean \"{role}\"?"),
+        None => {
+            let roles = Role::ALL.map(Role::name).join(", ");
+            format!("no tracker role is called {name:?}; the roles are {roles}")
+        }
+    }
+}

@@ -168,11 +168,12 @@ impl Pair {
         let near = |a: f32, b: f32, share: f32| (a - b).abs() < share * self.eye.y;
         let shoulders_match =
             self.hands.is_none_or(|hands| near(middle(hands).y, middle(self.palms).y, 0.04));
+        let is_on_head = near(height, self.eye.y, 0.08) || near(height, self.skull.y, 0.04);
         let on_avatar = match head.kind {
             DeviceKind::Headset => self.eye.y,
             DeviceKind::HeadPosition => self.skull.y,
             // Such a device may be anywhere on the head, so a small difference is not one of size.
-            _ if shoulders_match && near(height, self.eye.y, 0.08) => height,
+            _ if shoulders_match && is_on_head => height,
             _ => self.eye.y,
         };
         let spans = self.hands.map(|hands| [span(hands), span(self.palms)]);
@@ -203,7 +204,9 @@ impl Pair {
             // lead where they show that it is something else, and where they agree with it.
             (_, Some(by_hands)) => {
                 let apart = level(by_eye - by_hands).length() / self.eye.y;
-                let on_skull = by_skull.distance(by_hands) < 0.02 * self.eye.y;
+                // A shorter person's headset is as low, but then so are their hands.
+                let is_low = by_skull.y.abs() < by_eye.y.abs() && by_hands.y > 0.5 * by_eye.y;
+                let on_skull = is_low || by_skull.distance(by_hands) < 0.02 * self.eye.y;
                 if on_skull || !(0.02..FURTHEST_STRAP).contains(&apart) { by_hands } else { by_eye }
             }
         };

@@ -29,7 +29,8 @@ pub enum Following {
 struct Tracker {
     serial: String,
     role: Option<Role>,
-    /// 0 while it is lost.
+    lost: bool,
+    /// 0 until a second pose has come, and while it is lost.
     hertz: u32,
 }
 
@@ -56,6 +57,7 @@ impl Status {
         let trackers = tracking.devices().iter().map(|status| Tracker {
             serial: status.device.serial.to_string(),
             role: status.role,
+            lost: status.pose.is_none(),
             hertz: input.received().rate(now, &status.device.serial).round() as u32,
         });
         let mut trackers: Vec<_> = trackers.collect();
@@ -97,9 +99,9 @@ impl Status {
         let Following::Trackers(tracked) = self.following else { return Vec::new() };
         let parts = [
             ("head", [Head; 2]),
-            ("arms", [LeftHand, RightHand]),
             ("hips", [Hips; 2]),
             ("legs", [LeftFoot, RightFoot]),
+            ("arms", [LeftHand, RightHand]),
         ];
         let untracked = parts
             .into_iter()
@@ -117,10 +119,14 @@ impl Status {
             _ if self.has_devices() => "not calibrated".into(),
             _ => "waiting for trackers".into(),
         };
-        let estimated = self.estimated().into_iter().map(|part| {
-            format!("; the {part} {} estimated", if part.ends_with('s') { "are" } else { "is" })
-        });
-        [state].into_iter().chain(estimated).collect()
+        match &self.estimated()[..] {
+            [] => state,
+            ["head"] => format!("{state}; the head is estimated"),
+            [part] => format!("{state}; the {part} are estimated"),
+            [parts @ .., last] => {
+                format!("{state}; the {} and {last} are estimated", parts.join(", "))
+            }
+        }
     }
 
     /// Trackers that share a rate are listed together.
@@ -128,14 +134,17 @@ impl Status {
         if self.following == Following::Pose {
             return vec![format!("{:.0} Hz", self.pose_hertz)];
         }
-        let alike = |a: &Tracker, b: &Tracker| a.hertz.abs_diff(b.hertz) * 10 <= a.hertz;
+        let alike = |a: &Tracker, b: &Tracker| {
+            a.lost == b.lost && a.hertz.abs_diff(b.hertz) <= a.hertz / 10
+        };
         let group = |group: &[Tracker]| {
             let names: Vec<&str> = group
                 .iter()
                 .map(|each| each.role.map_or(&*each.serial, |role| role.name()))
                 .collect();
             match group[0].hertz {
-                0 => format!("{} lost", names.join(" ")),
+                _ if group[0].lost => format!("{} lost", names.join(" ")),
+                0 => names.join(" "),
                 hertz => format!("{} {hertz} Hz", names.join(" ")),
             }
         };

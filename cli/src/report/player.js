@@ -171,6 +171,9 @@ report.bodies.forEach(({ name }, index) => {
   if (track) legend($("legend"), name, css(track.colour));
   ["left", "right"].forEach((side, s) => $("look").add(new Option(`${name}: ${side} hand`, 2 * index + s + 1)));
 });
+if (report.panels.every(({ values }) => values.every((value) => value == null))) {
+  $("plot").style.display = $("plot-legend").style.display = "none";
+}
 element($("plot-legend"), "span", `The ${report.measure} over time:`);
 panels.forEach(({ title }, index) => legend($("plot-legend"), title, lineColour(index)));
 report.table.forEach((cells, row) => {

@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use handfast_ik::{Isometry, Role};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::device::plausible;
+use crate::device::{plausible, role_named};
 use crate::{Device, DeviceKind, MAX_DEVICES, Source};
 pub(crate) use stance::Stance;
 pub use stance::TPoseProblem;
@@ -30,7 +30,7 @@ pub enum CalibrationError {
     TooLarge,
     /// The text is not a calibration, or not a sound one.
     #[error("not a usable calibration: {0}")]
-    Malformed(#[from] serde_json::Error),
+    Malformed(serde_json::Error),
 }
 
 /// A performer's T-pose, keyed by device serial. It knows no avatar, so it serves for any, and
@@ -49,6 +49,7 @@ pub struct Calibration {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Worn {
     /// `None` for a device that was found not to be on the body.
+    #[serde(deserialize_with = "typed_role")]
     pub role: Option<Role>,
     #[serde(default)]
     pub kind: DeviceKind,
@@ -58,13 +59,20 @@ pub(crate) struct Worn {
     pub pose: Isometry,
 }
 
+/// People correct roles in a text editor.
+fn typed_role<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Role>, D::Error> {
+    let name = Option::<String>::deserialize(deserializer)?;
+    name.as_deref().map(role_named).transpose().map_err(de::Error::custom)
+}
+
 impl Calibration {
     /// Reads the text of [`to_json`](Self::to_json).
     pub fn from_json(text: &str) -> Result<Self, CalibrationError> {
         if text.len() > LARGEST {
             return Err(CalibrationError::TooLarge);
         }
-        Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+        serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(CalibrationError::Malformed)
     }
 
     /// The text to save.

@@ -2,11 +2,12 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, Read};
 use std::sync::Arc;
 
-use handfast_ik::{Fingers, Role};
+use handfast_ik::Fingers;
 
 use super::json::{self, Object, field, typed};
 use super::write::Description;
 use super::{Controls, FORMAT, MOST_DESCRIBED, TakeError, TakeHeader, TakeLine, VERSION};
+use crate::device::role_named;
 use crate::{Device, MAX_DEVICES};
 
 /// The longest line, in bytes.
@@ -132,7 +133,7 @@ impl<R: BufRead> TakeReader<R> {
 
         let into_tracking_space = line.controls.origin.inverse();
         for (name, pose) in json::poses(object, "trackers")? {
-            let role = Role::from_name(name.trim()).ok_or_else(|| unknown_role(name))?;
+            let role = role_named(name)?;
             line.trackers[role] = pose.map(|pose| into_tracking_space * pose);
         }
 
@@ -182,18 +183,4 @@ fn controls(object: &Object) -> Result<Controls, String> {
         grips: typed(object, "grips")?.unwrap_or_default(),
         fingers: typed::<[Fingers; 2]>(object, "fingers")?.map(|hands| hands.map(clamped)),
     })
-}
-
-fn unknown_role(name: &str) -> String {
-    let name: String = name.chars().take(64).collect();
-    let likeness =
-        |role: &Role| strsim::jaro_winkler(&name.to_lowercase(), &role.name().to_lowercase());
-    let nearest = Role::ALL.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    match nearest.filter(|role| likeness(role) > 0.8) {
-        Some(role) => format!("no tracker role is called {name:?}; did you mean \"{role}\"?"),
-        None => {
-            let roles = Role::ALL.map(Role::name).join(", ");
-            format!("no tracker role is called {name:?}; the roles are {roles}")
-        }
-    }
 }

@@ -250,7 +250,8 @@ fn a_saved_calibration_works_next_time() {
         .unwrap()
         .to_json();
     let (_, mut next) = mannequin_studio(11, 8);
-    let as_notepad_saves_it = format!("\u{feff}{}\r\n", saved.replace('\n', "\r\n"));
+    let as_notepad_saves_it =
+        format!("\u{feff}{}\r\n", saved.replace('\n', "\r\n")).replace("hips", "Hips ");
     next.tracking.set_calibration(Some(Calibration::from_json(&as_notepad_saves_it).unwrap()));
     let pose = dance(&body, 5.0);
     assert!(worst_error(&next.show(&pose), &pose, 11) < 0.001);
@@ -259,6 +260,7 @@ fn a_saved_calibration_works_next_time() {
     for (from, to, cause) in [
         (r#""version": 1"#, r#""version": 2"#, "version 2"),
         ("leftKnee", "rightKnee", "two of its devices are the rightKnee"),
+        ("leftKnee", "leftKne", r#"did you mean "leftKnee"?"#),
         ("handfast-calibration", "handfast-take", "its format is"),
         ("\"stance\": [", "\"stance\": [1,", "line"),
     ] {
