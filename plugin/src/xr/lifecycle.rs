@@ -1,0 +1,159 @@
+//! Keeps the app running whatever becomes of the headset.
+//!
+//! `bevy_mod_openxr` panics when it is asked for a session without a headset, and when a frame
+//! call fails. So sessions are only asked for with a headset there, and its frame calls only run
+//! just after the runtime has answered.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use bevy::prelude::*;
+use bevy::render::{Render, RenderApp};
+use bevy::time::common_conditions::on_real_timer;
+use bevy_mod_openxr::init::should_run_frame_loop;
+use bevy_mod_openxr::poll_events::{OxrEventHandlerExt, OxrEventIn};
+use bevy_mod_openxr::render::OxrWaitFrameSystem;
+use bevy_mod_openxr::resources::{OxrFrameState, OxrFrameWaiter, OxrInstance, OxrSessionStarted};
+use bevy_mod_openxr::session::OxrSession;
+use bevy_mod_xr::session::*;
+use bevy_mod_xr::spaces::XrPrimaryReferenceSpace;
+use openxr::sys::Result as Code;
+use openxr::{Event, FormFactor, SessionState, ViewConfigurationType};
+
+use super::{Headset, HeadsetStatus};
+
+/// Set once the runtime no longer answers. The main world and the render world share it.
+#[derive(Resource, Clone, Default)]
+struct RuntimeGone(Arc<AtomicBool>);
+
+pub(super) struct LifecyclePlugin;
+
+impl Plugin for LifecyclePlugin {
+    fn build(&self, app: &mut App) {
+        if !app.world().contains_resource::<OxrInstance>() {
+            let status = why_unavailable();
+            info!("{status}");
+            app.insert_resource(Headset { status, ..default() });
+            return;
+        }
+        let gone = RuntimeGone::default();
+        app.sub_app_mut(RenderApp).insert_resource(gone.clone()).configure_sets(
+            Render,
+            (
+                XrRenderSystems::PreRender.run_if(runtime_answers),
+                XrRenderSystems::PostRender.run_if(runtime_answers),
+            ),
+        );
+        let wait = (wait_for_frame.run_if(should_run_frame_loop), give_up.run_if(is_gone))
+            .chain()
+            .in_set(OxrWaitFrameSystem)
+            .in_set(XrHandleEvents::FrameLoop);
+        app.insert_resource(gone)
+            .insert_resource(Headset { status: HeadsetStatus::Idle, ..default() })
+            .configure_sets(XrFirst, XrHandleEvents::Poll.run_if(runtime_answers))
+            .add_oxr_event_handler(follow_session)
+            .add_systems(XrFirst, wait)
+            .add_systems(PreUpdate, resume.run_if(on_real_timer(Duration::from_secs(1))));
+        app.world_mut().write_message(XrCreateSessionMessage);
+    }
+}
+
+/// `bevy_mod_openxr` only logs its reason, so this retraces its steps.
+fn why_unavailable() -> HeadsetStatus {
+    #[cfg(windows)]
+    let entry = openxr::Entry::linked();
+    #[cfg(not(windows))]
+    #[expect(unsafe_code, reason = "loading a library runs its code")]
+    // SAFETY: this is the system's OpenXR loader, which `bevy_mod_openxr` has just tried too.
+    let Ok(entry) = (unsafe { openxr::Entry::load() }) else {
+        return HeadsetStatus::NoLoader;
+    };
+    let info = openxr::ApplicationInfo { application_name: "Handfast", ..default() };
+    match entry.create_instance(&info, &default(), &[]) {
+        Err(_) => HeadsetStatus::NoRuntime,
+        Ok(instance) if has_headset(&instance) => HeadsetStatus::NoGraphics,
+        Ok(_) => HeadsetStatus::NoHeadset,
+    }
+}
+
+fn has_headset(instance: &openxr::Instance) -> bool {
+    instance.system(FormFactor::HEAD_MOUNTED_DISPLAY).is_ok()
+}
+
+fn follow_session(event: OxrEventIn, mut headset: ResMut<Headset>, mut commands: Commands) {
+    let Event::SessionStateChanged(change) = *event else { return };
+    match change.state() {
+        SessionState::READY => _ = commands.write_message(XrBeginSessionMessage),
+        SessionState::STOPPING => _ = commands.write_message(XrEndSessionMessage),
+        SessionState::EXITING | SessionState::LOSS_PENDING => {
+            commands.insert_resource(OxrSessionStarted(false));
+            commands.write_message(XrDestroySessionMessage);
+        }
+        _ => {}
+    }
+    headset.status = match change.state() {
+        SessionState::FOCUSED => HeadsetStatus::Focused,
+        SessionState::VISIBLE => HeadsetStatus::Unfocused,
+        SessionState::LOSS_PENDING => HeadsetStatus::Lost,
+        SessionState::EXITING => HeadsetStatus::Ended,
+        _ => HeadsetStatus::Idle,
+    };
+}
+
+fn resume(
+    headset: Res<Headset>,
+    state: Res<XrState>,
+    instance: Res<OxrInstance>,
+    mut create: MessageWriter<XrCreateSessionMessage>,
+) {
+    let waiting = headset.status == HeadsetStatus::Lost && *state == XrState::Available;
+    if waiting && has_headset(&instance) {
+        create.write_default();
+    }
+}
+
+fn runtime_answers(
+    gone: Res<RuntimeGone>,
+    session: Option<Res<OxrSession>>,
+    space: Option<Res<XrPrimaryReferenceSpace>>,
+    frame: Option<Res<OxrFrameState>>,
+) -> bool {
+    if let (Some(session), Some(space), Some(frame)) = (session, space, frame)
+        && !gone.0.load(Ordering::Relaxed)
+        && let Err(
+            Code::ERROR_INSTANCE_LOST | Code::ERROR_SESSION_LOST | Code::ERROR_RUNTIME_FAILURE,
+        ) = session.locate_views(
+            ViewConfigurationType::PRIMARY_STEREO,
+            frame.predicted_display_time,
+            &space,
+        )
+    {
+        gone.0.store(true, Ordering::Relaxed);
+    }
+    !gone.0.load(Ordering::Relaxed)
+}
+
+fn wait_for_frame(
+    mut waiter: ResMut<OxrFrameWaiter>,
+    gone: Res<RuntimeGone>,
+    mut commands: Commands,
+) {
+    match waiter.wait() {
+        Ok(state) => commands.insert_resource(OxrFrameState(state)),
+        Err(_) => gone.0.store(true, Ordering::Relaxed),
+    }
+}
+
+fn is_gone(gone: Res<RuntimeGone>, state: Res<XrState>) -> bool {
+    gone.0.load(Ordering::Relaxed) && *state != XrState::Unavailable
+}
+
+/// The session's own handles stay, since nobody is left to destroy them.
+fn give_up(world: &mut World) {
+    warn!("{}", HeadsetStatus::Ended);
+    world.run_schedule(XrPreDestroySession);
+    world.insert_resource(OxrSessionStarted(false));
+    world.insert_resource(XrState::Unavailable);
+    world.insert_resource(Headset { status: HeadsetStatus::Ended, ..default() });
+}
