@@ -21,6 +21,11 @@ pub use wrist::Wrist;
 /// How far the palm moves, in arm lengths, before the original pose has no more say.
 const OWN_WAY: f32 = 0.3;
 
+/// A trunk's mean radius, against half its depth. No trunk takes more than `BULK` arm lengths of
+/// room, or a stout body's arms would have none.
+const FLESH: f32 = 1.25;
+const BULK: f32 = 0.3;
+
 /// An arm to solve over an existing pose: clavicle, elbow, wrist and the twist between them.
 ///
 /// ```
@@ -42,7 +47,7 @@ pub struct Arm<'a> {
     /// Where the middle of the palm should be, in the pose's space.
     pub palm: Vec3,
     /// How far a blend into the solve has come, from 0 to 1. The caller blends the target; this
-    /// fades the limits in with it.
+    /// fades in the hand's turn, the limits and the obstacles.
     pub weight: f32,
     /// What the elbow and forearm go round, in the pose's space, the most important first: see
     /// [`Arm::torso`].
@@ -54,6 +59,21 @@ pub struct Arm<'a> {
 /// What keeps an elbow and a wrist from flipping between frames. The default remembers nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ArmMemory(Option<Remembered>);
+
+impl ArmMemory {
+    /// Call this after moving a solved arm by other means, so that the next solve takes the elbow
+    /// on from where `pose` has it.
+    pub fn resume_from(&mut self, skeleton: &Skeleton, pose: &Pose, side: Side) {
+        let Some(Remembered { elbow, .. }) = &mut self.0 else { return };
+        let (chest, shoulder) =
+            (Torso::new(pose[Bone::UpperChest].rotation, side), pose[side.upper_arm()].position);
+        let [upper, axis] = [pose[side.lower_arm()].position, pose.palm(skeleton, side).position]
+            .map(|joint| {
+                chest.frame.mul_transpose_vec3a((joint - shoulder).normalize_or_zero().into())
+            });
+        elbow.out = square_to(axis, upper + elbow.out * 0.1);
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 struct Remembered {
@@ -70,12 +90,12 @@ impl<'a> Arm<'a> {
 
     /// The room that the bones of a forearm leave to a body's trunk and head.
     pub fn torso(skeleton: &Skeleton, pose: &Pose) -> Capsule {
-        let flesh = 1.25 * skeleton.capsule(Bone::Spine).radius
+        let flesh = FLESH * skeleton.capsule(Bone::Spine).radius
             + skeleton.capsule(Bone::LeftLowerArm).radius;
         Capsule {
             start: pose[Bone::Hips].position,
             end: pose[Bone::Head].position,
-            radius: flesh.min(0.3 * skeleton.arm_length(Side::Left)),
+            radius: flesh.min(BULK * skeleton.arm_length(Side::Left)),
         }
     }
 
@@ -100,10 +120,10 @@ impl<'a> Arm<'a> {
         let (clavicle, shoulder) = reach::shrug(skeleton, pose, side, palm, shift);
         let last = memory.0.as_ref();
         // As the weight falls, so that the arm ends on its pose, speed limits are lifted.
-        let leeway = self.elapsed / (self.weight * self.weight).max(1e-6);
+        let leeway = self.elapsed / self.weight.max(1e-6);
         let circle = Circle::new(shoulder, palm, bones.upper, bones.link(), posed.axis);
         let preferred = torso.elbow_direction(&circle, &posed);
-        let steering = elbow::Steering { arm: self, torso, circle, leeway };
+        let steering = elbow::Steering { arm: self, torso, circle, moved, leeway };
         let (out, elbow) = steering.steer(preferred, posed.out, last.map(|last| &last.elbow));
 
         let strictness = moved * self.weight;
@@ -117,11 +137,12 @@ impl<'a> Arm<'a> {
             circle,
             out,
             frame: circle.link_frame(out, side),
-            range: wrist::Range::new(posed.wrist, strictness, stretch),
+            range: wrist::Range::new(posed.wrist, strictness, stretch, bones.suppleness()),
             posed,
             elbow,
             last: memory.0,
-            leeway,
+            elapsed: self.elapsed,
+            weight: self.weight,
             strictness,
         }
     }
@@ -143,7 +164,8 @@ pub struct PlacedArm {
     range: wrist::Range,
     elbow: ElbowMemory,
     last: Option<Remembered>,
-    leeway: f32,
+    elapsed: f32,
+    weight: f32,
     strictness: f32,
 }
 
@@ -176,22 +198,21 @@ impl PlacedArm {
         (self.circle.root + self.circle.directions(self.out).0 * self.bones.upper).into()
     }
 
-    /// Writes the arm's four bones into `pose`, and returns how many metres the palm falls short.
+    /// Writes the arm's four bones into `pose`, with as much of `wrist` as the weight gives, and
+    /// returns how many metres the palm falls short.
     pub fn finish(&self, wrist: Wrist, pose: &mut Pose, memory: &mut ArmMemory) -> f32 {
         let Self { side, bones, posed, circle, .. } = self;
-        let wrist = self.last.map_or(wrist, |last| {
-            last.wrist.towards(
-                wrist,
-                self.leeway,
-                posed.wrist.change(last.posed_wrist) * (1.0 - self.strictness),
-            )
+        let wanted = self.last.map_or(wrist, |last| {
+            let extra = posed.wrist.change(last.posed_wrist) * (1.0 - self.strictness);
+            last.wrist.towards(wrist, self.elapsed, extra)
         });
+        let wrist = posed.wrist.lerp(wanted, self.weight);
         let hand = (Quat::from_mat3a(&self.frame) * wrist.rotation()).normalize();
 
         let (axis, distance) = direction(circle.tip - hand * bones.palm - circle.root, circle.axis);
         let eased = reach::ease(distance, posed.extension, bones.length());
         let limb = Circle::along(circle.root, axis, eased, bones.upper, bones.lower);
-        let out = carry(self.out, circle.axis, axis).normalize_or(self.out);
+        let out = transfer(self.out, circle.axis, axis, circle.directions(self.out).0);
         let (upper, lower) = limb.directions(out);
         let hinge = axis.cross(out) * side.sign();
 
@@ -210,7 +231,7 @@ impl PlacedArm {
 
         pose[side.shoulder()].rotation = self.clavicle;
         [pose[side.upper_arm()], pose[side.lower_arm()], pose[side.hand()]] = arm;
-        memory.0 = Some(Remembered { elbow: self.elbow, wrist, posed_wrist: posed.wrist });
+        memory.0 = Some(Remembered { elbow: self.elbow, wrist: wanted, posed_wrist: posed.wrist });
         self.target.distance(Vec3A::from(arm[2].position) + arm[2].rotation * bones.palm)
     }
 
@@ -242,10 +263,17 @@ impl Bones {
         self.upper + self.lower
     }
 
+    /// A big hand on a short forearm takes the forearm along when it bends, so it bends less.
+    #[inline]
+    fn suppleness(&self) -> f32 {
+        (0.3 * self.lower / self.palm.length()).min(1.0).powi(2)
+    }
+
     /// From the elbow to the palm, over a wrist that is a little bent.
     #[inline]
     fn link(&self) -> f32 {
-        self.lower + 0.85 * self.palm.x.abs()
+        (self.lower * self.lower - self.palm.y * self.palm.y).max(0.0).sqrt()
+            + 0.87 * self.palm.x.abs()
     }
 }
 
@@ -285,7 +313,7 @@ impl Posed {
 
         let palm = wrist + hand * bones.palm;
         let circle = Circle::new(shoulder, palm, bones.upper, bones.link(), limb);
-        let out = carry(out, limb, circle.axis).normalize_or(out);
+        let out = transfer(out, limb, circle.axis, upper);
         let frame = circle.link_frame(out, side);
         Self {
             palm,
@@ -313,6 +341,15 @@ fn bone_frame(along: Vec3A, hinge: Vec3A, side: Side) -> Quat {
 #[inline]
 fn carry(out: Vec3A, from: Vec3A, to: Vec3A) -> Vec3A {
     out * (1.0 + from.dot(to)) - (from + to) * out.dot(to)
+}
+
+/// Where an elbow sticks out from the line to the wrist, given the line to the palm, or the other
+/// way round. The two only part in a tightly folded arm, and there the `upper` arm tells.
+#[inline]
+fn transfer(out: Vec3A, from: Vec3A, to: Vec3A, upper: Vec3A) -> Vec3A {
+    let parted = (0.85 - from.dot(to)).max(0.0);
+    (carry(out, from, to) + reject(upper, to) * (16.0 * parted))
+        .normalize_or(to.any_orthonormal_vector())
 }
 
 #[inline]

@@ -6,6 +6,7 @@ use glam::{Quat, Vec3};
 use handfast_ik::{Isometry, Pose, Side, Skeleton, TwoBone};
 
 use crate::Interaction;
+use crate::contact::Memory;
 use crate::fade::{Aim, BLEND};
 
 /// How fast a hand turns to and from its placement, in radians a second.
@@ -24,8 +25,8 @@ impl Interaction {
                 palm: base.position.lerp(spot.position, weight),
                 weight,
             });
-            let aim = hand.fade.aim(body, at.side, goal);
-            let fade = hand.fade.record(body, at.side, aim, elapsed);
+            let aim = hand.memory.fade.aim(body, at.side, goal);
+            let fade = hand.memory.fade.record(body, at.side, aim, elapsed);
             let rotation = pull
                 .map_or(base.rotation, |(spot, _)| base.rotation.slerp(spot.rotation, aim.weight));
             let turn = hand
@@ -41,8 +42,8 @@ impl Interaction {
                 Isometry::new(aim.palm, base.rotation * turn),
             );
             let hand = &mut body.hands[at.side];
-            (hand.fade, hand.basic_turn) = (fade, turn);
-            (hand.arm, hand.inertia) = Default::default();
+            (hand.memory, hand.basic_turn) = (Memory::default(), turn);
+            hand.memory.fade = fade;
         }
     }
 }

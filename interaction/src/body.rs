@@ -3,11 +3,10 @@
 use std::ops::{Index, IndexMut};
 
 use glam::{Quat, Vec3};
-use handfast_ik::{ArmMemory, Isometry, Lean, Pose, Side, Skeleton, Spring};
+use handfast_ik::{Isometry, Lean, Pose, Side, Skeleton, Spring};
 
-use crate::fade::Fade;
+use crate::contact::Memory;
 use crate::finger::Grasp;
-use crate::inertia::Inertia;
 use crate::link::Link;
 use crate::{Consent, Hold, HoldState, Player, PlayerId, Release, ShownPose};
 
@@ -69,9 +68,7 @@ pub(crate) struct Hand {
     /// `claimed`, if it is allowed and possible.
     pub hold: Hold,
     pub link: Option<Link>,
-    pub fade: Fade,
-    pub arm: ArmMemory,
-    pub inertia: Inertia,
+    pub memory: Memory,
     /// How the baseline turns the hand from the base pose.
     pub basic_turn: Quat,
     pub grasp: Grasp,

@@ -10,7 +10,7 @@ use handfast_ik::{Arm, ArmMemory, Capsule, Side};
 use crate::body::{Bodies, HandIndex};
 use crate::fade::{Aim, Fade};
 use crate::inertia::Inertia;
-use crate::meeting::{self, Meeting, Party};
+use crate::meeting::{self, Party};
 use crate::{Interaction, Target};
 
 /// An arm that holds an arm that holds it needs several passes; most need one.
@@ -26,6 +26,20 @@ pub(crate) struct Contact {
     leans: Vec<(usize, [Option<Vec3>; 2])>,
 }
 
+/// What one arm keeps from frame to frame. The default is an arm in its base pose.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Memory {
+    pub fade: Fade,
+    pub inertia: Inertia,
+    arm: ArmMemory,
+}
+
+impl Memory {
+    pub fn is_idle(&self) -> bool {
+        self.inertia.is_idle() && !self.fade.is_running()
+    }
+}
+
 /// One arm's work in this frame.
 #[derive(Debug)]
 struct Job {
@@ -35,7 +49,7 @@ struct Job {
     /// Whether the arm is yet to be solved for `goal`.
     stale: bool,
     /// Kept apart from the hand's own until the end, so that every pass starts from the last frame.
-    next: (Fade, ArmMemory, Inertia),
+    memory: Memory,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +82,7 @@ impl Interaction {
         for index in 0..self.arms.len() {
             let at = self.arms[index];
             self.arrange_meeting(at, elapsed);
-            jobs.push(Job { at, goal: None, stale: true, next: Default::default() });
+            jobs.push(Job { at, goal: None, stale: true, memory: Memory::default() });
         }
         for pass in 0..MOST_PASSES {
             for job in &mut jobs {
@@ -87,14 +101,13 @@ impl Interaction {
             }
         }
         for job in &jobs {
-            let hand = &mut self.bodies[job.at];
-            (hand.fade, hand.arm, hand.inertia) = job.next;
+            self.bodies[job.at].memory = job.memory;
         }
         self.contact.jobs = jobs;
     }
 
     /// Leans everyone else towards what they hold, if `allowed`, and straightens the rest. My own
-    /// head never moves on my screen.
+    /// head never moves on my screen. Afterwards each shown pose is its base pose.
     pub(crate) fn lean_holders(&mut self, allowed: bool, elapsed: f32) {
         let mut leans = std::mem::take(&mut self.contact.leans);
         leans.clear();
@@ -105,6 +118,11 @@ impl Interaction {
             (body.visible && (targets != [None; 2] || !body.lean.is_upright()))
                 .then_some((index, targets))
         }));
+        // Not earlier: a held arm is only where it was drawn until the last frame's is wiped.
+        for body in self.bodies.all.iter_mut().filter(|body| body.solved) {
+            body.shown.0.clone_from(&body.base);
+            body.solved = body.lead.value != Vec3::ZERO;
+        }
         for &(body, targets) in &leans {
             let body = &mut self.bodies.all[body];
             body.lean.towards(targets, &body.skeleton, &mut body.base, elapsed);
@@ -134,7 +152,7 @@ impl Interaction {
             Some(other) => {
                 let last = self.bodies[at].link.as_ref().and_then(|link| link.meeting);
                 let meeting = meeting::meet([self.party(at), self.party(other)], last, elapsed);
-                [(at, Some(meeting)), (other, Some(Meeting { normal: -meeting.normal, ..meeting }))]
+                [(at, Some(meeting)), (other, Some(meeting.reversed()))]
             }
             None => [(at, None); 2],
         };
@@ -155,7 +173,8 @@ impl Interaction {
             // While the other hand is joining, this one stays on it, and so comes along.
             (Some((_, back)), Some(meeting)) if back.age >= link.age => {
                 let theirs = back.meeting.filter(|_| back.age == link.age);
-                point = meeting.point + theirs.map_or(Vec3::ZERO, |theirs| theirs.miss);
+                point = meeting.point
+                    + theirs.map_or(Vec3::ZERO, |theirs| meeting.make_up(theirs.miss));
                 normal = meeting.normal;
             }
             // Being held moves nobody.
@@ -185,24 +204,27 @@ impl Job {
             .map(|body| Arm::torso(&body.skeleton, &body.base))
             .collect();
         let body = &mut bodies.all[body];
-        let fade = body.hands[side].fade;
+        let Memory { fade, inertia, arm: last } = body.hands[side].memory;
         let aim @ Aim { palm, weight } = fade.aim(body, side, self.goal.map(|goal| goal.aim));
-        self.next.0 = fade.record(body, side, aim, elapsed);
+        self.memory.fade = fade.record(body, side, aim, elapsed);
+
         let (skeleton, base, shown) = (&body.skeleton, &body.base, &mut body.shown.0);
-        let hand = &mut body.hands[side];
         if weight > 0.0 {
-            let arm = Arm { skeleton, side, palm, weight, obstacles: &torsos, elapsed };
-            let arm = arm.place(base, &hand.arm);
+            let arm = Arm { skeleton, side, palm, weight, obstacles: &torsos, elapsed }
+                .place(base, &last);
             let wrist = self.goal.map_or(arm.posed(), |goal| match goal.turn {
                 Turn::Facing(normal) => arm.facing(normal),
                 Turn::Exactly(rotation) => arm.turned(rotation),
             });
-            arm.finish(arm.posed().lerp(wrist, weight), shown, &mut self.next.1);
+            arm.finish(wrist, shown, &mut self.memory.arm);
         }
-        self.next.2 = hand.inertia.apply(skeleton, base, shown, side, elapsed);
-        if first_try
-            && let Some(meeting) = hand.link.as_mut().and_then(|link| link.meeting.as_mut())
-        {
+        self.memory.inertia = inertia.apply(skeleton, base, shown, side, elapsed);
+        if self.memory.inertia.is_lagging() {
+            self.memory.arm.resume_from(skeleton, shown, side);
+        }
+
+        let meeting = body.hands[side].link.as_mut().and_then(|link| link.meeting.as_mut());
+        if let Some(meeting) = meeting.filter(|_| first_try) {
             meeting.miss = shown.palm(skeleton, side).position - meeting.point;
         }
     }

@@ -6,25 +6,32 @@
 use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton, TwoBone};
 
-/// The most that a joint accelerates against the chest, beyond what it does in the base pose, in
-/// metres a second squared: about that of a punch.
-const ACCELERATION: f32 = 220.0;
-/// The same for the speed of an elbow and of a wrist, in metres a second.
+/// The most that a joint accelerates, unless it does more in the base pose, in metres a second
+/// squared: about that of a punch.
+const ACCELERATION: f32 = 270.0;
+/// How much faster than in the base pose a joint moves, in metres a second.
 const ELBOW_SPEED: f32 = 5.5;
-const WRIST_SPEED: f32 = 10.0;
-/// The share of the acceleration that goes to catching up. The rest is kept for staying in touch.
+const WRIST_SPEED: f32 = 9.0;
+/// A joint that catches up counts on half this share of its acceleration for stopping again.
 const CATCHING_UP: f32 = 0.7;
+/// The same for the roll of an upper arm, in radians a second.
+const ROLL_SPEED: f32 = 10.0;
+/// From the wrist to the palm of an ordinary hand, in forearms.
+const HAND: f32 = 0.3;
+/// A shoulder that moves faster than this, in metres a second, is in a snap turn or a teleport.
+const CUT: f32 = 7.0;
 
 /// The momentum of one arm. The default has seen no frame yet.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Inertia {
+    shoulder: Course,
     elbow: Joint,
     wrist: Joint,
+    roll: Roll,
     /// How many frames it has seen, up to the two that give a velocity.
     frames: u8,
 }
 
-/// Vectors are in the chest's frame, from the shoulder.
 #[derive(Clone, Copy, Debug, Default)]
 struct Joint {
     shown: Course,
@@ -39,6 +46,26 @@ struct Course {
     velocity: Vec3,
 }
 
+/// The upper arm's turn about its own length, which a fully folded arm leaves undecided.
+#[derive(Clone, Copy, Debug, Default)]
+struct Roll {
+    shown: Quat,
+    base: Quat,
+    lags: bool,
+}
+
+/// What one frame asks of a [`Joint`].
+#[derive(Clone, Copy)]
+struct Demand {
+    goal: Vec3,
+    base: Vec3,
+    /// The joint that it swings about.
+    pivot: Vec3,
+    /// How many times over the limits are allowed.
+    slack: f32,
+    elapsed: f32,
+}
+
 impl Inertia {
     pub fn is_idle(&self) -> bool {
         self.frames == 0
@@ -46,7 +73,7 @@ impl Inertia {
 
     /// Whether the arm has yet to catch up with its solution.
     pub fn is_lagging(&self) -> bool {
-        self.elbow.behind != Vec3::ZERO || self.wrist.behind != Vec3::ZERO
+        self.elbow.behind != Vec3::ZERO || self.wrist.behind != Vec3::ZERO || self.roll.lags
     }
 
     /// Holds the arm in `shown` back to what it can do in `elapsed` seconds. Returns the momentum
@@ -61,67 +88,73 @@ impl Inertia {
         elapsed: f32,
     ) -> Self {
         let (upper, lower, hand) = (side.upper_arm(), side.lower_arm(), side.hand());
-        let frame =
-            |pose: &Pose| Isometry::new(pose[upper].position, pose[Bone::UpperChest].rotation);
-        let chest = frame(shown);
-        let [base_elbow, base_wrist] =
-            [lower, hand].map(|bone| frame(base).local(base[bone].position));
-        let [elbow, mut wrist] = [lower, hand].map(|bone| chest.local(shown[bone].position));
-        let moving = self.frames == 2 && elapsed > 0.0;
-        self.frames = if elapsed > 0.0 { (self.frames + 1).min(2) } else { 1 };
+        let unbroken = base[upper].position.distance(self.shoulder.coast(elapsed)) < CUT * elapsed;
+        let moving = self.frames == 2 && unbroken;
+        self.frames = if self.frames == 1 || moving { 2 } else { 1 };
+        self.shoulder.move_to(base[upper].position, elapsed);
 
         let palm = shown.palm(skeleton, side).position;
-        let in_touch = |pole| {
-            let (target, lower) = (chest.local(palm), shown[lower].position.distance(palm));
-            TwoBone { root: Vec3::ZERO, target, pole, upper: skeleton.length(upper), lower }
-                .solve()
-                .middle
+        // An outsized hand that turns about its palm moves the arm that much more.
+        let slack = (skeleton.hand(side).palm.length() / (HAND * skeleton.length(lower)))
+            .max(1.0)
+            .powf(1.5);
+        let demand = |shown: &Pose, pivot: Bone, joint: Bone| Demand {
+            goal: shown[joint].position,
+            base: base[joint].position,
+            pivot: shown[pivot].position,
+            slack,
+            elapsed,
         };
-        let lagging = moving
-            .then(|| self.elbow.lag(elbow, base_elbow, ELBOW_SPEED, elapsed, in_touch))
-            .flatten();
-        if let Some(lagging) = lagging {
-            swing(shown, &[upper, lower, hand], shown[lower].position, chest * lagging);
+        let elbow = demand(shown, upper, lower);
+        let in_touch = |near| {
+            let Demand { pivot: root, goal, .. } = elbow;
+            TwoBone {
+                root,
+                target: palm,
+                pole: near - root,
+                upper: goal.distance(root),
+                lower: goal.distance(palm),
+            }
+            .solve()
+            .middle
+        };
+        if moving && let Some(lagging) = self.elbow.lag(elbow, ELBOW_SPEED, in_touch) {
+            swing(shown, &[upper, lower, hand], elbow.goal, lagging);
             swing(shown, &[lower, hand], shown.palm(skeleton, side).position, palm);
-            wrist = chest.local(shown[hand].position);
         }
-        self.elbow.record(
-            chest.local(shown[lower].position),
-            lagging.map(|_| elbow),
-            base_elbow,
-            elapsed,
-        );
-
-        let lagging = moving
-            .then(|| self.wrist.lag(wrist, base_wrist, WRIST_SPEED, elapsed, |_| wrist))
+        self.elbow.record(shown[lower].position, elbow);
+        let along = (shown[lower].position - shown[upper].position).normalize_or_zero();
+        let excess = moving
+            .then(|| self.roll.excess(shown[upper].rotation, base[upper].rotation, along, elapsed))
             .flatten();
-        if let Some(lagging) = lagging {
-            swing(shown, &[lower, hand], shown[hand].position, chest * lagging);
+        if let Some(excess) = excess {
+            shown[upper].rotation =
+                (Quat::from_axis_angle(along, -excess) * shown[upper].rotation).normalize();
         }
-        self.wrist.record(
-            chest.local(shown[hand].position),
-            lagging.map(|_| wrist),
-            base_wrist,
-            elapsed,
-        );
+        self.roll = Roll {
+            shown: shown[upper].rotation,
+            base: base[upper].rotation,
+            lags: excess.is_some(),
+        };
+
+        let wrist = demand(shown, lower, hand);
+        if moving && let Some(lagging) = self.wrist.lag(wrist, WRIST_SPEED, |near| near) {
+            swing(shown, &[lower, hand], wrist.goal, lagging);
+        }
+        self.wrist.record(shown[hand].position, wrist);
         self
     }
 }
 
 impl Joint {
-    /// Where the joint gets to, unless it keeps up with `goal`. `in_touch` gives the place nearest
-    /// to another from which the hand would stay on its target.
-    fn lag(
-        &self,
-        goal: Vec3,
-        base: Vec3,
-        top_speed: f32,
-        elapsed: f32,
-        in_touch: impl Fn(Vec3) -> Vec3,
-    ) -> Option<Vec3> {
+    /// Where the joint gets to, unless it keeps up. `in_touch` gives the place nearest to another
+    /// from which the hand would stay on its target.
+    fn lag(&self, demand: Demand, top_speed: f32, in_touch: impl Fn(Vec3) -> Vec3) -> Option<Vec3> {
+        let Demand { goal, base, pivot, slack, elapsed } = demand;
         let (from, coasting) = (self.shown.position, self.shown.coast(elapsed));
-        let budget = ACCELERATION * elapsed * elapsed + base.distance(self.base.coast(elapsed));
-        let stride = top_speed * elapsed + base.distance(self.base.position);
+        let budget = (slack * ACCELERATION * elapsed * elapsed)
+            .hypot(1.5 * base.distance(self.base.coast(elapsed)));
+        let stride = slack * top_speed * elapsed + base.distance(self.base.position);
         // It closes in no faster than it can stop again, or it would swing past.
         let closing = (CATCHING_UP * budget * self.behind.length()).sqrt();
         let left = self.behind - self.behind.clamp_length_max(closing);
@@ -129,16 +162,30 @@ impl Joint {
         {
             return None;
         }
-        let within =
-            |point: Vec3, centre: Vec3, radius| centre + (point - centre).clamp_length_max(radius);
-        let chasing = within(within(goal - left, from, stride), coasting, CATCHING_UP * budget);
-        Some(within(within(in_touch(chasing), from, stride), coasting, budget))
+        // The budget goes to the bone's length first, then to staying in touch, then to catching up.
+        let on_bone = pivot + (coasting - pivot).normalize_or_zero() * goal.distance(pivot);
+        let budget = rest(budget, on_bone.distance(coasting)).max(0.5 * budget);
+        let touching = in_touch(on_bone);
+        let wanted = in_touch(from.move_towards(goal - left, stride));
+        let chasing = touching.move_towards(wanted, rest(budget, touching.distance(on_bone)));
+        Some(on_bone.move_towards(from.move_towards(in_touch(chasing), stride), budget))
     }
 
-    fn record(&mut self, shown: Vec3, missed: Option<Vec3>, base: Vec3, elapsed: f32) {
+    fn record(&mut self, shown: Vec3, Demand { goal, base, elapsed, .. }: Demand) {
         self.shown.move_to(shown, elapsed);
         self.base.move_to(base, elapsed);
-        self.behind = missed.map_or(Vec3::ZERO, |goal| goal - shown);
+        self.behind = goal - shown;
+    }
+}
+
+impl Roll {
+    /// By how many radians `goal` is rolled too far about the unit vector `along`, if it is.
+    fn excess(&self, goal: Quat, base: Quat, along: Vec3, elapsed: f32) -> Option<f32> {
+        let turn = goal * self.shown.conjugate();
+        let half_tangent = turn.xyz().dot(along) / turn.w;
+        let allowed = ROLL_SPEED * elapsed + 2.0 * (base * self.base.conjugate()).xyz().length();
+        let roll = (2.0 * half_tangent.abs() > allowed).then(|| 2.0 * half_tangent.atan())?;
+        (roll.abs() > allowed).then(|| roll - allowed.copysign(roll))
     }
 }
 
@@ -150,6 +197,11 @@ impl Course {
     fn move_to(&mut self, position: Vec3, elapsed: f32) {
         *self = Self { position, velocity: (position - self.position) / elapsed.max(1e-6) };
     }
+}
+
+/// How much of a `budget` is left in the directions square to the one in which some was `spent`.
+fn rest(budget: f32, spent: f32) -> f32 {
+    (budget * budget - spent * spent).max(0.0).sqrt()
 }
 
 /// Turns a chain of `bones` about its first joint, so that the point `from` heads for `to`.

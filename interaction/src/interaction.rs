@@ -1,4 +1,3 @@
-use glam::Vec3;
 use handfast_ik::{Bone, Side};
 
 use crate::body::{Bodies, HandIndex};
@@ -107,10 +106,6 @@ impl Interaction {
         }
         self.carry_objects(now);
         self.update_links(elapsed);
-        for body in self.bodies.all.iter_mut().filter(|body| body.solved) {
-            body.shown.0.clone_from(&body.base);
-            body.solved = body.lead.value != Vec3::ZERO;
-        }
         self.lean_holders(magnet == Magnet::On, elapsed);
         match magnet {
             // With magnetization off there are no links, and only fades are left to finish.

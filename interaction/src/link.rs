@@ -3,8 +3,9 @@
 use glam::Vec3;
 use handfast_ik::{Isometry, Side, Spring};
 
-use crate::body::{Bodies, HandIndex};
-use crate::fade::{BLEND, Fade};
+use crate::body::{Bodies, Hand, HandIndex};
+use crate::contact::Memory;
+use crate::fade::BLEND;
 use crate::meeting::Meeting;
 use crate::scene::{Scene, side_of_hand};
 use crate::{Hold, Interaction, Magnet, Target};
@@ -117,36 +118,30 @@ impl Interaction {
         let switched = std::mem::replace(&mut self.magnet, magnet) != magnet;
         self.arms.clear();
         for at in self.bodies.hands() {
-            let hand = &self.bodies[at];
-            if hand.hold == Hold::Free
-                && hand.link.is_none()
-                && hand.inertia.is_idle()
-                && !hand.fade.is_running()
-            {
+            let (body, hand) = (&self.bodies.all[at.body], &self.bodies[at]);
+            if hand.hold == Hold::Free && hand.link.is_none() && hand.memory.is_idle() {
                 continue;
             }
-            let drawn = self.bodies.all[at.body].visible;
+            let drawn = body.visible;
             let fresh =
                 (drawn && magnet != Magnet::Off).then(|| Link::new(self.scene(), at)).flatten();
-            let hand = &mut self.bodies[at];
-            match (&mut hand.link, &fresh) {
+            let cut = switched || fresh.is_some_and(|link| self.scene().parted(body, link.target));
+            let Hand { link, memory, .. } = &mut self.bodies[at];
+            match (&mut *link, &fresh) {
                 (None, None) => {}
-                (Some(link), Some(fresh)) if link.is_same_hold(fresh) && !switched => {
-                    link.follow(fresh, elapsed);
+                (Some(link), Some(fresh)) if link.is_same_hold(fresh) && !cut => {
+                    link.follow(fresh, elapsed)
                 }
                 _ => {
-                    hand.link = fresh;
-                    hand.fade.restart();
+                    *link = fresh;
+                    memory.fade.restart();
                 }
             }
-            if !drawn {
-                hand.fade = Fade::default();
-            }
-            let lagging = drawn && magnet != Magnet::Basic && hand.inertia.is_lagging();
-            if hand.link.is_some() || hand.fade.is_running() || lagging {
+            if drawn && (link.is_some() || memory.fade.is_running() || memory.inertia.is_lagging())
+            {
                 self.arms.push(at);
             } else {
-                (hand.fade, hand.arm, hand.inertia) = Default::default();
+                *memory = Memory::default();
             }
         }
         for &at in &self.arms {
@@ -157,9 +152,9 @@ impl Interaction {
                 && std::mem::replace(&mut link.answered, answered) != answered
                 && !link.closed
             {
-                hand.fade.restart();
+                hand.memory.fade.restart();
             }
-            hand.fade.advance(elapsed);
+            hand.memory.fade.advance(elapsed);
         }
     }
 }

@@ -7,15 +7,15 @@ use crate::body::Body;
 
 /// Over this share of an arm's reach on either side of its edge, the point is eased into it.
 const SOFTNESS: f32 = 0.1;
-/// How near to a shoulder the point comes, as a share of the arm's length. An arm that is folded
-/// further whips round when the hand passes.
+/// How near to a shoulder the point comes: in lengths of the arm, or of a big hand from wrist to
+/// palm. An arm that is folded further whips round when the hand passes.
 const FOLDED: f32 = 0.3;
-/// How much of a dodge is kept while nothing is in the way.
-const PERSISTENCE: f32 = 0.5;
-/// How far the way round a body trails the hands, in seconds.
+const FOLDED_HANDS: f32 = 1.8;
+/// The share of a dodge from which the next is sought, so that the hands keep to one side.
+const PERSISTENCE: f32 = 0.3;
+/// How far a dodge trails the hands, in seconds, and how fast it grows, in metres a second.
 const DODGE_LAG: f32 = 0.05;
-/// In metres a second.
-const DODGE_SPEED: f32 = 2.0;
+const DODGE_SPEED: f32 = 3.0;
 
 /// Where one hand meets another.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,12 +23,25 @@ pub(crate) struct Meeting {
     pub point: Vec3,
     /// The way this hand's palm faces.
     pub normal: Vec3,
-    /// From where the hands would meet to where they do, outside both bodies.
-    pub dodge: Spring<Vec3>,
-    /// From `point` to where this palm got at the first try, which the other hand makes up for.
+    /// From `point` to where this palm got at the first try.
     pub miss: Vec3,
-    /// Where the parties' elbows were.
-    pub elbows: [Vec3; 2],
+    /// From where the hands would meet to where they do, outside both bodies.
+    dodge: Spring<Vec3>,
+    /// Where the parties' elbows are.
+    elbows: [Vec3; 2],
+}
+
+impl Meeting {
+    /// The meeting as the other party has it.
+    pub fn reversed(self) -> Self {
+        Self { normal: -self.normal, elbows: [self.elbows[1], self.elbows[0]], ..self }
+    }
+
+    /// How far this hand goes to make up for the other's `miss`: the one that misses less does.
+    pub fn make_up(&self, miss: Vec3) -> Vec3 {
+        let [mine, theirs] = [self.miss, miss].map(|miss| miss.length_squared().powi(2));
+        miss * (theirs / (mine + theirs).max(f32::MIN_POSITIVE))
+    }
 }
 
 /// One of the two hands.
@@ -55,29 +68,28 @@ impl Party<'_> {
         SoftReach { centre: reach.centre, easy, most: reach.radius.max(easy) }
     }
 
-    /// Moves `point` out of this party's torso and away from its shoulder.
-    fn clear(&self, mut point: Vec3, elbow: Option<Vec3>) -> Vec3 {
+    /// The move of `point` that takes this party's hand, and the forearm from its `elbow`, out of
+    /// its own torso, and the hand away from its shoulder.
+    fn dodge(&self, point: Vec3, elbow: Option<Vec3>) -> Vec3 {
         let Body { skeleton, base, .. } = self.body;
-        let shoulder = base[self.side.upper_arm()].position;
-        let torso = Arm::torso(skeleton, base);
-        let fold = Capsule {
-            start: shoulder,
-            end: shoulder,
-            radius: FOLDED * skeleton.arm_length(self.side),
-        };
-        let out_of = |mut zone: Capsule, point: Vec3, base: Vec3| {
-            if self.own {
-                zone.radius += zone.distance(base).min(0.0);
-            }
-            let outward = point - zone.nearest_on_axis(point);
-            outward.normalize_or_zero() * (zone.radius - outward.length()).max(0.0)
-        };
-        point += out_of(torso, point, self.palm());
+        let (torso, palm) = (Arm::torso(skeleton, base), self.palm());
+        let mut moved = point + self.way_out(torso, point, palm);
         if let Some(elbow) = elbow {
-            let base_elbow = base[self.side.lower_arm()].position;
-            point += out_of(torso, point.midpoint(elbow), self.palm().midpoint(base_elbow)) * 2.0;
+            let base_forearm = palm.midpoint(base[self.side.lower_arm()].position);
+            moved += self.way_out(torso, moved.midpoint(elbow), base_forearm) * 2.0;
         }
-        point + out_of(fold, point, self.palm())
+        let shoulder = base[self.side.upper_arm()].position;
+        let hand = skeleton.hand(self.side).palm.length();
+        let radius = (FOLDED * skeleton.arm_length(self.side)).max(FOLDED_HANDS * hand);
+        moved + self.way_out(Capsule { start: shoulder, end: shoulder, radius }, moved, palm)
+            - point
+    }
+
+    /// The least move that takes `point` out of `zone`. I may go as deep as I am in my `base` pose.
+    fn way_out(&self, zone: Capsule, point: Vec3, base: Vec3) -> Vec3 {
+        let allowed = if self.own { zone.distance(base).min(0.0) } else { 0.0 };
+        let outward = point - zone.nearest_on_axis(point);
+        outward.normalize_or_zero() * (zone.radius + allowed - outward.length()).max(0.0)
     }
 
     fn place(&self, point: Vec3, torsos: &[Capsule; 2], elapsed: f32) -> PlacedArm {
@@ -126,7 +138,7 @@ pub(crate) fn aim(parties: [Party; 2]) -> Vec3 {
     wish + parties[1].reach(wish).ease(wish)
 }
 
-/// The meeting as the first party has it. Swapping the parties only turns the normal round.
+/// The meeting as the first party has it. Swapping the parties only reverses it.
 pub(crate) fn meet(parties: [Party; 2], last: Option<Meeting>, elapsed: f32) -> Meeting {
     let wish = wish(parties);
     let aims = [aim(parties), aim([parties[1], parties[0]])];
@@ -141,20 +153,14 @@ pub(crate) fn meet(parties: [Party; 2], last: Option<Meeting>, elapsed: f32) -> 
     };
     let point = within_reach(wish + first.ease(wish) + second.ease(wish));
 
-    // The way round is sought from where the hands are, so that they keep to one side.
     let mut dodge = last.map_or_else(Spring::default, |last| last.dodge);
+    let way_round =
+        |point, party: usize| parties[party].dodge(point, last.map(|last| last.elbows[party]));
     let clear = (0..2).fold(point + dodge.value * PERSISTENCE, |point, _| {
-        parties[0].clear(point, last.map(|it| it.elbows[0]))
-            + parties[1].clear(point, last.map(|it| it.elbows[1]))
-            - point
+        point + (way_round(point, 0) + way_round(point, 1))
     });
-    let point = point
-        + dodge.follow(
-            dodge.value.move_towards(clear - point, DODGE_SPEED * DODGE_LAG),
-            DODGE_LAG,
-            elapsed,
-        );
-    let point = within_reach(point);
+    let next = dodge.value.move_towards(clear - point, DODGE_SPEED * DODGE_LAG);
+    let point = within_reach(point + dodge.follow(next, DODGE_LAG, elapsed));
 
     let torsos = parties.map(|party| Arm::torso(&party.body.skeleton, &party.body.base));
     let arms = parties.map(|party| party.place(point, &torsos, elapsed));

@@ -1,4 +1,4 @@
-use glam::{Mat3A, Quat, Vec3A, Vec4};
+use glam::{Mat3A, Quat, Vec3A};
 
 use super::wrist::sin_cos;
 use super::{Arm, Posed, Spring, carry, direction, square_to};
@@ -8,17 +8,16 @@ use crate::{Capsule, Side};
 /// Every rule for the elbow is singular somewhere; this one is opposite, through the back.
 const HOME: Vec3A = Vec3A::new(0.6, 0.0, 0.8);
 const HOME_OUT: Vec3A = Vec3A::new(0.48, -0.8, -0.36);
-/// The turns about the arm that are tried for getting round an obstacle, as tangents of half the
-/// angle: every 28°, up to 98° either way.
-const SWERVES: [Vec4; 2] =
-    [Vec4::new(-1.15, -0.70, -0.384, -0.123), Vec4::new(0.123, 0.384, 0.70, 1.15)];
-/// What it costs to lie in an obstacle, and to change the swerve, where swerving itself costs 1.
-const AVERSION: f32 = 8.0;
-const HABIT: f32 = 0.5;
+/// The distance from an obstacle's axis at which an elbow begins to give way, in its radii: while
+/// the hand is where the pose has it, and once it has left.
+const BERTH: f32 = 1.0;
+const WIDE_BERTH: f32 = 1.6;
+/// How hard it is pushed, against a pull of 1 towards where it would be without obstacles.
+const PUSH: f32 = 1.8;
 /// How much each obstacle counts beside the one before it.
-const PRECEDENCE: f32 = 0.3;
-/// In seconds.
-const SWERVE_LAG: f32 = 0.07;
+const PRECEDENCE: f32 = 0.25;
+/// How far the push trails, in seconds.
+const PUSH_LAG: f32 = 0.04;
 /// About the arm, in radians a second, beyond the elbow's movement in the pose.
 const TOP_SPEED: f32 = 8.0;
 
@@ -106,9 +105,9 @@ impl Torso {
 /// Directions are in the chest's frame.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ElbowMemory {
-    out: Vec3A,
+    pub out: Vec3A,
     posed_out: Vec3A,
-    swerve: Spring<f32>,
+    push: Spring<Vec3A>,
 }
 
 /// Takes an elbow round obstacles, at a speed that an elbow can have.
@@ -116,6 +115,8 @@ pub(super) struct Steering<'a> {
     pub arm: &'a Arm<'a>,
     pub torso: Torso,
     pub circle: Circle,
+    /// From 0 while the hand is where the pose has it, to 1.
+    pub moved: f32,
     /// The seconds that speed limits allow for.
     pub leeway: f32,
 }
@@ -129,14 +130,12 @@ impl Steering<'_> {
         last: Option<&ElbowMemory>,
     ) -> (Vec3A, ElbowMemory) {
         let (axis, chest) = (self.circle.axis, self.torso.frame);
-        let mut swerve = last.map_or_else(Spring::default, |last| last.swerve);
-        let clearest = self.clearest(preferred, swerve.value);
-        match last {
-            Some(_) => _ = swerve.follow(clearest, SWERVE_LAG, self.arm.elapsed),
-            None => swerve.value = clearest,
-        }
-        let (sin, cos) = sin_cos(swerve.value * self.arm.weight);
-        let mut out = preferred * cos + axis.cross(preferred) * sin;
+        let wanted = chest.mul_transpose_vec3a(self.push(preferred));
+        let mut push = last.map_or(Spring::at(wanted), |last| last.push);
+        let mut out = square_to(
+            axis,
+            preferred + chest * push.follow(wanted, PUSH_LAG, self.arm.elapsed) * self.arm.weight,
+        );
 
         let posed_out = chest.mul_transpose_vec3a(posed_out);
         if let Some(last) = last {
@@ -148,56 +147,36 @@ impl Steering<'_> {
                 out = from * cos + sideways * sin.copysign(out.dot(sideways));
             }
         }
-        (out, ElbowMemory { out: chest.mul_transpose_vec3a(out), posed_out, swerve })
+        (out, ElbowMemory { out: chest.mul_transpose_vec3a(out), posed_out, push })
     }
 
-    /// The turn away from `preferred` that best keeps the forearm out of the obstacles: a mean of
-    /// the [`SWERVES`], weighted steeply towards the cheapest, so that it moves smoothly.
+    /// How the obstacles push an elbow that sticks out along `out`. Each pushes the way in which
+    /// the line from shoulder to hand passes it, so an elbow is never caught on the wrong side.
     #[inline]
-    fn clearest(&self, preferred: Vec3A, last: f32) -> f32 {
-        if self.arm.obstacles.is_empty() {
-            return 0.0;
-        }
-        let costs = SWERVES.map(|swerve| {
-            let scale = 2.0 / (1.0 + swerve * swerve);
-            let (sin, cos) = (swerve * scale, scale - 1.0);
-            let depths = (self.arm.obstacles.iter().rev()).fold(Vec4::ZERO, |later, it| {
-                later * PRECEDENCE + self.depth(it, preferred, sin, cos)
-            });
-            let change = swerve - last;
-            depths * AVERSION + swerve * swerve + change * change * HABIT
-        });
-        let least = costs[0].min(costs[1]).min_element();
-        let [low, high] = costs.map(|cost| {
-            let weight = 1.0 / (1.0 + (cost - least) * 2.0);
-            (weight * weight) * (weight * weight)
-        });
-        (low * SWERVES[0] + high * SWERVES[1]).element_sum() / (low + high).element_sum()
-    }
-
-    /// How deep the arm lies in `obstacle` with the elbow at each of four angles from `out`.
-    #[inline]
-    fn depth(&self, obstacle: &Capsule, out: Vec3A, sin: Vec4, cos: Vec4) -> Vec4 {
+    fn push(&self, out: Vec3A) -> Vec3A {
         let Circle { root, axis, along, radius, span, .. } = self.circle;
-        let spine = Vec3A::from(obstacle.end - obstacle.start);
-        let (up, height) = direction(spine, Vec3A::Y);
-        let from = root - Vec3A::from(obstacle.start);
-        let sideways = axis.cross(out);
-        let turned = |vector: Vec3A| cos * out.dot(vector) + sin * sideways.dot(vector);
-        let (turned_from, turned_up) = (turned(from), turned(up));
-        let scale = 1.0 / (obstacle.radius * obstacle.radius).max(1e-9);
-        let mut depth = Vec4::ZERO;
-        for part in [0.0, 0.3, 0.6] {
-            let centre = from + axis * (along + (span - along) * part);
-            let radius = radius * (1.0 - part);
-            let squared =
-                turned_from * (2.0 * radius) + (centre.length_squared() + radius * radius);
-            let rise = turned_up * radius + centre.dot(up);
-            let nearest = rise.max(Vec4::ZERO).min(Vec4::splat(height));
-            let inside =
-                (1.0 - (squared - nearest * (rise * 2.0 - nearest)) * scale).max(Vec4::ZERO);
-            depth += inside * inside;
-        }
-        depth
+        let berth = BERTH + (WIDE_BERTH - BERTH) * self.moved;
+        let push_of = |obstacle: &Capsule| {
+            let (start, spine) =
+                (Vec3A::from(obstacle.start), Vec3A::from(obstacle.end - obstacle.start));
+            let (inverse, scale) =
+                (spine / spine.length_squared().max(1e-9), 1.0 / obstacle.radius.max(1e-6));
+            let outward = |point: Vec3A| {
+                (point - start - spine * (point - start).dot(inverse).clamp(0.0, 1.0)) * scale
+            };
+            // At the elbow, and at the middle of the forearm.
+            let [elbow, forearm] =
+                [(along, radius), (0.5 * (along + span), 0.5 * radius)].map(|(along, radius)| {
+                    let centre = root + axis * along;
+                    outward(centre).clamp_length_max(1.0)
+                        * (berth - outward(centre + out * radius).length()).max(0.0)
+                });
+            (elbow + forearm) * PUSH
+        };
+        self.arm
+            .obstacles
+            .iter()
+            .rev()
+            .fold(Vec3A::ZERO, |later, obstacle| later * PRECEDENCE + push_of(obstacle))
     }
 }

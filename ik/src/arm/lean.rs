@@ -14,6 +14,8 @@ const TWIST: f32 = 0.6;
 const COMFORT: f32 = 0.8;
 /// The lean is full once the target is this many times its travel further than that.
 const RAMP: f32 = 1.7;
+/// The body gives way to a target that is nearer to the shoulder than this, in arm lengths.
+const ELBOW_ROOM: f32 = 0.7;
 /// The twist sets in this far before the target is straight ahead, as a sine.
 const EARLY: f32 = 0.2;
 /// In seconds, and in radians a second.
@@ -108,7 +110,10 @@ impl<'a> Back<'a> {
         // A target in line with the waist and the shoulder gains nothing from a bend.
         let axis = lever.cross(arm.normalize_or_zero());
         let gain = axis.length().max(0.6 * lever.length()).max(1e-3);
-        let bend = axis * (effort * travel / (gain * gain));
+        // Nor does anyone let a hand be pushed into their own shoulder.
+        let crowded = (ELBOW_ROOM * skeleton.arm_length(side) - arm.length()).max(0.0);
+        let retreat = crowded.min(arm.length() * 2.0).min(moved * travel);
+        let bend = axis * ((effort * travel - retreat) / (gain * gain));
 
         // An arm that reaches across the body would cut through the chest, if that did not turn.
         let chest = pose[Bone::UpperChest];

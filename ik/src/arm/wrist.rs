@@ -106,8 +106,8 @@ impl Range {
     /// At a `strictness` of 0 the range takes in the `posed` wrist, however bent. As `stretch`
     /// goes to 1, the hand straightens to add its length to the arm's.
     #[inline]
-    pub fn new(posed: Wrist, strictness: f32, stretch: f32) -> Self {
-        let bend = (1.25 - 1.25 * stretch).clamp(0.3, 1.0);
+    pub fn new(posed: Wrist, strictness: f32, stretch: f32, suppleness: f32) -> Self {
+        let bend = (1.25 - 1.25 * stretch).max(0.3).min(suppleness);
         let limits = LIMITS * Vec3A::new(1.0, bend, bend);
         Self {
             least: posed.0.min(-limits).lerp(-limits, strictness),
