@@ -11,6 +11,7 @@ mod wrist;
 
 use glam::{Mat3A, Quat, Vec3, Vec3A};
 
+use crate::math::{carry, direction, reject, smoothstep, square_to};
 use crate::{Bone, Capsule, Isometry, Pose, Side, Skeleton};
 use elbow::{Circle, ElbowMemory, Torso};
 pub use lean::Lean;
@@ -336,13 +337,6 @@ fn bone_frame(along: Vec3A, hinge: Vec3A, side: Side) -> Quat {
     Quat::from_mat3a(&Mat3A::from_cols(x, hinge, x.cross(hinge)))
 }
 
-/// Turns `out`, which is square to the unit vector `from`, by the shortest arc from there to `to`.
-/// The result is scaled by 1 + the arc's cosine, so it fades away where the arc is ambiguous.
-#[inline]
-fn carry(out: Vec3A, from: Vec3A, to: Vec3A) -> Vec3A {
-    out * (1.0 + from.dot(to)) - (from + to) * out.dot(to)
-}
-
 /// Where an elbow sticks out from the line to the wrist, given the line to the palm, or the other
 /// way round. The two only part in a tightly folded arm, and there the `upper` arm tells.
 #[inline]
@@ -350,29 +344,4 @@ fn transfer(out: Vec3A, from: Vec3A, to: Vec3A, upper: Vec3A) -> Vec3A {
     let parted = (0.85 - from.dot(to)).max(0.0);
     (carry(out, from, to) + reject(upper, to) * (16.0 * parted))
         .normalize_or(to.any_orthonormal_vector())
-}
-
-#[inline]
-fn reject(vector: Vec3A, unit: Vec3A) -> Vec3A {
-    vector - unit * vector.dot(unit)
-}
-
-/// The unit vector square to `unit` that is nearest to `vector`, or any if there is none.
-#[inline]
-fn square_to(unit: Vec3A, vector: Vec3A) -> Vec3A {
-    let across = reject(vector, unit);
-    let squared = across.length_squared();
-    if squared > 1e-8 { across / squared.sqrt() } else { unit.any_orthonormal_vector() }
-}
-
-#[inline]
-fn direction(vector: Vec3A, fallback: Vec3A) -> (Vec3A, f32) {
-    let length = vector.length();
-    (if length > 1e-5 { vector / length } else { fallback }, length)
-}
-
-#[inline]
-fn smoothstep(x: f32) -> f32 {
-    let x = x.clamp(0.0, 1.0);
-    x * x * (3.0 - 2.0 * x)
 }

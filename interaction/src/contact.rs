@@ -31,7 +31,7 @@ pub(crate) struct Contact {
 pub(crate) struct Memory {
     pub fade: Fade,
     pub inertia: Inertia,
-    arm: ArmMemory,
+    pub arm: ArmMemory,
 }
 
 impl Memory {

@@ -103,7 +103,9 @@ impl Interaction {
     pub(crate) fn seat_objects(&mut self) {
         for holder in &self.handling.holders {
             let body = self.bodies.get(holder.player);
-            if let Some(body) = body.filter(|body| !body.hands[holder.side].fade.is_running()) {
+            if let Some(body) =
+                body.filter(|body| !body.hands[holder.side].memory.fade.is_running())
+            {
                 self.objects.seat(holder, body.shown.palm(&body.skeleton, holder.side).position);
             }
         }

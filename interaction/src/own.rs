@@ -10,6 +10,8 @@ use crate::{HandInput, Hold, Release, Settings, Target};
 
 /// A hand that closes just before it arrives still takes hold, for this many seconds.
 const GRACE: f32 = 0.2;
+/// For this long it still answers a hand that takes it, whose grab may have been on its way.
+const PATIENCE: f32 = 2.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct OwnHand {
@@ -58,7 +60,7 @@ impl OwnHand {
         }
         self.strained = 0.0;
         self.magnetization = 0.0;
-        let late = input.target.is_none() && self.closed > GRACE + elapsed;
+        let late = input.target.is_none() && self.closed > PATIENCE;
         if self.spent || late { Hold::Free } else { self.seek(moment, hold) }
     }
 
@@ -67,6 +69,7 @@ impl OwnHand {
         let me = &scene.bodies.all[at.body];
         let found = match input.target {
             Some(target) => Candidate::new(scene, me, at.side, target),
+            None if self.closed > GRACE + elapsed => search::answer(scene, me, at.side),
             None => search::best(scene, me, at.side, hold.target()),
         };
         let Some(found) = found.filter(|found| found.target.player() != Some(me.id)) else {

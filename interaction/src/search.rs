@@ -5,7 +5,7 @@ use handfast_ik::{Isometry, Side};
 
 use crate::Target;
 use crate::body::Body;
-use crate::scene::{Scene, side_of_hand};
+use crate::scene::Scene;
 
 /// Another target must be this many times as attractive as the current one to take over.
 const LOYALTY: f32 = 1.3;
@@ -66,16 +66,21 @@ pub(crate) fn best(
         }
     };
     scene.near(me.base_palm(side).position, me.id, |target| consider(target, 0.0));
-    for body in &scene.bodies.all {
-        for theirs in Side::BOTH {
-            if let Some(Target::Body(player, bone)) = body.hands[theirs].hold.held()
-                && (player, side_of_hand(bone)) == (me.id, Some(side))
-            {
-                consider(Target::hand(body.id, theirs), ANSWER);
-            }
-        }
-    }
+    holders(scene, me, side).for_each(|target| consider(target, ANSWER));
     best.map(|(candidate, _)| candidate)
+}
+
+/// The nearest of the hands that hold mine.
+pub(crate) fn answer(scene: Scene, me: &Body, side: Side) -> Option<Candidate> {
+    (holders(scene, me, side).filter_map(|target| Candidate::new(scene, me, side, target)))
+        .max_by(|a, b| a.magnetization.total_cmp(&b.magnetization))
+}
+
+/// The hands that hold mine.
+fn holders(scene: Scene, me: &Body, side: Side) -> impl Iterator<Item = Target> {
+    let mine = Some(Target::hand(me.id, side));
+    (scene.bodies.hands().filter(move |&at| scene.bodies[at].hold.held() == mine))
+        .map(move |at| Target::hand(scene.bodies.all[at.body].id, at.side))
 }
 
 /// Tells a hand that has come to a target from one that is passing it.

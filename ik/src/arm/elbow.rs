@@ -1,7 +1,7 @@
 use glam::{Mat3A, Quat, Vec3A};
 
-use super::wrist::sin_cos;
-use super::{Arm, Posed, Spring, carry, direction, square_to};
+use super::{Arm, Posed, Spring};
+use crate::math::{carry, direction, square_to, turn_towards};
 use crate::{Capsule, Side};
 
 /// A left arm that points this way, in the chest's frame, has its elbow out along [`HOME_OUT`].
@@ -141,11 +141,7 @@ impl Steering<'_> {
         if let Some(last) = last {
             let from = square_to(axis, chest * last.out);
             let step = 0.5 * (TOP_SPEED * self.leeway + 1.1 * posed_out.distance(last.posed_out));
-            let (sin, cos) = sin_cos(step.min(1e3));
-            if out.dot(from) < cos {
-                let sideways = axis.cross(from);
-                out = from * cos + sideways * sin.copysign(out.dot(sideways));
-            }
+            out = turn_towards(from, out, axis, step.min(1e3));
         }
         (out, ElbowMemory { out: chest.mul_transpose_vec3a(out), posed_out, push })
     }

@@ -1,7 +1,8 @@
 use glam::Vec3;
 
-use super::reach::{radius, shrug_travel, small_turn};
-use super::{Spring, smoothstep};
+use super::Spring;
+use super::reach::{radius, shrug_travel};
+use crate::math::{small_turn, smoothstep};
 use crate::{Bone, Isometry, Pose, Side, Skeleton};
 
 /// How far the lean and the clavicle together move a shoulder: in arm lengths, and at most in metres.

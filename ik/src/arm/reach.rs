@@ -1,6 +1,7 @@
 use glam::{Quat, Vec3, Vec3A};
 
-use super::{Bones, direction, reject, smoothstep};
+use super::Bones;
+use crate::math::{direction, reject, small_turn, smoothstep};
 use crate::{Bone, Pose, Side, Skeleton};
 
 /// The share of its length up to which an arm meets its target exactly. Past it the wrist lags,
@@ -89,10 +90,4 @@ fn swing_clavicle(
     let angle = effort * shrug_travel(skeleton, side) / length.max(1e-6);
     let turn = small_turn(along.cross(pull) * angle);
     (turn * clavicle.rotation, pivot + turn * (shoulder - pivot))
-}
-
-/// The rotation about `vector` by nearly its length in radians.
-#[inline]
-pub(super) fn small_turn(vector: Vec3A) -> Quat {
-    Quat::from_vec4((vector * 0.5).extend(1.0)).normalize()
 }

@@ -1,5 +1,7 @@
 use glam::{Quat, Vec3A};
 
+use crate::math::sin_cos;
+
 /// How far a wrist goes either way: 100° of twist, 25° sideways and 55° of flexion. These are
 /// angles to the line from the elbow to the palm; to the forearm, bends are about a fifth more.
 const LIMITS: Vec3A = Vec3A::new(1.19, 0.22, 0.52);
@@ -126,11 +128,4 @@ impl Range {
 fn half_tangent(sin: f32, cos: f32, radius: f32) -> f32 {
     let (over, under) = if cos >= 0.0 { (sin, radius + cos) } else { (radius - cos, sin) };
     (over / (under + 1e-12_f32.copysign(under))).clamp(-HALF_TURN, HALF_TURN)
-}
-
-/// The sine and cosine of an angle, from the tangent of its half.
-#[inline]
-pub(super) fn sin_cos(half_tangent: f32) -> (f32, f32) {
-    let scale = 2.0 / (1.0 + half_tangent * half_tangent);
-    (half_tangent * scale, scale - 1.0)
 }
