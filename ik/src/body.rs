@@ -1,36 +1,40 @@
 //! The whole body from any of the eleven trackers.
 
 mod arm;
+mod clavicle;
+mod foot;
 mod gait;
 mod ground;
 mod joint;
 mod leg;
+mod legs;
+mod moment;
 mod posture;
 mod rhythm;
+mod seat;
 mod sense;
 mod spine;
 mod stance;
+mod travel;
 
-use glam::{Quat, Vec3, Vec3A};
+use glam::Vec3A;
 use serde::{Deserialize, Serialize};
 
-use crate::math::{catch_up, direction, flat, heading, ramp};
+use crate::math::flat;
 use crate::{Bone, Isometry, Pose, Role, Side, Skeleton, Trackers};
-use gait::Gait;
-use ground::Ground;
+pub use arm::TrackedArm;
+use joint::Swivel;
+use legs::Legs;
+use moment::{Moment, frame_time};
 use posture::Posture;
+use seat::Seat;
 use sense::{Frame, Senses};
-use stance::Stance;
+use travel::Travel;
 
-/// Seconds over which the body's velocity is judged.
-const VELOCITY_LAG: f32 = 0.08;
-const ACCELERATION_LAG: f32 = 0.1;
-/// How far behind the feet, in leg lengths, the weight of a lowered body is when it sits.
-const SEATED_BEHIND: [f32; 2] = [0.08, 0.2];
-/// The share of its height by which the head is lowered then.
-const SEATED_DROPS: [f32; 2] = [0.08, 0.2];
-/// A longer frame, in seconds, counts as this long.
-const LONGEST_FRAME: f32 = 0.25;
+/// A head that gets further in one frame than this many metres, and this many a second, has been
+/// teleported. Both grow with a body that is larger than life.
+const LONGEST_LEAP: f32 = 0.3;
+const TOP_SPEED: f32 = 10.0;
 
 /// Which end of the spine stays on its tracker when the avatar's back cannot reach both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,51 +93,13 @@ pub struct BodySolver {
     /// The choices in force.
     pub settings: BodySettings,
     senses: Senses,
-    last: Option<Last>,
+    /// As it was in the last frame, if there was one.
+    head: Option<Frame>,
+    travel: Travel,
     posture: Posture,
-    gait: Gait,
-    ground: [Ground; 2],
-    /// Where each last stuck out, in the frame of the chest or hips.
-    elbows: [Option<Vec3A>; 2],
-    knees: [Option<Vec3A>; 2],
-}
-
-/// What the last frame leaves to the next.
-#[derive(Clone, Copy, Debug)]
-struct Last {
-    head: Frame,
-    /// Between the ankles.
-    support: Vec3A,
-    /// About where the body's weight is.
-    centre: Vec3A,
-    velocity: Option<Vec3A>,
-    acceleration: Vec3A,
-    /// From 0 on the feet to 1 on a seat.
-    seated: f32,
-}
-
-/// What every part of the solve is told about this frame.
-#[derive(Clone, Copy)]
-struct Moment<'a> {
-    skeleton: &'a Skeleton,
-    senses: &'a Senses,
-    elapsed: f32,
-    floor: f32,
-    /// The length of a leg and of an arm, in metres.
-    leg: f32,
-    arm: f32,
-    rest_neck: Vec3,
-    head: Frame,
-    /// From the head to each wrist, in arm lengths; it shrinks to nothing as its tracker is lost.
-    hands: [Vec3A; 2],
-    /// The mean of the directions in which the hands point, which shrinks likewise.
-    fingers: Vec3A,
-    /// From 0 to 1, when both hands are tracked.
-    hand_weight: f32,
-    /// The body's, horizontal, in metres a second.
-    velocity: Vec3A,
-    /// How fast that changes, in metres a second per second.
-    acceleration: Vec3A,
+    seat: Seat,
+    legs: Legs,
+    elbows: [Swivel; 2],
 }
 
 impl BodySolver {
@@ -150,20 +116,10 @@ impl BodySolver {
     /// Takes the body along with a snap turn, a teleport or a moving platform, without a step.
     /// `by` takes old positions to new ones, turning about Y only. The floor moves with it.
     pub fn carry(&mut self, by: Isometry) {
-        let Some(by) = by.checked().map(Frame::from) else { return };
-        self.settings.floor += by.position.y;
-        self.senses.carry(by);
-        self.posture.carry(by);
-        self.gait.carry(by);
-        self.ground.iter_mut().for_each(|ground| ground.carry(by));
-        self.last = self.last.map(|last| Last {
-            head: last.head.within(by),
-            support: by.place(last.support),
-            centre: by.place(last.centre),
-            velocity: last.velocity.map(|velocity| by.rotation * velocity),
-            acceleration: by.rotation * last.acceleration,
-            seated: last.seated,
-        });
+        if let Some(by) = Frame::checked(by) {
+            self.settings.floor += by.position.y;
+            self.carry_memory(by);
+        }
     }
 
     /// Writes every bone of `pose`, `elapsed` seconds after the last call. Its fingers are left
@@ -175,128 +131,41 @@ impl BodySolver {
         elapsed: f32,
         pose: &mut Pose,
     ) {
-        let elapsed = if elapsed > 0.0 { elapsed.min(LONGEST_FRAME) } else { 0.0 };
-        self.senses.update(trackers, elapsed, self.last.is_none());
-        let Self { settings, senses, last, posture, gait, .. } = self;
-        let mut now = Moment::new(skeleton, senses, *last, settings.floor, elapsed);
-
-        let seated = last.map_or(0.0, |last| last.seated);
-        let tracked_hips = &senses[Role::Hips];
-        let hips =
-            tracked_hips.or(|| posture.estimate(&now, last.map(|last| last.support), seated));
-        if tracked_hips.weight == 1.0 {
-            posture.follow(hips);
+        let elapsed = frame_time(elapsed);
+        if let Some(leap) = self.teleport(skeleton, trackers, elapsed) {
+            self.carry_memory(Frame { position: leap, ..Frame::default() });
         }
+        let Self { settings, senses, head, travel, posture, seat, legs, elbows } = self;
+        senses.update(trackers, elapsed, head.is_none());
+        let mut now = Moment::new(skeleton, senses, *head, settings.floor, elapsed, *travel);
+        *head = Some(now.head);
+
+        let hips = posture.hips(&now, legs.support(), seat.seated());
         spine::solve(&now, hips, settings.lock, pose);
-        let hips = Frame::from(pose[Bone::Hips]);
+        travel.update(&now, pose[Bone::Neck].position.into());
+        now.travel = *travel;
 
-        let neck = Vec3A::from(pose[Bone::Neck].position);
-        let centre = neck.lerp(hips.position, 0.6 * tracked_hips.weight);
-        let paced = neck.lerp(tracked_hips.frame.position, tracked_hips.weight);
-        let velocity = last.filter(|_| elapsed > 0.0).map(|last| {
-            let velocity = flat(paced - last.centre) / elapsed;
-            last.velocity
-                .map_or(velocity, |old| old.lerp(velocity, catch_up(elapsed, VELOCITY_LAG)))
-        });
-        if let Some((new, old)) = velocity.zip(last.and_then(|last| last.velocity)) {
-            let sudden = ((new - old) / elapsed).clamp_length_max(10.0);
-            now.acceleration = now.acceleration.lerp(sudden, catch_up(elapsed, ACCELERATION_LAG));
-        }
-        now.velocity = velocity.unwrap_or(now.velocity);
-
-        let stepping = Side::BOTH.iter().any(|&side| senses[Role::foot(side)].weight < 1.0);
-        let stance = stepping.then(|| Stance::under(&now, pose, seated));
-        if let Some(stance) = &stance {
-            gait.advance(&now, stance);
-        }
-        let forward = direction(heading(hips.rotation), Vec3A::Z).0;
-        let mut support = Vec3A::ZERO;
+        legs.solve(&now, settings, seat.seated(), pose);
+        seat.update(&now, pose);
         for side in Side::BOTH {
-            let sense = &senses[Role::foot(side)];
-            let hip = hips.place(skeleton.offset(side.upper_leg()));
-            let stepped = stance.as_ref().map(|stance| gait.foot(&now, stance, side, hip));
-            let mut foot = stepped.unwrap_or_default();
-            if sense.weight > 0.0 {
-                let tracked =
-                    self.ground[side].correct(&now, settings, side, sense.frame, hips.position);
-                foot = if sense.weight < 1.0 {
-                    foot.lerp(tracked, sense.weight)
-                } else {
-                    gait.put(side, tracked);
-                    tracked
-                };
-            }
-            leg::solve(&now, side, foot, &mut self.knees[side], pose);
-            support += foot.position * 0.5;
+            arm::solve(&now, side, legs.arm_swing(side), &mut elbows[side], pose);
         }
-        for side in Side::BOTH {
-            arm::solve(
-                &now,
-                side,
-                gait.arm_swing(&now, forward, side),
-                &mut self.elbows[side],
-                pose,
-            );
-        }
-
-        let drop =
-            1.0 - (now.head.position.y - now.floor) / skeleton.rest(Bone::Head).y.max(now.leg);
-        let behind = (support - centre).dot(forward) / now.leg;
-        let sits = ramp(behind, SEATED_BEHIND) * ramp(drop, SEATED_DROPS);
-        let seated = seated + (sits - seated) * catch_up(elapsed, 0.15);
-        *last = Some(Last {
-            head: now.head,
-            support,
-            centre: paced,
-            velocity,
-            acceleration: now.acceleration,
-            seated,
-        });
     }
-}
 
-impl<'a> Moment<'a> {
-    fn new(
-        skeleton: &'a Skeleton,
-        senses: &'a Senses,
-        last: Option<Last>,
-        floor: f32,
-        elapsed: f32,
-    ) -> Self {
-        let floor = if floor.is_finite() { floor } else { 0.0 };
-        let arm = skeleton.arm_length(Side::Left);
-        let head = senses[Role::Head].or(|| {
-            let on = |role: Role| {
-                senses[role].frame.shifted(skeleton.rest(Bone::Head) - skeleton.rest(role.bone()))
-            };
-            let standing = Frame {
-                position: (skeleton.rest(Bone::Head) + Vec3::Y * floor).into(),
-                rotation: Quat::IDENTITY,
-            };
-            let alone = last.map_or(standing, |last| last.head);
-            [Role::Hips, Role::Chest]
-                .into_iter()
-                .fold(alone, |head, role| head.lerp(on(role), senses[role].weight))
-        });
-        let [left, right] = Side::BOTH.map(|side| &senses[Role::hand(side)]);
-        let reach = |hand: &sense::Sense| {
-            ((hand.frame.position - head.position) / arm).clamp_length_max(2.0) * hand.weight
-        };
-        let pointing = |hand: &sense::Sense| hand.frame.rotation * Vec3A::X * (0.5 * hand.weight);
-        Self {
-            skeleton,
-            senses,
-            elapsed,
-            floor,
-            leg: skeleton.leg_length(Side::Left),
-            arm,
-            rest_neck: skeleton.rest(Bone::Neck),
-            head,
-            hands: [left, right].map(reach),
-            fingers: pointing(left) - pointing(right),
-            hand_weight: left.weight * right.weight,
-            velocity: last.and_then(|last| last.velocity).unwrap_or_default(),
-            acceleration: last.map_or(Vec3A::ZERO, |last| last.acceleration),
-        }
+    /// How far the head has leapt over the floor, if that is further than a body can.
+    fn teleport(&self, skeleton: &Skeleton, trackers: &Trackers, elapsed: f32) -> Option<Vec3A> {
+        let leap =
+            flat(Frame::checked(trackers[Role::Head]?)?.position - self.senses[Role::Head].seen()?);
+        let furthest =
+            (LONGEST_LEAP + TOP_SPEED * elapsed) * skeleton.leg_length(Side::Left).max(1.0);
+        (leap.length_squared() > furthest * furthest).then_some(leap)
+    }
+
+    fn carry_memory(&mut self, by: Frame) {
+        self.senses.carry(by);
+        self.head = self.head.map(|head| head.within(by));
+        self.travel.carry(by);
+        self.posture.carry(by);
+        self.legs.carry(by);
     }
 }

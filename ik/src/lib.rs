@@ -23,7 +23,7 @@ mod skeleton;
 mod two_bone;
 
 pub use arm::{Arm, ArmMemory, Lean, PlacedArm, Reach, Spring, Wrist};
-pub use body::{BodySettings, BodySolver, Lock};
+pub use body::{BodySettings, BodySolver, Lock, TrackedArm};
 pub use bone::{Bone, Side};
 pub use capsule::Capsule;
 pub use elbow::elbow_direction;

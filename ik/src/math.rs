@@ -16,6 +16,13 @@ pub(crate) fn square_to(unit: Vec3A, vector: Vec3A) -> Vec3A {
     if squared > 1e-8 { across / squared.sqrt() } else { unit.any_orthonormal_vector() }
 }
 
+/// The same for a vector that is already square to `unit`, however short it is.
+#[inline]
+pub(crate) fn unit_across(unit: Vec3A, across: Vec3A) -> Vec3A {
+    let squared = across.length_squared();
+    if squared > 1e-16 { across / squared.sqrt() } else { unit.any_orthonormal_vector() }
+}
+
 /// The direction and length of `vector`. One too short to have a direction gets `fallback`.
 #[inline]
 pub(crate) fn direction(vector: Vec3A, fallback: Vec3A) -> (Vec3A, f32) {

@@ -50,12 +50,8 @@ impl TwoBone {
         } else {
             axis.any_orthonormal_vector()
         };
-        let (sum, difference) = (upper + lower, upper - lower);
-        let reach = distance.min(sum).max(difference.abs());
-        let skew = difference / reach.max(1e-12);
-        let along = 0.5 * (reach + skew * sum);
-        // Heron's form is exactly 0 for a straight or folded limb, where Pythagoras leaves noise.
-        let height = 0.5 * ((sum - reach) * (sum + reach) * (1.0 - skew) * (1.0 + skew)).sqrt();
+        let reach = distance.min(upper + lower).max((upper - lower).abs());
+        let (along, height) = apex(upper, lower, reach);
         TwoBoneSolution {
             middle: root + axis * along + out * height,
             tip: root + axis * reach,
@@ -63,6 +59,17 @@ impl TwoBone {
             shortfall: (distance - reach).abs(),
         }
     }
+}
+
+/// How far along the line from root to tip, and how far off it, the middle joint lies when those
+/// are `reach` apart. The bones must be able to span that.
+#[inline]
+pub(crate) fn apex(upper: f32, lower: f32, reach: f32) -> (f32, f32) {
+    let sum = upper + lower;
+    let skew = (upper - lower) / reach.max(1e-12);
+    // Heron's form is exactly 0 for a straight or folded limb, where Pythagoras leaves noise.
+    let height = ((sum - reach) * (sum + reach) * (1.0 - skew) * (1.0 + skew)).sqrt();
+    (0.5 * (reach + skew * sum), 0.5 * height)
 }
 
 /// A limb folded onto its root has no axis; any that leaves the elbow on the pole will do.

@@ -10,11 +10,18 @@ use k::{
     RealField, SerialChain, SubsetOf, Translation3, UnitQuaternion, Vector3,
 };
 
-use super::{TOLERANCE, dance};
+use super::{Solver, TOLERANCE, dance};
 use crate::timing::time;
 
 /// How far the hand may be turned from its target, in radians. It is loose, to spare `k` steps.
 const ANGLE_TOLERANCE: f64 = 0.05;
+
+/// What of the hand must meet its target.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    Pose,
+    Position,
+}
 
 /// An arm that follows the dance's left wrist, from its shoulder.
 pub struct Jacobian<T: RealField + SubsetOf<f64>> {
@@ -26,7 +33,8 @@ pub struct Jacobian<T: RealField + SubsetOf<f64>> {
 
 impl<T: RealField + SubsetOf<f64> + Copy> Jacobian<T> {
     /// With full steps and no joint limits, which is as fast as it goes.
-    pub fn new(skeleton: &Skeleton, dance: &[Pose], turns_hand: bool) -> Self {
+    pub fn new(skeleton: &Skeleton, dance: &[Pose], goal: Goal) -> Self {
+        let turns_hand = goal == Goal::Pose;
         let [distance, angle, step] =
             [TOLERANCE.into(), ANGLE_TOLERANCE, 1.0].map(nalgebra::convert::<f64, T>);
         let wrist = |pose: &Pose| {
@@ -46,23 +54,6 @@ impl<T: RealField + SubsetOf<f64> + Copy> Jacobian<T> {
         }
     }
 
-    /// Follows the dance, starting each frame from the last one's answer.
-    pub fn follow(&self) -> Duration {
-        self.rewind();
-        time(|| self.targets.iter().for_each(|target| self.reach(target)))
-    }
-
-    /// The furthest that the wrist is left from its target, in metres.
-    pub fn worst_miss(&self) -> f32 {
-        self.rewind();
-        let misses = self.targets.iter().map(|target| {
-            self.reach(target);
-            let miss = self.arm.end_transform().translation.vector - target.translation.vector;
-            nalgebra::convert::<T, f64>(miss.norm()) as f32
-        });
-        misses.fold(0.0, f32::max)
-    }
-
     fn rewind(&self) {
         self.arm.set_joint_positions_unchecked(&dance::arm_angles(0.0).map(number));
     }
@@ -70,6 +61,23 @@ impl<T: RealField + SubsetOf<f64> + Copy> Jacobian<T> {
     fn reach(&self, target: &Isometry3<T>) {
         let solved = self.solver.solve_with_constraints(&self.arm, target, &self.constraints);
         solved.expect("k reaches every target");
+    }
+}
+
+impl<T: RealField + SubsetOf<f64> + Copy> Solver for Jacobian<T> {
+    fn follow(&self) -> Duration {
+        self.rewind();
+        time(|| self.targets.iter().for_each(|target| self.reach(target)))
+    }
+
+    fn worst_miss(&self) -> f32 {
+        self.rewind();
+        let misses = self.targets.iter().map(|target| {
+            self.reach(target);
+            let miss = self.arm.end_transform().translation.vector - target.translation.vector;
+            nalgebra::convert::<T, f64>(miss.norm()) as f32
+        });
+        misses.fold(0.0, f32::max)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use glam::Vec3A;
 
+use super::BodySettings;
+use super::moment::Moment;
 use super::sense::Frame;
-use super::{BodySettings, Moment};
 use crate::Side;
 use crate::math::{catch_up, flat, ramp, small_turn};
 

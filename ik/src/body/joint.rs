@@ -2,76 +2,73 @@
 
 use glam::{Quat, Vec3A};
 
-use super::sense::Sense;
-use crate::math::{arc, direction, square_to, turn_towards};
-use crate::{Bone, Pose, Skeleton, TwoBone};
+use super::sense::{Frame, Sense};
+use crate::math::{arc, direction, sin_cos, square_to, turn_towards};
+use crate::two_bone::apex;
+use crate::{Bone, Skeleton};
 
-/// How fast an elbow or knee may circle its limb, in radians a second. It is over what people
-/// do, and turns the flip that any rule has somewhere into a movement.
-const TOP_SWIVEL: f32 = 14.0;
 /// The cosine of the angle that a fully folded elbow or knee leaves between its bones: 20°.
 const FOLDED: f32 = 0.94;
 /// The height of an elbow or knee that rests on the floor, in lengths of its limb.
-const PADDING: f32 = 0.06;
+const PADDING: f32 = 0.05;
 
 /// An arm or leg whose ends are placed, and whose middle joint is still free to circle them.
 ///
 /// Directions are in the frame of what it hangs from: the chest or the hips.
 pub(super) struct Limb {
-    upper: Bone,
+    /// At the shoulder or hip, turned like the chest or hips.
+    root: Frame,
     lengths: [f32; 2],
-    trunk: Quat,
-    root: Vec3A,
-    target: Vec3A,
-    /// From the root towards the end.
+    rest_frames: [Quat; 2],
+    /// From the root towards the end, and how many metres it is to there.
     pub axis: Vec3A,
-    /// The distance between them, in lengths of the limb.
-    pub reach: f32,
+    pub span: f32,
+    /// How far along the axis the joint's circle is, and its radius.
+    along: f32,
+    radius: f32,
 }
 
 impl Limb {
-    /// The limb that starts with the bone `upper` at `root`, and ends as near `target` as it folds.
-    #[inline]
-    pub fn new(skeleton: &Skeleton, upper: Bone, trunk: Quat, root: Vec3A, target: Vec3A) -> Self {
-        let lengths @ [a, b] =
-            [upper, Bone::ALL[upper as usize + 1]].map(|bone| skeleton.length(bone));
-        let (axis, distance) = direction(target - root, trunk * Vec3A::Z);
-        let distance = distance.max((a * a + b * b - 2.0 * FOLDED * a * b).sqrt()).min(a + b);
-        let (target, reach) = (root + axis * distance, distance / (a + b));
-        Self { upper, lengths, trunk, root, target, axis: trunk.conjugate() * axis, reach }
+    /// The limb of these two `bones` that ends as near to `target` as it can. That is in the frame
+    /// of its `root`.
+    #[inline(always)]
+    pub fn new(skeleton: &Skeleton, bones: [Bone; 2], root: Frame, target: Vec3A) -> Self {
+        let lengths @ [a, b] = [skeleton.length(bones[0]), skeleton.length(bones[1])];
+        let rest_frames = [skeleton.limb_frames[bones[0]], skeleton.limb_frames[bones[1]]];
+        let (axis, distance) = direction(target, Vec3A::Z);
+        let span = distance.min(a + b).max((a * a + b * b - 2.0 * FOLDED * a * b).sqrt());
+        let (along, radius) = apex(a, b, span);
+        Self { root, lengths, rest_frames, axis, span, along, radius }
     }
 
     /// Turns the way `out` in which the joint sticks towards its `tracker`, by no more than the
     /// angle with the half tangent `most`. `hinge` is the joint's axis in the T-pose.
-    #[inline]
+    #[inline(always)]
     pub fn towards_tracker(&self, out: Vec3A, tracker: &Sense, hinge: Vec3A, most: f32) -> Vec3A {
         if tracker.weight == 0.0 {
             return out;
         }
-        let inward = self.trunk.conjugate();
+        let inward = self.root.rotation.conjugate();
         // The joint of a straight limb lies on the axis, and only the tracker's rotation tells.
         let by_rotation = self.axis.cross(inward * (tracker.frame.rotation * hinge));
-        let by_position = inward * (tracker.frame.position - self.root) / self.lengths[0];
+        let by_position = self.root.local(tracker.frame.position) / self.lengths[0];
         let tracked = square_to(self.axis, by_position + by_rotation * 0.06);
         let allowed = turn_towards(out, tracked, self.axis, most);
         square_to(self.axis, out.lerp(allowed, tracker.weight))
     }
 
     /// Swivels a joint that would go through the `floor` to the `outward` side, as in a low crawl.
-    #[inline]
+    #[inline(always)]
     pub fn above_floor(&self, out: Vec3A, outward: Vec3A, floor: f32) -> Vec3A {
         let [upper, lower] = self.lengths;
-        let lowest = floor + PADDING * (upper + lower);
-        if self.root.y - upper > lowest || self.target.y - lower > lowest {
+        let room = self.root.position.y - floor - PADDING * (upper + lower);
+        if room > upper {
             return out;
         }
-        let span = self.reach * (upper + lower);
-        let along = 0.5 * (span + (upper * upper - lower * lower) / span);
-        let radius = (upper * upper - along * along).max(0.0).sqrt();
-        let up = self.trunk.conjugate() * Vec3A::Y;
+        let up = self.root.rotation.conjugate() * Vec3A::Y;
         let top = square_to(self.axis, up);
-        let centre = self.root.y + along * self.axis.dot(up);
-        let rise = ((lowest - centre) / (radius * top.dot(up)).max(1e-4)).clamp(-1.0, 0.0);
+        let centre = room + self.along * self.axis.dot(up);
+        let rise = (-centre / (self.radius * top.dot(up)).max(1e-4)).clamp(-1.0, 0.0);
         if rise <= out.dot(top) {
             return out;
         }
@@ -79,36 +76,53 @@ impl Limb {
         top * rise + level * (1.0 - rise * rise).sqrt().copysign(level.dot(outward + out))
     }
 
-    /// Writes the limb into `pose`, with its joint as near to `out` as it gets from where it `last`
-    /// was in `elapsed` seconds.
-    #[inline]
-    pub fn finish(
-        &self,
-        out: Vec3A,
-        last: &mut Option<Vec3A>,
-        elapsed: f32,
-        skeleton: &Skeleton,
-        pose: &mut Pose,
-    ) {
-        let step = 0.5 * TOP_SWIVEL * elapsed;
-        let out =
-            last.map_or(out, |last| turn_towards(square_to(self.axis, last), out, self.axis, step));
-        *last = Some(out);
-        let [upper, lower] = self.lengths;
-        let [root, target, pole] = [self.root, self.target, self.trunk * out].map(Into::into);
-        pose[self.upper].position = root;
-        pose.set_limb(skeleton, self.upper, &TwoBone { root, target, pole, upper, lower }.solve());
+    /// Both bones, as a pure hinge that sticks `out`, and where the limb ends.
+    #[inline(always)]
+    pub fn bones(&self, out: Vec3A) -> ([Frame; 2], Vec3A) {
+        let Self { root, lengths: [upper, lower], axis, span, along, radius, .. } = *self;
+        let plane = Quat::from_rotation_axes(axis.into(), out.cross(axis).into(), out.into());
+        let turn = |length: f32, along: f32, off: f32, rest: Quat| {
+            let tilt = Quat::from_xyzw(0.0, off, 0.0, length + along).normalize();
+            root.rotation * plane * (tilt * rest)
+        };
+        let bones = [
+            Frame { rotation: turn(upper, along, -radius, self.rest_frames[0]), ..root },
+            Frame {
+                position: root.place(axis * along + out * radius),
+                rotation: turn(lower, span - along, radius, self.rest_frames[1]),
+            },
+        ];
+        (bones, root.place(axis * span))
     }
 }
 
-/// A hand's or foot's `rotation`, turned back until its `axis` is at most square to the unit
-/// vector `bone`.
-#[inline]
+/// Where an elbow or knee last stuck out, in the frame of the chest or hips.
+///
+/// Any rule for that direction flips somewhere. A speed limit turns the flip into a movement.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Swivel(Option<Vec3A>);
+
+impl Swivel {
+    /// Turns about `axis` towards `out`, by at most about this many `radians`.
+    #[inline(always)]
+    pub fn follow(&mut self, out: Vec3A, axis: Vec3A, radians: f32) -> Vec3A {
+        let half_tangent = 0.5 * radians;
+        let out = match self.0 {
+            Some(last) if last.dot(out) < sin_cos(half_tangent).1 => {
+                turn_towards(square_to(axis, last), out, axis, half_tangent)
+            }
+            _ => out,
+        };
+        *self.0.insert(out)
+    }
+}
+
+/// A hand's or foot's `rotation`, turned back until its `axis` is at most square to `bone`.
+#[inline(always)]
 pub(super) fn at_most_square(rotation: Quat, axis: Vec3A, bone: Vec3A) -> Quat {
     let pointing = rotation * axis;
     if pointing.dot(bone) >= 0.0 {
-        rotation
-    } else {
-        arc(pointing, square_to(bone, pointing)) * rotation
+        return rotation;
     }
+    arc(pointing, square_to(bone.normalize(), pointing)) * rotation
 }

@@ -1,6 +1,6 @@
 //! Trackers that come and go: a lost one is held, fades to the estimate, and fades back.
 
-use glam::{Quat, Vec3, Vec3A};
+use glam::{Quat, Vec3A};
 
 use crate::math::smoothstep;
 use crate::{Isometry, Role, Trackers};
@@ -22,6 +22,15 @@ pub(super) struct Frame {
 }
 
 impl Frame {
+    /// The same with a unit rotation, or `None` if the numbers cannot be a tracker's pose.
+    #[inline]
+    pub fn checked(pose: Isometry) -> Option<Self> {
+        let Self { position, rotation } = pose.into();
+        let sound = position.length_squared() < FURTHEST * FURTHEST
+            && (0.25..4.0).contains(&rotation.length_squared());
+        sound.then(|| Self { position, rotation: rotation.normalize() })
+    }
+
     #[inline]
     pub fn lerp(self, other: Self, amount: f32) -> Self {
         Self {
@@ -36,10 +45,22 @@ impl Frame {
         self.position + self.rotation * point.into()
     }
 
+    /// Takes a point of the outer space to this frame.
+    #[inline]
+    pub fn local(self, point: Vec3A) -> Vec3A {
+        self.rotation.conjugate() * (point - self.position)
+    }
+
     /// The frame at `offset` in this one, turned alike.
     #[inline]
-    pub fn shifted(self, offset: Vec3) -> Self {
+    pub fn shifted(self, offset: impl Into<Vec3A>) -> Self {
         Self { position: self.place(offset), ..self }
+    }
+
+    /// This frame, turned about its own axes.
+    #[inline]
+    pub fn turned(self, by: Quat) -> Self {
+        Self { rotation: self.rotation * by, ..self }
     }
 
     /// This frame, taken from `outer` to the space around that.
@@ -91,6 +112,11 @@ impl Sense {
         }
     }
 
+    /// Where the tracker was in the last frame, unless it was lost.
+    pub fn seen(&self) -> Option<Vec3A> {
+        (self.presence > 0.0 && self.lost_for == 0.0).then_some(self.sample)
+    }
+
     #[inline]
     fn see(&mut self, sample: Frame, elapsed: f32) {
         let before = self.frame.position;
@@ -128,17 +154,10 @@ impl Senses {
     /// Takes in one frame's samples. The `first` are believed at once.
     pub fn update(&mut self, trackers: &Trackers, elapsed: f32, first: bool) {
         for role in Role::ALL {
-            let sample = trackers[role].map(Frame::from).filter(|sample| {
-                sample.position.length_squared() < FURTHEST * FURTHEST
-                    && (0.25..4.0).contains(&sample.rotation.length_squared())
-            });
             let drift = neighbour(role).map_or(Vec3A::ZERO, |neighbour| self[neighbour].moved);
             let sense = &mut self.0[role as usize];
-            match sample {
-                Some(sample) => {
-                    let sample = Frame { rotation: sample.rotation.normalize(), ..sample };
-                    sense.see(sample, if first { FADE_IN } else { elapsed });
-                }
+            match trackers[role].and_then(Frame::checked) {
+                Some(sample) => sense.see(sample, if first { FADE_IN } else { elapsed }),
                 None if sense.presence > 0.0 => sense.miss(drift, elapsed),
                 None => sense.moved = Vec3A::ZERO,
             }

@@ -2,23 +2,22 @@
 
 use glam::{Quat, Vec3A, Vec4};
 
+use super::Lock;
+use super::moment::{Moment, NECK_SHARE};
 use super::sense::Frame;
-use super::{Lock, Moment};
 use crate::math::{arc, direction, reject, small_turn};
 use crate::{Bone, Pose, Role};
 
 const BONES: [Bone; 4] = [Bone::Spine, Bone::Chest, Bone::UpperChest, Bone::Neck];
 
-/// The share of the head's turn on the chest that is in the neck.
-pub(super) const NECK_SHARE: f32 = 0.5;
 /// The share of the turn from the hips to the shoulders that the waist and the ribs have made.
-const WAIST_SHARE: f32 = 0.75;
+const WAIST_SHARE: f32 = 0.82;
 const RIB_SHARE: f32 = 0.85;
 /// A back bends in a curve, so its top turns this much further than its chord.
 const CURL: f32 = 0.25;
 /// Radians that the shoulders turn: per arm length that one hand is ahead of the other, per arm
 /// length that both are to one side, and with the head.
-const TWIST_BY_REACH: f32 = 0.26;
+const TWIST_BY_REACH: f32 = 0.22;
 const TWIST_BY_SWEEP: f32 = 0.22;
 const TWIST_BY_HEAD: f32 = 0.07;
 /// Radians that the shoulders tilt per arm length that one hand is above the other.
@@ -27,12 +26,20 @@ const ROLL_BY_HANDS: f32 = 0.08;
 const BOW_BY_HEAD: f32 = 0.1;
 /// How much of all that is left when a tracker tells how the ribs are turned.
 const ABOVE_TRACKED_CHEST: f32 = 0.2;
+/// How far a bone turns, in radians, to agree with where that tracker is: straps slip.
+const MOST_AIM: f32 = 0.5;
+/// The share of what is then left between the chest and the head that the neck makes up.
+const NECK_AIM: f32 = 0.8;
 /// Which way each bone tilts when a straight back shortens: the waist hollows, the neck juts.
 const SLUMP: [f32; 4] = [0.3, -0.1, -0.3, 0.1];
 /// The share of its length that a back gives up before the hips or head give way, and the share
 /// when both are locked.
 const EASY_SHORTENING: f32 = 0.08;
 const MOST_SHORTENING: f32 = 0.4;
+/// The share of its length that they give way by in any case.
+const CUSHION: f32 = 0.003;
+/// The least that is left of a back's curve when it is pulled straight, squared.
+const FLATTEST: f32 = 0.1;
 
 /// Poses the bones from the hips to the head.
 pub(super) fn solve(now: &Moment, hips: Frame, lock: Lock, pose: &mut Pose) {
@@ -42,12 +49,18 @@ pub(super) fn solve(now: &Moment, hips: Frame, lock: Lock, pose: &mut Pose) {
     let offsets = offsets.map(Vec3A::from);
     let (aim, distance) = direction(head.position - waist, hips.rotation * Vec3A::Y);
     let mut rotations = natural(now, hips.rotation, aim);
+    if now.senses[Role::Chest].weight > 0.0 {
+        through_chest(now, waist, offsets, &mut rotations);
+    }
 
     let lengths = Vec4::from(BONES.map(|bone| skeleton.length(bone)));
     let spans: [Vec3A; 4] = std::array::from_fn(|i| rotations[i] * offsets[i]);
     let (chord, relaxed) = direction(spans.iter().sum(), aim);
     let most = if lock == Lock::Both { MOST_SHORTENING } else { EASY_SHORTENING };
-    let wanted = distance.max(relaxed * (1.0 - most));
+    let shortening = (relaxed - distance).min(most * relaxed);
+    // A straight back buckles at the first push, so the hips take up a little of that.
+    let shortening = shortening * shortening.abs() / (shortening.abs() + CUSHION * relaxed + 1e-9);
+    let wanted = relaxed - shortening * now.senses[Role::Hips].weight;
     let along =
         std::array::from_fn(|i| if lengths[i] > 1e-6 { spans[i] / lengths[i] } else { chord });
     let front = reject(rotations[1] * Vec3A::Z, chord);
@@ -99,6 +112,19 @@ fn natural(now: &Moment, hips: Quat, aim: Vec3A) -> [Quat; 4] {
     ]
 }
 
+/// Turns the waist towards where the chest's tracker is, and then the neck towards the head.
+fn through_chest(now: &Moment, waist: Vec3A, offsets: [Vec3A; 4], rotations: &mut [Quat; 4]) {
+    let chest = &now.senses[Role::Chest];
+    let aimed = |rotation: Quat, offset: Vec3A, wanted: Vec3A, share: f32| {
+        let span = rotation * offset;
+        let turn = span.cross(wanted) / (span.length() * wanted.length()).max(1e-6);
+        small_turn(turn.clamp_length_max(MOST_AIM) * (share * chest.weight)) * rotation
+    };
+    rotations[0] = aimed(rotations[0], offsets[0], chest.frame.position - waist, 1.0);
+    let neck = waist + (0..3).map(|i| rotations[i] * offsets[i]).sum::<Vec3A>();
+    rotations[3] = aimed(rotations[3], offsets[3], now.head.position - neck, NECK_AIM);
+}
+
 /// New directions for bones that lie `along` these, so that they span `wanted` metres of their
 /// `chord` in place of `relaxed`.
 ///
@@ -122,11 +148,12 @@ fn bend(
     // Newton's method on the square of the scale, in which the span is nearly linear.
     let most = 0.9 / squares.max_element().max(1e-6);
     let cosines = |scale: f32| Vec4::from((1.0 - squares * scale).to_array().map(f32::sqrt));
-    let mut scale = (2.0 * (total - wanted) / lengths.dot(squares).max(1e-9)).clamp(0.0, most);
+    let mut scale =
+        (2.0 * (total - wanted) / lengths.dot(squares).max(1e-9)).max(FLATTEST).min(most);
     for _ in 0..2 {
         let cosines = cosines(scale);
         let slope = 0.5 * lengths.dot(squares / cosines);
-        scale = (scale + (lengths.dot(cosines) - wanted) / slope.max(1e-9)).clamp(0.0, most);
+        scale = (scale + (lengths.dot(cosines) - wanted) / slope.max(1e-9)).max(FLATTEST).min(most);
     }
     let (cosines, scale) = (cosines(scale), scale.sqrt());
     std::array::from_fn(|i| chord * cosines[i] + across[i] * scale)

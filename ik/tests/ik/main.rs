@@ -1,5 +1,6 @@
 //! The skeleton, the pose and the solvers, through the public interface.
 
+mod body;
 mod kinematics;
 mod skeleton;
 mod two_bone;

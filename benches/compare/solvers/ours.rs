@@ -1,0 +1,174 @@
+//! Our solvers, as each follows the dance.
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use handfast_ik::{
+    Arm, ArmMemory, BodySolver, Bone, Isometry, Pose, Role, Side, Skeleton, TrackedArm, Trackers,
+    TwoBone,
+};
+
+use super::{FRAME, Solver, poses};
+use crate::timing::time;
+
+/// The greatest of `misses`, or one that is not a number.
+fn worst(misses: impl IntoIterator<Item = f32>) -> f32 {
+    misses.into_iter().map(f32::abs).max_by(f32::total_cmp).expect("the dance has frames")
+}
+
+/// The left arm as two bare bones.
+pub struct TwoBones(Vec<TwoBone>);
+
+impl TwoBones {
+    pub fn new(skeleton: &Skeleton, dance: &[Pose]) -> Self {
+        let job = |pose: &Pose| TwoBone {
+            root: pose[Bone::LeftUpperArm].position,
+            target: pose[Bone::LeftHand].position,
+            pole: pose[Bone::LeftLowerArm].position - pose[Bone::LeftUpperArm].position,
+            upper: skeleton.length(Bone::LeftUpperArm),
+            lower: skeleton.length(Bone::LeftLowerArm),
+        };
+        Self(dance.iter().map(job).collect())
+    }
+}
+
+impl Solver for TwoBones {
+    fn follow(&self) -> Duration {
+        time(|| self.0.iter().for_each(|job| _ = black_box(black_box(job).solve())))
+    }
+
+    fn worst_miss(&self) -> f32 {
+        worst(self.0.iter().flat_map(|job| {
+            let limb = job.solve();
+            [
+                limb.tip.distance(job.target),
+                limb.middle.distance(job.root) - job.upper,
+                limb.middle.distance(limb.tip) - job.lower,
+            ]
+        }))
+    }
+}
+
+/// The left arm from the chest and the hand: clavicle, elbow direction, twist and limits.
+pub struct TrackedArms<'a> {
+    pub skeleton: &'a Skeleton,
+    pub dance: &'a [Pose],
+}
+
+impl TrackedArms<'_> {
+    fn run(&self, mut each: impl FnMut(&Pose, Isometry)) -> Duration {
+        let (mut arm, mut pose) = (TrackedArm::new(Side::Left), Pose::rest(self.skeleton));
+        time(|| {
+            for frame in self.dance {
+                let hand = frame[Bone::LeftHand];
+                pose[Bone::UpperChest] = frame[Bone::UpperChest];
+                arm.solve(black_box(self.skeleton), hand, FRAME, &mut pose);
+                each(&pose, hand);
+            }
+        })
+    }
+}
+
+impl Solver for TrackedArms<'_> {
+    fn follow(&self) -> Duration {
+        self.run(|pose, _| _ = black_box(pose))
+    }
+
+    /// When the joints are placed by the solved rotations alone.
+    fn worst_miss(&self) -> f32 {
+        let mut misses = Vec::new();
+        self.run(|pose, hand| {
+            let bones =
+                [Bone::LeftShoulder, Bone::LeftUpperArm, Bone::LeftLowerArm, Bone::LeftHand];
+            let turns = std::iter::once(Bone::UpperChest).chain(bones);
+            let spans =
+                turns.zip(bones).map(|(by, bone)| pose[by].rotation * self.skeleton.offset(bone));
+            misses.push(
+                hand.position
+                    .distance(spans.fold(pose[Bone::UpperChest].position, |at, span| at + span)),
+            );
+        });
+        worst(misses)
+    }
+}
+
+/// The left arm as a hold moves it, from where it was a moment ago to where the dance has it now.
+/// That is more work, because it first measures the arm's pose, to keep what it can of it.
+pub struct HeldArms<'a> {
+    skeleton: &'a Skeleton,
+    bases: Vec<Pose>,
+    palms: Vec<Isometry>,
+}
+
+impl<'a> HeldArms<'a> {
+    pub fn new(skeleton: &'a Skeleton, dance: &[Pose]) -> Self {
+        let palms = dance.iter().map(|pose| pose.palm(skeleton, Side::Left)).collect();
+        Self { skeleton, bases: poses(skeleton, 0.3), palms }
+    }
+
+    fn run(&self, poses: &mut [Pose]) -> Duration {
+        let mut memory = ArmMemory::default();
+        time(|| {
+            for (pose, palm) in poses.iter_mut().zip(&self.palms) {
+                let arm = Arm::new(self.skeleton, Side::Left, palm.position);
+                black_box(arm).solve(palm.rotation, black_box(pose), &mut memory);
+            }
+        })
+    }
+}
+
+impl Solver for HeldArms<'_> {
+    fn follow(&self) -> Duration {
+        self.run(&mut self.bases.clone())
+    }
+
+    fn worst_miss(&self) -> f32 {
+        let mut poses = self.bases.clone();
+        self.run(&mut poses);
+        worst(poses.iter_mut().zip(&self.palms).map(|(pose, palm)| {
+            pose.place_joints(self.skeleton);
+            pose.palm(self.skeleton, Side::Left).position.distance(palm.position)
+        }))
+    }
+}
+
+/// The whole body, from trackers on the dancer.
+pub struct Bodies<'a> {
+    skeleton: &'a Skeleton,
+    take: Vec<Trackers>,
+}
+
+impl<'a> Bodies<'a> {
+    pub fn new(skeleton: &'a Skeleton, dance: &[Pose], points: usize) -> Self {
+        Self { skeleton, take: dance.iter().map(|pose| Trackers::on(pose, points)).collect() }
+    }
+
+    fn run(&self, mut each: impl FnMut(&Pose)) -> Duration {
+        let (mut solver, mut pose) = (BodySolver::default(), Pose::rest(self.skeleton));
+        time(|| {
+            for trackers in &self.take {
+                solver.solve(self.skeleton, black_box(trackers), FRAME, &mut pose);
+                each(&pose);
+            }
+        })
+    }
+}
+
+impl Solver for Bodies<'_> {
+    fn follow(&self) -> Duration {
+        self.run(|pose| _ = black_box(pose))
+    }
+
+    /// Of the head and hands, when the joints are placed by the solved rotations alone.
+    fn worst_miss(&self) -> f32 {
+        let (mut misses, mut take) = (Vec::new(), self.take.iter());
+        self.run(|pose| {
+            let mut pose = pose.clone();
+            pose.place_joints(self.skeleton);
+            let trackers = take.next().into_iter().flat_map(Trackers::iter);
+            let ends = trackers.filter(|&(role, _)| role <= Role::RightHand);
+            misses.extend(ends.map(|(role, at)| pose[role.bone()].position.distance(at.position)));
+        });
+        worst(misses)
+    }
+}

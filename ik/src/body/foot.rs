@@ -1,0 +1,151 @@
+//! A foot without a tracker. It is either planted, and does not move, or in the air on its way to
+//! where the body is going to be.
+
+use glam::{Quat, Vec3A};
+
+use super::leg::Footing;
+use super::moment::Moment;
+use super::sense::Frame;
+use super::stance::Stance;
+use crate::Side;
+use crate::math::{catch_up, direction, facing, flat, ramp, sin_cos, smoothstep, turn_towards};
+
+// Distances are in leg lengths.
+
+/// The share of its length that a leg extends before the heel rises.
+const EXTENSION: f32 = 0.997;
+/// How much less it extends in a jump, and the vertical speeds over which that comes in.
+const JUMP_BEND: f32 = 0.04;
+const BOUNCE_SPEEDS: [f32; 2] = [0.3, 1.3];
+/// How much less as it pushes off, and the distances behind the hip over which that comes in.
+const PUSH_OFF_BEND: f32 = 0.03;
+const TRAILING: [f32; 2] = [0.15, 0.5];
+/// A walker's hip is at most this high over a planted ankle. Someone taller than their avatar
+/// walks on its toes, by up to this much, over these speeds a second.
+const WALKING_HEIGHT: f32 = 0.975;
+const MOST_TIPTOE: f32 = 0.06;
+const TIPTOE_SPEEDS: [f32; 2] = [0.5, 1.0];
+/// The hip's heights over which a foot leaves the ground and goes with the body.
+const AIRBORNE: [f32; 2] = [1.1, 1.22];
+/// The distances from the hip over which a foot slides out of its way, as it comes down to the floor.
+const CROWDED: [f32; 2] = [0.27, 0.15];
+/// How far from under its hip a standing foot is left before it is dragged.
+const LONGEST_STRIDE: f32 = 0.7;
+/// The tangents of half the angles by which a planted foot is turned before it swivels, and by
+/// which its heel rises.
+const MOST_TURN: f32 = 0.6;
+const MOST_PITCH: f32 = 0.5;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Foot {
+    /// Under the ankle, on the floor's plan, and the way that the toes point.
+    pub spot: Vec3A,
+    pub forward: Vec3A,
+    pub swing: Option<Swing>,
+    /// The hip's last height over a standing ankle.
+    height: Option<f32>,
+    /// From 0 to 1, how fast that has been changing.
+    bounce: f32,
+    /// How far the heel is up, and how far it stays up while the foot is planted, in metres.
+    rise: f32,
+    tiptoe: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Swing {
+    /// From 0 as the foot sets off to 1 as it lands.
+    pub done: f32,
+    /// How high the heel was as it set off, and how much the swing adds, in metres.
+    from: f32,
+    lift: f32,
+}
+
+impl Swing {
+    /// It is highest early, as the heel comes up, and starts and ends gently.
+    fn height(self) -> f32 {
+        let Self { done, from, lift } = self;
+        from * ramp(done, [0.8, 0.0]) + lift * 28.9 * done.powi(2) * (1.0 - done).powi(3)
+    }
+}
+
+impl Foot {
+    pub fn planted(spot: Vec3A, forward: Vec3A) -> Self {
+        Self { spot, forward, ..Self::default() }
+    }
+
+    /// Starts a swing that is already `done` this far, and that rises to about `lift` metres.
+    pub fn set_off(&mut self, done: f32, lift: f32) {
+        let lift = (lift - 0.5 * self.rise).max(0.5 * lift);
+        self.swing = Some(Swing { done, from: self.rise, lift });
+    }
+
+    /// Takes a swing on until it is `done` this far, towards a `landing` that may have moved.
+    pub fn swing_to(&mut self, done: f32, landing: Vec3A, toes: Vec3A) {
+        let Some(swing) = self.swing else { return };
+
+        let share = 1.0 - (1.0 - smoothstep(done)) / (1.0 - smoothstep(swing.done)).max(1e-6);
+        self.spot = self.spot.lerp(landing, share);
+        self.forward = direction(self.forward.lerp(toes, share), toes).0;
+        self.swing = (done < 1.0).then_some(Swing { done, ..swing });
+    }
+
+    /// The ankle, within reach of the `hip` joint.
+    pub fn footing(&mut self, now: &Moment, stance: &Stance, side: Side, hip: Vec3A) -> Footing {
+        let standing = now.floor + now.skeleton.rest(side.foot()).y;
+        let height = hip.y - standing;
+        let reach = self.reach(now, side, hip, height);
+
+        let airborne = ramp(height / now.leg, AIRBORNE);
+        self.spot += now.travel.velocity * (now.elapsed * airborne);
+        let crowded = ramp(self.spot.with_y(standing).distance(hip) / now.leg, CROWDED);
+        let loose = airborne * catch_up(now.elapsed, 0.25) + crowded * catch_up(now.elapsed, 0.08);
+        self.spot = self.spot.lerp(stance.spots[side], loose);
+        let longest = (LONGEST_STRIDE * reach).max(other_side(reach, height));
+        let away = flat(self.spot - hip).clamp_length_max(longest);
+        self.spot = flat(hip) + away;
+        self.forward = turn_towards(stance.toes[side], self.forward, Vec3A::Y, MOST_TURN);
+
+        let swung = self.swing.map_or(0.0, Swing::height);
+        let rise =
+            swung.max(self.tiptoe(now, height)).max(height - other_side(reach, away.length()));
+        self.rise = rise;
+        // The foot rolls over its ball, but not when it reaches forwards.
+        let toes = now.skeleton.offset(side.toes()).z.max(0.05 * reach);
+        let behind = ramp(away.dot(self.forward) / reach, [0.25, -0.05]);
+        let half_pitch = (0.5 * rise / toes).min(MOST_PITCH) * behind;
+        let rolled = self.forward * (toes * (1.0 - sin_cos(half_pitch).1));
+        let ankle = Frame {
+            position: (self.spot + rolled).with_y(standing + rise),
+            rotation: facing(self.forward) * Quat::from_xyzw(half_pitch, 0.0, 0.0, 1.0).normalize(),
+        };
+        Footing { ankle, slack: stance.lying }
+    }
+
+    /// How far the heel stays up under a hip at this `height`. In a walk it comes down only
+    /// between steps, or it would pump with each bob of the head.
+    fn tiptoe(&mut self, now: &Moment, height: f32) -> f32 {
+        let walking = ramp(now.travel.velocity.length() / now.leg, TIPTOE_SPEEDS);
+        let needed =
+            (height - WALKING_HEIGHT * now.leg).clamp(0.0, MOST_TIPTOE * now.leg) * walking;
+        let relaxing = if self.swing.is_some() { 1.0 - 0.9 * walking } else { 1.0 - walking };
+        self.tiptoe = needed.max(self.tiptoe * (1.0 - relaxing * catch_up(now.elapsed, 0.15)));
+        self.tiptoe
+    }
+
+    /// How many metres the leg may span. A straight knee snaps when it bends, so legs stay soft in
+    /// a jump, and as they trail.
+    fn reach(&mut self, now: &Moment, side: Side, hip: Vec3A, height: f32) -> f32 {
+        let length = now.skeleton.leg_length(side);
+        let climb = self.height.replace(height).map_or(0.0, |last| (height - last).abs());
+        let bounce = ramp(climb / (now.elapsed * length.sqrt()).max(1e-6), BOUNCE_SPEEDS);
+        let lag = if bounce > self.bounce { 0.02 } else { 0.5 };
+        self.bounce += (bounce - self.bounce) * catch_up(now.elapsed, lag);
+        let trailing = ramp((hip - self.spot).dot(self.forward) / length, TRAILING);
+        length * (EXTENSION - (JUMP_BEND * self.bounce).max(PUSH_OFF_BEND * trailing))
+    }
+}
+
+/// Of a right triangle.
+fn other_side(hypotenuse: f32, side: f32) -> f32 {
+    (hypotenuse * hypotenuse - side * side).max(0.0).sqrt()
+}

@@ -1,0 +1,89 @@
+//! What every part of the solve is told about a frame.
+
+use glam::{Quat, Vec3, Vec3A};
+
+use super::sense::{Frame, Sense, Senses};
+use super::travel::Travel;
+use crate::math::ramp;
+use crate::{Bone, Role, Side, Skeleton};
+
+/// A longer frame, in seconds, counts as this long.
+const LONGEST_FRAME: f32 = 0.25;
+/// The share of the head's turn on the chest that is in the neck.
+pub(super) const NECK_SHARE: f32 = 0.5;
+/// The heights of the higher hand, in arm lengths, over which both come to rest on the floor.
+const HANDS_DOWN: [f32; 2] = [0.55, 0.3];
+
+#[derive(Clone, Copy)]
+pub(super) struct Moment<'a> {
+    pub skeleton: &'a Skeleton,
+    pub senses: &'a Senses,
+    pub elapsed: f32,
+    pub floor: f32,
+    /// The length of a leg and of an arm, in metres.
+    pub leg: f32,
+    pub arm: f32,
+    pub head: Frame,
+    /// From the head to each wrist, in arm lengths; it shrinks to nothing as its tracker is lost.
+    pub hands: [Vec3A; 2],
+    /// From 0 to 1, when both hands are tracked.
+    pub hand_weight: f32,
+    pub travel: Travel,
+}
+
+impl<'a> Moment<'a> {
+    pub fn new(
+        skeleton: &'a Skeleton,
+        senses: &'a Senses,
+        last_head: Option<Frame>,
+        floor: f32,
+        elapsed: f32,
+        travel: Travel,
+    ) -> Self {
+        let floor = if floor.is_finite() { floor } else { 0.0 };
+        let (leg, arm) = (skeleton.leg_length(Side::Left), skeleton.arm_length(Side::Left));
+        let head = senses[Role::Head].or(|| untracked_head(skeleton, senses, last_head, floor));
+        let [left, right] = [&senses[Role::LeftHand], &senses[Role::RightHand]];
+        let reach = |hand: &Sense| {
+            ((hand.frame.position - head.position) / arm).clamp_length_max(2.0) * hand.weight
+        };
+        let (hands, hand_weight) = ([reach(left), reach(right)], left.weight * right.weight);
+        Self { skeleton, senses, elapsed, floor, leg, arm, head, hands, hand_weight, travel }
+    }
+
+    /// The root of the neck on a trunk turned like this. A nod moves the head round it.
+    #[inline]
+    pub fn neck(&self, trunk: Quat) -> Vec3A {
+        let neck = trunk.lerp(self.head.rotation, NECK_SHARE);
+        self.head.position - neck * Vec3A::from(self.skeleton.offset(Bone::Head))
+    }
+
+    /// How high the `neck` is, as a share of its height when standing.
+    #[inline]
+    pub fn stature(&self, neck: Vec3A) -> f32 {
+        (neck.y - self.floor) / self.skeleton.rest(Bone::Neck).y.max(self.leg)
+    }
+
+    /// From 0 to 1, when both hands are on the floor.
+    #[inline]
+    pub fn on_hands(&self) -> f32 {
+        let higher = self.hands[0].y.max(self.hands[1].y);
+        ramp((self.head.position.y - self.floor) / self.arm + higher, HANDS_DOWN) * self.hand_weight
+    }
+}
+
+/// The seconds that a frame counts for: none if time stands still or runs backwards.
+#[inline]
+pub(super) fn frame_time(elapsed: f32) -> f32 {
+    if elapsed > 0.0 { elapsed.min(LONGEST_FRAME) } else { 0.0 }
+}
+
+/// Upright on the chest or hips, or else where it last was, or else standing at the origin.
+fn untracked_head(skeleton: &Skeleton, senses: &Senses, last: Option<Frame>, floor: f32) -> Frame {
+    let rest = skeleton.rest(Bone::Head);
+    let standing = Frame::default().shifted(rest + Vec3::Y * floor);
+    [Role::Hips, Role::Chest].into_iter().fold(last.unwrap_or(standing), |head, role| {
+        let Sense { frame, weight, .. } = senses[role];
+        head.lerp(frame.shifted(rest - skeleton.rest(role.bone())), weight)
+    })
+}
