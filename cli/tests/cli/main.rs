@@ -1,5 +1,6 @@
 //! The command line, run as a user runs it.
 
+mod body;
 mod bots;
 mod capture;
 mod connections;

@@ -142,23 +142,40 @@ fn a_bad_take_is_named_and_costs_no_older_file() {
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }
 
+/// The clips in a folder of the test data, each with its metres per unit.
+pub fn clips(folder: &str) -> Vec<(PathBuf, f32)> {
+    let files = shared(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut clips: Vec<_> =
+        files.filter(|file| file.extension().is_some_and(|it| it == "bvh")).collect();
+    clips.sort();
+    let scaled = |clip: PathBuf| {
+        let is_in_inches = fs::read_to_string(&clip).unwrap().contains("LHipJoint");
+        (clip, if is_in_inches { 0.056444 } else { 0.01 })
+    };
+    clips.into_iter().map(scaled).collect()
+}
+
+/// The independent scorer's figures for `clips`, solved from takes made with these `options`.
+pub fn body_score(clips: &[(PathBuf, f32)], options: &str) -> Value {
+    let folder = tempfile::tempdir().unwrap();
+    let pairs = clips.iter().enumerate().flat_map(|(seed, (clip, scale))| {
+        let trace = folder.path().join(format!("{seed}.jsonl"));
+        let options = format!("{options} --start-frame 10 --seed {seed}");
+        solved(clip, &options, &scale.to_string(), &trace);
+        [clip.clone(), trace]
+    });
+    score("body.py", pairs)
+}
+
 #[test]
 #[ignore = "needs the test data and numpy"]
 fn randomly_mounted_trackers_score_like_ideal_ones() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut clips: Vec<_> =
-        shared("data/solo").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    clips.sort();
+    let clips = clips("data/solo");
     for points in [3, 6, 11] {
         let [ideal, mounted] = ["", " --mounted"].map(|mounting| {
-            let pairs = clips.iter().enumerate().flat_map(|(seed, clip)| {
-                let is_in_inches = fs::read_to_string(clip).unwrap().contains("LHipJoint");
-                let trace = folder.path().join(format!("{seed}.jsonl"));
-                let options = format!("--points {points} --start-frame 10 --seed {seed}{mounting}");
-                solved(clip, &options, if is_in_inches { "0.056444" } else { "0.01" }, &trace);
-                [clip.clone(), trace]
-            });
-            score("body.py", pairs)["joints_cm"].as_f64().unwrap()
+            body_score(&clips, &format!("--points {points}{mounting}"))["joints_cm"]
+                .as_f64()
+                .unwrap()
         });
         println!("{points} points: {ideal} cm ideal, {mounted} cm mounted");
         assert!(mounted <= ideal + 0.5);
