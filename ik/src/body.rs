@@ -1,11 +1,13 @@
 //! The whole body from any of the eleven trackers.
 
 mod arm;
+mod bearing;
 mod clavicle;
 mod foot;
 mod gait;
 mod ground;
 mod joint;
+mod lean;
 mod leg;
 mod legs;
 mod moment;

@@ -34,3 +34,7 @@ pub use pose::Pose;
 pub use role::{Role, Trackers};
 pub use skeleton::{Skeleton, SkeletonError};
 pub use two_bone::{TwoBone, TwoBoneSolution};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/body.md")]
+struct Manual;

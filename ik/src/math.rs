@@ -8,6 +8,14 @@ pub(crate) fn reject(vector: Vec3A, unit: Vec3A) -> Vec3A {
     vector - unit * vector.dot(unit)
 }
 
+/// How to move the free end of a bone that lies `along` a unit vector, so that it gains one unit in
+/// the direction `towards`. Turning gains nothing along the bone, so there it is damped.
+#[inline]
+pub(crate) fn nudge(towards: Vec3A, along: Vec3A) -> Vec3A {
+    let way = reject(towards, along);
+    way * (1.05 / (way.length_squared() + 0.05))
+}
+
 /// The unit vector square to `unit` that is nearest to `vector`, or any if there is none.
 #[inline]
 pub(crate) fn square_to(unit: Vec3A, vector: Vec3A) -> Vec3A {
@@ -53,6 +61,15 @@ pub(crate) fn arc(from: Vec3A, to: Vec3A) -> Quat {
 #[inline]
 pub(crate) fn small_turn(vector: Vec3A) -> Quat {
     Quat::from_vec4((vector * 0.5).extend(1.0)).normalize()
+}
+
+/// About half of the rotation with these parts. Towards half a turn, which no wrist or neck makes,
+/// it unwinds again, so that there is no angle at which it jumps.
+#[inline]
+pub(crate) fn soft_half(vector: Vec3A, scalar: f32) -> Quat {
+    let (squared, cosine) = (vector.length_squared(), scalar * scalar);
+    let real = 2.0 * cosine + 0.5 * squared + 1e-6;
+    Quat::from_vec4((vector * scalar).extend(real) / (squared * cosine + real * real).sqrt())
 }
 
 /// The sine and cosine of an angle, from the tangent of its half.

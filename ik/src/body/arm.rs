@@ -1,18 +1,22 @@
 //! A shoulder and an arm, from the chest to the hand.
 
-use glam::{Quat, Vec3A};
+use glam::Vec3A;
 
 use super::clavicle::Clavicle;
 use super::joint::{Limb, Swivel, at_most_square};
 use super::moment::{Moment, frame_time};
 use super::sense::{Frame, Sense};
 use crate::elbow::natural_elbow;
-use crate::math::{arc, ramp, small_turn};
+use crate::math::{arc, ramp, small_turn, soft_half, square_to};
 use crate::{Bone, Isometry, Pose, Role, Side, Skeleton};
 
 /// The tangent of half the angle by which a tracker may swivel the elbow from where it is natural.
 const MOST_SWIVEL: f32 = 1.5;
-/// How fast an elbow may circle its arm, in radians a second. It is over what people do.
+/// How far elbows spread, beside the rule's 1, under a chest that is face down and this many arm
+/// lengths from the floor.
+const PRONE_SPREAD: f32 = 2.0;
+const PRONE_HEIGHTS: [f32; 2] = [0.95, 0.6];
+/// How fast an elbow may circle its arm, in radians a second. People seldom do more.
 const TOP_SWIVEL: f32 = 6.5;
 
 /// Poses one arm from the chest and a tracked hand alone: clavicle, elbow, twist and limits.
@@ -96,36 +100,34 @@ impl Job<'_> {
 
         let bones = [side.upper_arm(), side.lower_arm()];
         let limb = Limb::new(skeleton, bones, chest.shifted(at_rest + moved), wrist - moved);
-        let out = self.elbow_direction(&limb, chest.rotation);
+        let out = self.elbow_direction(&limb, chest);
         let out = swivel.follow(out, limb.axis, TOP_SWIVEL * self.elapsed);
         let ([upper_arm, forearm], end) = limb.bones(out);
 
         let along = Vec3A::from(skeleton.offset(side.hand())) / skeleton.length(side.lower_arm());
         let wrist = forearm.rotation.conjugate() * hand.rotation;
         let wrist = at_most_square(wrist, Vec3A::X * side.sign(), along);
+        let twist = soft_half(along * along.dot(wrist.xyz().into()), wrist.w);
         pose[side.shoulder()] = chest.shifted(to_clavicle).turned(shrug).into();
         pose[side.upper_arm()] = upper_arm.into();
-        pose[side.lower_arm()] = forearm.turned(forearm_twist(wrist, along)).into();
+        pose[side.lower_arm()] = forearm.turned(twist).into();
         pose[side.hand()] = Frame { position: end, ..forearm.turned(wrist) }.into();
     }
 
     #[inline(always)]
-    fn elbow_direction(&self, limb: &Limb, chest: Quat) -> Vec3A {
+    fn elbow_direction(&self, limb: &Limb, chest: Frame) -> Vec3A {
         let Self { skeleton, side, .. } = *self;
-        let reach = limb.span * skeleton.arm_length(side).recip();
-        let out = natural_elbow(side, limb.axis, reach, chest.conjugate() * self.hand.rotation);
-        let out = limb.above_floor(out, Vec3A::X * side.sign(), self.floor);
+        let (arm, outward) = (skeleton.arm_length(side), Vec3A::X * side.sign());
+        let hand = chest.rotation.conjugate() * self.hand.rotation;
+        let mut out = natural_elbow(side, limb.axis, limb.span * arm.recip(), hand);
+        let low = ramp((chest.position.y - self.floor) / arm, PRONE_HEIGHTS);
+        if low > 0.0 {
+            let face_down = (chest.rotation * Vec3A::NEG_Z).y.max(0.0);
+            out = square_to(limb.axis, out + outward * (PRONE_SPREAD * low * face_down));
+        }
+        let out = limb.above_floor(out, outward, self.floor);
         limb.towards_tracker(out, self.elbow, Vec3A::NEG_Y * side.sign(), MOST_SWIVEL)
     }
-}
-
-/// About half of the hand's twist on the forearm. Towards half a turn, which no wrist makes, it
-/// unwinds again, so that there is no angle at which it jumps.
-#[inline(always)]
-fn forearm_twist(wrist: Quat, along: Vec3A) -> Quat {
-    let (sin, cos) = (Vec3A::from(wrist.xyz()).dot(along), wrist.w);
-    let (sin, cos) = (sin * cos, 2.0 * cos * cos + 0.5 * sin * sin + 1e-6);
-    Quat::from_vec4((along * sin).extend(cos) / (sin * sin + cos * cos).sqrt())
 }
 
 /// A hand at ease beside the body: it hangs while the chest is upright, and lies along it otherwise.

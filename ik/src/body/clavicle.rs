@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3A};
 
-use crate::math::{ramp, reject};
+use crate::math::{nudge, ramp, reject};
 use crate::{Side, Skeleton};
 
 /// How far the shoulder rises under a hand held overhead, in arm lengths.
@@ -52,7 +52,7 @@ impl Clavicle {
     pub fn meet(&mut self, elbow: Vec3A, upper_arm: f32, weight: f32) {
         let towards = elbow - self.shift;
         let distance = towards.length().max(1e-6);
-        self.approach(towards / distance, (distance - upper_arm) * weight);
+        self.shift += nudge(towards / distance, self.rest) * ((distance - upper_arm) * weight);
     }
 
     /// Takes over from an arm that is nearly straight, because an elbow that straightens at a
@@ -66,7 +66,7 @@ impl Clavicle {
             let distance = towards.length();
             let over = distance - easy;
             let by_elbow = over * room / (over * over + room * room + 1e-12).sqrt();
-            self.approach(towards / distance, over - by_elbow);
+            self.shift += nudge(towards / distance, self.rest) * (over - by_elbow);
         }
     }
 
@@ -82,12 +82,5 @@ impl Clavicle {
         let rotation = self.rest.cross(half).extend(1.0) / (1.0 + squared).sqrt();
         let moved = (half - self.rest * squared) * (2.0 * self.length / (1.0 + squared));
         (Quat::from_vec4(rotation), moved)
-    }
-
-    #[inline(always)]
-    fn approach(&mut self, towards: Vec3A, metres: f32) {
-        // Turning gains nothing along the clavicle, so there it is damped.
-        let way = reject(towards, self.rest);
-        self.shift += way * (metres * 1.05 / (way.length_squared() + 0.05));
     }
 }

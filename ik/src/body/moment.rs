@@ -4,13 +4,12 @@ use glam::{Quat, Vec3, Vec3A};
 
 use super::sense::{Frame, Sense, Senses};
 use super::travel::Travel;
-use crate::math::ramp;
+use crate::math::{ramp, soft_half};
 use crate::{Bone, Role, Side, Skeleton};
 
 /// A longer frame, in seconds, counts as this long.
 const LONGEST_FRAME: f32 = 0.25;
-/// The share of the head's turn on the chest that is in the neck.
-pub(super) const NECK_SHARE: f32 = 0.5;
+
 /// The heights of the higher hand, in arm lengths, over which both come to rest on the floor.
 const HANDS_DOWN: [f32; 2] = [0.55, 0.3];
 
@@ -51,11 +50,18 @@ impl<'a> Moment<'a> {
         Self { skeleton, senses, elapsed, floor, leg, arm, head, hands, hand_weight, travel }
     }
 
-    /// The root of the neck on a trunk turned like this. A nod moves the head round it.
+    /// The neck's rotation on a `trunk` turned like this: half of the way to the head's.
+    #[inline]
+    pub fn neck_rotation(&self, trunk: Quat) -> Quat {
+        let turn = trunk.conjugate() * self.head.rotation;
+        trunk * soft_half(turn.xyz().into(), turn.w)
+    }
+
+    /// The root of that neck. A nod moves the head round it.
     #[inline]
     pub fn neck(&self, trunk: Quat) -> Vec3A {
-        let neck = trunk.lerp(self.head.rotation, NECK_SHARE);
-        self.head.position - neck * Vec3A::from(self.skeleton.offset(Bone::Head))
+        self.head.position
+            - self.neck_rotation(trunk) * Vec3A::from(self.skeleton.offset(Bone::Head))
     }
 
     /// How high the `neck` is, as a share of its height when standing.

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3A, Vec4};
 
 use super::Lock;
-use super::moment::{Moment, NECK_SHARE};
+use super::moment::Moment;
 use super::sense::Frame;
 use crate::math::{arc, direction, reject, small_turn};
 use crate::{Bone, Pose, Role};
@@ -108,7 +108,7 @@ fn natural(now: &Moment, hips: Quat, aim: Vec3A) -> [Quat; 4] {
         hips.lerp(shoulders, WAIST_SHARE),
         hips.lerp(shoulders, RIB_SHARE + (1.0 - RIB_SHARE) * chest.weight),
         shoulders,
-        shoulders.lerp(now.head.rotation, NECK_SHARE),
+        now.neck_rotation(shoulders),
     ]
 }
 

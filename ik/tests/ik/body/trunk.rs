@@ -168,3 +168,15 @@ fn the_lock_chooses_what_gives_way_when_the_back_does_not_fit() {
     assert_eq!(misses(Lock::Both, -0.1), [false, false]);
     assert_eq!(misses(Lock::Both, 0.1), [false, true], "a back never stretches");
 }
+
+#[test]
+fn without_a_hip_tracker_the_pelvis_goes_where_the_legs_reach_tracked_feet() {
+    let mut plank = at_ease(&Skeleton::mannequin());
+    Side::BOTH.iter().for_each(|side| plank[side.foot()].position.y += 0.03);
+    plank.transform(Isometry::new(Vec3::Y * 0.1, Quat::from_rotation_z(0.6)));
+    let mut trackers = Trackers::on(&plank, 6);
+    trackers[Role::Hips] = None;
+    let pose = Performer::new().hold(1.0, &trackers);
+    let misses = Side::BOTH.map(|side| apart(&pose, &plank, side.foot()));
+    assert!(misses.iter().all(|&miss| miss < 0.01), "{misses:?}");
+}
