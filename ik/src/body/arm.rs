@@ -130,7 +130,7 @@ impl Job<'_> {
     }
 }
 
-/// A hand at ease beside the body: it hangs while the chest is upright, and lies along it otherwise.
+/// A hand at ease beside the body: it hangs if there is room, and lies along it otherwise.
 fn hanging(now: &Moment, shoulder: Frame, side: Side, swing: f32) -> Frame {
     let length = now.skeleton.arm_length(side);
     let at_ease = Vec3A::new(0.16 * side.sign(), -0.94, 0.14 + swing).clamp_length_max(0.96);

@@ -27,7 +27,7 @@ const MOST_TIPTOE: f32 = 0.06;
 const TIPTOE_SPEEDS: [f32; 2] = [0.5, 1.0];
 /// The hip's heights over which a foot leaves the ground and goes with the body.
 const AIRBORNE: [f32; 2] = [1.1, 1.22];
-/// The distances from the hip over which a foot slides out of its way, as it comes down to the floor.
+/// The distances from the hip over which a foot slides aside, as the hip nears the floor.
 const CROWDED: [f32; 2] = [0.27, 0.15];
 /// How far from under its hip a standing foot is left before it is dragged.
 const LONGEST_STRIDE: f32 = 0.7;
@@ -82,7 +82,6 @@ impl Foot {
     /// Takes a swing on until it is `done` this far, towards a `landing` that may have moved.
     pub fn swing_to(&mut self, done: f32, landing: Vec3A, toes: Vec3A) {
         let Some(swing) = self.swing else { return };
-
         let share = 1.0 - (1.0 - smoothstep(done)) / (1.0 - smoothstep(swing.done)).max(1e-6);
         self.spot = self.spot.lerp(landing, share);
         self.forward = direction(self.forward.lerp(toes, share), toes).0;
@@ -95,30 +94,44 @@ impl Foot {
         let height = hip.y - standing;
         let reach = self.reach(now, side, hip, height);
 
+        let away = self.give_way(now, stance, side, hip, height, reach);
+        let swung = self.swing.map_or(0.0, Swing::height);
+        let pulled = height - other_side(reach, away.length());
+        self.rise = swung.max(pulled).max(self.tiptoe(now, height));
+
+        // The foot rolls over its ball, but not when it reaches forwards.
+        let toes = now.skeleton.offset(side.toes()).z.max(0.05 * reach);
+        let behind = ramp(away.dot(self.forward) / reach, [0.25, -0.05]);
+        let half_pitch = (0.5 * self.rise / toes).min(MOST_PITCH) * behind;
+        let rolled = self.forward * (toes * (1.0 - sin_cos(half_pitch).1));
+        let ankle = Frame {
+            position: (self.spot + rolled).with_y(standing + self.rise),
+            rotation: facing(self.forward) * Quat::from_xyzw(half_pitch, 0.0, 0.0, 1.0).normalize(),
+        };
+        Footing { ankle, slack: stance.lying }
+    }
+
+    /// Moves a foot that cannot stay put under a `hip` at this `height`: one that is off the
+    /// ground, in the way, out of `reach` or wrung. Returns where it then is from under the hip.
+    fn give_way(
+        &mut self,
+        now: &Moment,
+        stance: &Stance,
+        side: Side,
+        hip: Vec3A,
+        height: f32,
+        reach: f32,
+    ) -> Vec3A {
         let airborne = ramp(height / now.leg, AIRBORNE);
         self.spot += now.travel.velocity * (now.elapsed * airborne);
-        let crowded = ramp(self.spot.with_y(standing).distance(hip) / now.leg, CROWDED);
+        let crowded = ramp((self.spot - hip).with_y(height).length() / now.leg, CROWDED);
         let loose = airborne * catch_up(now.elapsed, 0.25) + crowded * catch_up(now.elapsed, 0.08);
         self.spot = self.spot.lerp(stance.spots[side], loose);
         let longest = (LONGEST_STRIDE * reach).max(other_side(reach, height));
         let away = flat(self.spot - hip).clamp_length_max(longest);
         self.spot = flat(hip) + away;
         self.forward = turn_towards(stance.toes[side], self.forward, Vec3A::Y, MOST_TURN);
-
-        let swung = self.swing.map_or(0.0, Swing::height);
-        let rise =
-            swung.max(self.tiptoe(now, height)).max(height - other_side(reach, away.length()));
-        self.rise = rise;
-        // The foot rolls over its ball, but not when it reaches forwards.
-        let toes = now.skeleton.offset(side.toes()).z.max(0.05 * reach);
-        let behind = ramp(away.dot(self.forward) / reach, [0.25, -0.05]);
-        let half_pitch = (0.5 * rise / toes).min(MOST_PITCH) * behind;
-        let rolled = self.forward * (toes * (1.0 - sin_cos(half_pitch).1));
-        let ankle = Frame {
-            position: (self.spot + rolled).with_y(standing + rise),
-            rotation: facing(self.forward) * Quat::from_xyzw(half_pitch, 0.0, 0.0, 1.0).normalize(),
-        };
-        Footing { ankle, slack: stance.lying }
+        away
     }
 
     /// How far the heel stays up under a hip at this `height`. In a walk it comes down only

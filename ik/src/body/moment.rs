@@ -9,7 +9,6 @@ use crate::{Bone, Role, Side, Skeleton};
 
 /// A longer frame, in seconds, counts as this long.
 const LONGEST_FRAME: f32 = 0.25;
-
 /// The heights of the higher hand, in arm lengths, over which both come to rest on the floor.
 const HANDS_DOWN: [f32; 2] = [0.55, 0.3];
 

@@ -107,7 +107,7 @@ pub(super) struct Trunk {
     pub length: f32,
     /// See [`Moment::stature`].
     pub stature: f32,
-    /// How far the neck is below its standing height, and above lying hips, in lengths of the trunk.
+    /// How far the neck is below its standing height, and above lying hips, in trunk lengths.
     pub drop: f32,
     room: f32,
     /// Each from 0 to 1. Being on all fours counts as lying.

@@ -56,11 +56,7 @@ pub(super) fn solve(now: &Moment, hips: Frame, lock: Lock, pose: &mut Pose) {
     let lengths = Vec4::from(BONES.map(|bone| skeleton.length(bone)));
     let spans: [Vec3A; 4] = std::array::from_fn(|i| rotations[i] * offsets[i]);
     let (chord, relaxed) = direction(spans.iter().sum(), aim);
-    let most = if lock == Lock::Both { MOST_SHORTENING } else { EASY_SHORTENING };
-    let shortening = (relaxed - distance).min(most * relaxed);
-    // A straight back buckles at the first push, so the hips take up a little of that.
-    let shortening = shortening * shortening.abs() / (shortening.abs() + CUSHION * relaxed + 1e-9);
-    let wanted = relaxed - shortening * now.senses[Role::Hips].weight;
+    let wanted = relaxed - shortening(relaxed, distance, lock) * now.senses[Role::Hips].weight;
     let along =
         std::array::from_fn(|i| if lengths[i] > 1e-6 { spans[i] / lengths[i] } else { chord });
     let front = reject(rotations[1] * Vec3A::Z, chord);
@@ -79,6 +75,14 @@ pub(super) fn solve(now: &Moment, hips: Frame, lock: Lock, pose: &mut Pose) {
         pose[bone] = Frame { position: joints[i] + shift, rotation: rotations[i] }.into();
     }
     pose[Bone::Head] = Frame { position: joints[4] + shift, ..head }.into();
+}
+
+/// How many metres a back that spans `relaxed` gives up, to come nearer to spanning `distance`.
+fn shortening(relaxed: f32, distance: f32, lock: Lock) -> f32 {
+    let most = if lock == Lock::Both { MOST_SHORTENING } else { EASY_SHORTENING };
+    let excess = (relaxed - distance).min(most * relaxed);
+    // A straight back buckles at the first push, so the hips take up a little of that.
+    excess * excess.abs() / (excess.abs() + CUSHION * relaxed + 1e-9)
 }
 
 /// How the back's bones would be turned if its length did not matter.
