@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 /// Catches Ctrl-C, and requests to terminate. A second one ends the program at once.
 pub struct Interrupt(Arc<AtomicBool>);
@@ -11,13 +13,11 @@ pub struct Interrupt(Arc<AtomicBool>);
 impl Interrupt {
     pub fn watch() -> Result<Self> {
         let has_come = Arc::new(AtomicBool::new(false));
-        let flag = has_come.clone();
-        let handler = move || {
-            if flag.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-        };
-        ctrlc::set_handler(handler).context("cannot catch Ctrl-C")?;
+        for signal in [SIGINT, SIGTERM] {
+            flag::register_conditional_shutdown(signal, 128 + signal, has_come.clone())
+                .and_then(|_| flag::register(signal, has_come.clone()))
+                .context("cannot catch Ctrl-C")?;
+        }
         Ok(Self(has_come))
     }
 
