@@ -5,7 +5,7 @@ use handfast_ik::{Isometry, Side};
 
 use super::entry::Entry;
 use super::fit::{Placed, fit};
-use super::flight::{BUFFER, Swing};
+use super::flight::{BUFFER, Swing, coast};
 use super::link::Link;
 use super::screen::Source;
 use super::{Motion, ObjectEvent, Objects, Sharing, digest};
@@ -88,6 +88,10 @@ impl Entry {
         let released = was_held && hands.is_empty() && self.object.movable && self.obeys(me);
         if released {
             self.motion = self.screen.swing.release(self.screen.shown.pose);
+            if self.object.physics {
+                // Physics takes over with the next frame, and a throw must not stall in this one.
+                self.motion.pose = coast(&self.motion, dt.min(0.1));
+            }
             self.screen.cut_to(self.motion.pose);
             link.raise(ObjectEvent::Released(self.id, self.motion));
         }
@@ -166,7 +170,7 @@ impl Entry {
         let hands = hands.filter(|hand| together || hand.player == carrier);
         let source =
             Source::Hands(digest(hands.clone().map(Holder::identity)), hands.clone().count());
-        let before = Placed { scale: self.screen.scale, ..self.screen.shown };
+        let before = Placed { pose: self.screen.goal, scale: self.screen.scale };
         let target = fit(&self.object, before, hands, me);
         if self.screen.source != Some(source) {
             self.screen.swing.cut();

@@ -37,11 +37,14 @@ pub(super) fn fit<'a>(
         }
         None => before.scale,
     };
-    let wrists = mean_rotation(hands.clone(), before.pose.rotation);
-    let rotation = match (several, object.two_handed_rotation) {
-        (false, _) => wrists,
-        (true, true) => aligned(wrists, spokes.map(|(grip, palm)| (grip * scale, palm))),
-        (true, false) => before.pose.rotation,
+    let wrists = hands.clone().map(|hand| hand.palm.rotation * hand.grip.rotation.conjugate());
+    let rotation = match wrists.clone().next().filter(|_| !several) {
+        Some(only) => only.normalize(),
+        None if object.two_handed_rotation => {
+            let spokes = spokes.map(|(grip, palm)| (grip * scale, palm));
+            aligned(towards_mean(before.pose.rotation, wrists), spokes)
+        }
+        None => before.pose.rotation,
     };
     let own = hands.filter(|hand| hand.player == viewer);
     let (grip, palm) = if own.clone().next().is_some() { middle(own) } else { (grip, palm) };
@@ -65,13 +68,11 @@ fn stretch(spokes: impl Iterator<Item = (Vec3, Vec3)>) -> Option<f32> {
     (grips > SHORTEST_STRETCH).then(|| palms / grips)
 }
 
-/// The mean of the rotations that each hand alone would give, the short way round from `near`.
-fn mean_rotation<'a>(hands: impl Iterator<Item = &'a Holder>, near: Quat) -> Quat {
-    let sum: Vec4 = hands
-        .map(|hand| hand.palm.rotation * hand.grip.rotation.conjugate())
-        .map(|rotation| Vec4::from(rotation) * rotation.dot(near).signum())
-        .sum();
-    Quat::from_vec4(sum.normalize_or(near.into()))
+/// Goes half the way from `last` to the mean of the rotations that each wrist alone would give.
+/// Wrists that disagree by half a turn have two means, and going all the way would flip between them.
+fn towards_mean(last: Quat, wrists: impl Iterator<Item = Quat>) -> Quat {
+    let pulls = wrists.map(|wrist| Vec4::from(last + wrist * wrist.dot(last)));
+    Quat::from_vec4(pulls.sum::<Vec4>().normalize_or(last.into()))
 }
 
 /// Corrects `rotation` so that each grip's spoke from the middle points along its palm's: a swing
@@ -86,7 +87,9 @@ fn aligned(rotation: Quat, spokes: impl Iterator<Item = (Vec3, Vec3)> + Clone) -
         spokes.clone().fold((long * wrist, long * wrist), |(from, to), (grip, palm)| {
             (from + grip * grip.dot(long), to + palm * grip.dot(long))
         });
-    let axis = to.normalize_or(long);
+    // Palms that have come much closer together than their grips say little about a direction.
+    let slack = (from.length() - to.length()).max(0.0);
+    let axis = (to + from * (slack / from.length()).powi(2)).normalize_or(long);
     let swing = Quat::from_rotation_arc(from.normalize(), axis);
     let (sin, cos) = spokes.fold((0.0, wrist), |(sin, cos), (grip, palm)| {
         let grip = (swing * grip).reject_from_normalized(axis);

@@ -65,10 +65,11 @@ impl Flight {
     pub fn at(&self, time: f64) -> Option<Isometry> {
         let played = self.0.partition_point(|(at, _)| *at <= time);
         let (start, from) = self.0.get(played.saturating_sub(1))?;
-        let elapsed = (time - start).max(0.0) as f32;
-        Some(match self.0.get(played.max(1)) {
+        let elapsed = (time - start) as f32;
+        // News of a throw comes ahead of the thrower's pose, so a flight is extended backwards too.
+        Some(match self.0.get(played).filter(|_| played > 0) {
             Some((end, to)) => between(from, to, (end - start) as f32, elapsed),
-            None => coast(from, elapsed.min(EXTRAPOLATION)),
+            None => coast(from, elapsed.clamp(-EXTRAPOLATION, EXTRAPOLATION)),
         })
     }
 }

@@ -133,6 +133,27 @@ fn a_plank_stays_in_every_hand_that_can_reach_it() {
 }
 
 #[test]
+fn what_two_dancers_hold_never_flips() {
+    let scene = written(
+        r#"player = [{ name = "ada", dance = "lead" }, { name = "ben", dance = "follow" }]
+        object = [{ name = "box", shape = "box", size = [0.3, 0.2, 0.2], position = [0, 1, 0], movable = true }]
+        hold = [
+            { player = "ada", hand = "right", target = "box", from = 2, to = 16 },
+            { player = "ben", hand = "right", target = "box", from = 2, to = 16 },
+        ]"#,
+    );
+    for link in links() {
+        let mut last = BTreeMap::new();
+        play(&scene, link, |now, screen| {
+            let rotation = thing(screen).pose().rotation;
+            let turn =
+                last.insert(screen.id(), rotation).map_or(0.0, |it| it.angle_between(rotation));
+            assert!(turn < 0.4, "{}: {turn} radians at {now} s", describe(link));
+        });
+    }
+}
+
+#[test]
 fn a_grab_responds_in_the_same_frame() {
     for (link, ownership) in
         links().flat_map(|link| ["grabber", "granted", "local"].map(|it| (link, it)))
@@ -228,6 +249,7 @@ fn a_lost_claim_blends() {
 fn a_throw_leaves_at_the_speed_of_the_hand_and_is_caught() {
     for link in links() {
         let (mut last, mut fastest, mut thrown) = (Vec3::ZERO, 0.0_f32, Vec3::ZERO);
+        let mut seen = BTreeMap::new();
         let replay = play(&shipped("throw-and-catch"), link, |now, screen| {
             let position = thing(screen).pose().position;
             if screen.id() == ADA && (3.9..4.2).contains(&now) {
@@ -239,6 +261,12 @@ fn a_throw_leaves_at_the_speed_of_the_hand_and_is_caught() {
                         thrown = motion.velocity;
                     }
                 }
+            }
+            let step = seen.insert(screen.id(), position).map_or(0.0, |it| it.distance(position));
+            if !thing(screen).is_held()
+                && (4.1..4.4).contains(&(now - screen.player(ADA).map_or(0.0, |ada| ada.delay)))
+            {
+                assert!(link.loss > 0.0 || step > 0.02, "{}: it stalls at {now} s", describe(link));
             }
             if screen.id() == BEN && now < 9.0 {
                 assert!(position.y > 0.5, "{}: Ben missed at {now} s", describe(link));
