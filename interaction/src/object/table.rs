@@ -1,6 +1,6 @@
 //! Objects by id and by place, with the few that are changing listed apart.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use glam::Vec3;
 
@@ -20,7 +20,9 @@ pub(super) struct Quota {
 pub(super) struct Table {
     slots: Vec<Option<Entry>>,
     vacant: Vec<u32>,
-    by_id: BTreeMap<ObjectId, u32>,
+    /// Hashed, since a search looks up each thing that it finds, however many there are.
+    by_id: HashMap<ObjectId, u32>,
+    in_order: BTreeSet<ObjectId>,
     index: Index,
     awake: Vec<u32>,
     quotas: BTreeMap<PlayerId, Quota>,
@@ -62,7 +64,7 @@ impl Table {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Entry> {
-        self.by_id.values().filter_map(|&slot| self.slots[slot as usize].as_ref())
+        self.in_order.iter().filter_map(|&id| self.get(id))
     }
 
     pub fn near(&self, point: Vec3) -> impl Iterator<Item = &Entry> {
@@ -86,6 +88,7 @@ impl Table {
             self.spawned += 1;
         }
         self.by_id.insert(entry.id, slot);
+        self.in_order.insert(entry.id);
         file(&mut self.index, slot, &entry);
         entry.awake = true;
         self.awake.push(slot);
@@ -94,6 +97,7 @@ impl Table {
 
     pub fn remove(&mut self, id: ObjectId) {
         let Some(slot) = self.by_id.remove(&id) else { return };
+        self.in_order.remove(&id);
         self.index.remove(slot);
         self.vacant.push(slot);
         let Some(entry) = self.slots[slot as usize].take() else { return };
