@@ -172,7 +172,7 @@ impl Publisher {
         if feed.content.replace(content) != Some(content) || !self.has_body {
             feed.repeat = Repeat::NOW;
         }
-        let has_pose = self.has_body && feed.repeat.take(self.tick, REFRESH_TICKS);
+        let has_pose = self.has_body && feed.repeat.take(self.tick, 1..=REFRESH_TICKS);
         if !has_pose && waited < STILL_TICKS {
             return None;
         }

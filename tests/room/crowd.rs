@@ -78,11 +78,28 @@ fn dance_on_a_grid(couples: u64) {
     let mut floor =
         Floor::new(Topology::Relayed, Link::with_latency(0.2)).with_couples(couples, 2.5);
     floor.rate = 30.0;
-    let [_, joining] = busiest(&mut floor, |floor| floor.run(4.0));
+    let [_, joining] = busiest(&mut floor, |floor| {
+        floor.run(1.5);
+        let is_held = |peer: &Peer| floor.shows_hold(peer.id(), PlayerId(peer.id().0 ^ 1));
+        assert!(floor.room.peers().all(is_held), "partners meet first");
+        let sees_all = |peer: &Peer| {
+            peer.players()
+                .filter(|player| player.holds.iter().any(|hold| hold.held().is_some()))
+                .count() as u64
+                == 2 * couples
+        };
+        while !floor.room.peers().all(sees_all) {
+            assert!(floor.now < 6.0, "not everyone has met");
+            floor.run(0.2);
+        }
+        println!("{couples} couples who join at once see every hold after {:.1} s", floor.now);
+        // The last holds are still blending in.
+        floor.run(0.5);
+    });
     // Of one's own couple, and of every other.
     let mut gaps = [Vec::new(), Vec::new()];
     let [up, down] = busiest(&mut floor, |floor| {
-        for _ in 0..30 {
+        for _ in 0..20 {
             floor.run(0.1);
             for viewer in floor.room.peers() {
                 for couple in 0..couples {

@@ -10,6 +10,15 @@ const URGENT: u64 = 3;
 /// The same otherwise. A copy that is not needed costs more than half a pose.
 const PATIENT: u64 = 30;
 
+/// What a copy of a hold must get through.
+#[derive(Clone, Copy)]
+pub enum Route {
+    Clean,
+    Lossy,
+    /// It seldom loses anything, and each copy takes a packet of its own for each of a crowd.
+    Relayed,
+}
+
 /// What a relayed stream says about the holds, for listeners to compare with theirs.
 pub fn digest(versions: [u16; 2]) -> u8 {
     versions[0].wrapping_add(versions[1].wrapping_mul(17)) as u8
@@ -72,8 +81,12 @@ impl Holds {
     }
 
     /// Whether a copy of `state` is due, in which case it counts as sent.
-    pub fn take(&mut self, side: Side, state: &HoldState, tick: u64, is_lossy: bool) -> bool {
-        let longest = if is_lossy || state.hold == Hold::Free { URGENT } else { PATIENT };
-        self.seen[side] != state.version && self.repeats[side].take(tick, longest)
+    pub fn take(&mut self, side: Side, state: &HoldState, tick: u64, route: Route) -> bool {
+        let pauses = match route {
+            Route::Relayed => PATIENT..=PATIENT,
+            Route::Clean if state.hold != Hold::Free => 1..=PATIENT,
+            Route::Clean | Route::Lossy => 1..=URGENT,
+        };
+        self.seen[side] != state.version && self.repeats[side].take(tick, pauses)
     }
 }

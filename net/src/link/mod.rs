@@ -8,6 +8,7 @@ pub mod repeat;
 pub mod stream;
 pub mod transfer;
 
+use glam::Vec3;
 use handfast_ik::{Isometry, Pose};
 use handfast_interaction::{BasePose, PlayerId};
 
@@ -84,6 +85,8 @@ pub struct Link {
     pub presence: Option<Presence>,
     /// When their last sound packet came, or else when the link was first advanced.
     pub heard_at: Option<f64>,
+    /// Where their hips were in the last pose, which may come before their greeting.
+    pub position: Option<Vec3>,
     /// The pace that their distance alone would give them.
     pub wanted_pace: Pace,
     pub is_partner: bool,
@@ -114,6 +117,7 @@ impl Link {
             upload: None,
             presence: None,
             heard_at: None,
+            position: None,
             wanted_pace: Pace::FULL,
             is_partner: false,
             is_subscribed: false,

@@ -1,5 +1,7 @@
 //! When to say something again, on a channel that may have lost it.
 
+use std::ops::RangeInclusive;
+
 /// Copies at growing intervals: quick against a single loss, sparse while an answer is on its way.
 #[derive(Clone, Copy, Debug)]
 pub struct Repeat {
@@ -22,11 +24,14 @@ impl Repeat {
         self.copies
     }
 
-    /// Whether a copy is due, in which case it counts as sent. Pauses are 1, 3, 9... ticks, up to
-    /// `longest`.
-    pub fn take(&mut self, tick: u64, longest: u64) -> bool {
-        let pause = self.copies.checked_sub(1).map_or(0, |repeats| 3u64.pow(repeats.min(8)));
-        let is_due = self.is_hastened || tick >= self.last + pause.min(longest);
+    /// Whether a copy is due, in which case it counts as sent. Pauses are 1, 3, 9... ticks, kept
+    /// within `pauses`.
+    pub fn take(&mut self, tick: u64, pauses: RangeInclusive<u64>) -> bool {
+        let pause = self
+            .copies
+            .checked_sub(1)
+            .map_or(0, |repeats| 3u64.pow(repeats.min(8)).clamp(*pauses.start(), *pauses.end()));
+        let is_due = self.is_hastened || tick >= self.last + pause;
         if is_due {
             *self = Self { last: tick, copies: self.copies.saturating_add(1), is_hastened: false };
         }

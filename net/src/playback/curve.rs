@@ -1,6 +1,6 @@
 //! A body as a list of numbers, and cubic curves through such lists.
 
-use glam::{Quat, Vec3, Vec4};
+use glam::{Quat, Vec4};
 use handfast_ik::{Bone, Fingers, Isometry, Pose, Skeleton};
 
 use crate::wire::pose::Decoded;
@@ -50,10 +50,6 @@ impl Lanes {
             Fingers { curl: curl.map(|curl| curl.clamp(0.0, 1.0)) }
         });
         Isometry::new(self.0[ORIGIN].truncate(), rotation(Bone::COUNT))
-    }
-
-    pub fn hips(&self) -> Vec3 {
-        self.0[HIPS].truncate()
     }
 
     /// The same body, with each quaternion given the sign that is nearer to `other`'s.

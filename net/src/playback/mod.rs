@@ -5,8 +5,6 @@ mod delay;
 mod playhead;
 mod samples;
 
-use glam::Vec3;
-
 use self::curve::Lanes;
 use self::delay::{Delay, Lateness};
 pub use self::playhead::Playhead;
@@ -100,11 +98,6 @@ impl Playback {
     /// Our clock less the sender's time that is being played.
     pub fn delay(&self) -> Option<f64> {
         self.playhead.is_some().then_some(self.delay.seconds)
-    }
-
-    /// Where the hips were in the newest pose.
-    pub fn newest_position(&self) -> Option<Vec3> {
-        self.samples.back().map(|sample| sample.lanes.hips())
     }
 
     /// Forgets the body, which the sender no longer had at `time`.

@@ -78,6 +78,7 @@ pub struct Session {
     subscriptions: Vec<Subscription>,
     /// The tick at which paces and subscriptions are next planned.
     plan_at: u64,
+    /// As of the last plan, which is made anew when a link comes or goes.
     claims: Vec<Claim>,
     /// The link that is served first when the budget is short.
     turn: usize,
@@ -138,6 +139,7 @@ impl Session {
         if let Ok(index) = self.find(player) {
             self.forget(index);
             self.links.remove(index);
+            self.plan_at = 0;
         }
     }
 

@@ -50,8 +50,7 @@ impl Session {
                     .iter()
                     .flatten()
                     .any(|target| is_on(target, self.id) || is_shared(*target));
-            let there = link.presence.as_ref().and_then(|them| them.playback.newest_position());
-            let distance = there.map(|there| there.distance(here));
+            let distance = link.position.map(|there| there.distance(here));
             // A spectator may be looking from anywhere.
             link.wanted_pace =
                 distance.map_or(Pace::FULL, |distance| link.wanted_pace.at(distance));

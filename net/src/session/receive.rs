@@ -106,10 +106,14 @@ impl Session {
         bytes: &[u8],
     ) -> Result<(), Corrupt> {
         let link = &mut self.links[index];
-        let pose = match update.frame {
-            Some((Frame::Pose(pose), _)) => Some(pose::decode(pose)?),
-            _ => None,
-        };
+        let mut pose = None;
+        match update.frame {
+            Some((Frame::Pose(bytes), _)) => {
+                link.position = Some(pose.insert(pose::decode(bytes)?).hips)
+            }
+            Some((Frame::Absent, _)) => link.position = None,
+            Some((Frame::Still, _)) | None => {}
+        }
         let Some(theirs) = link.handshake.theirs else {
             link.heard_at = Some(now);
             return Ok(());

@@ -3,8 +3,9 @@
 use handfast_ik::Side;
 
 use super::Session;
+use crate::link::Link;
+use crate::link::holds::{self, Route};
 use crate::link::repeat::Repeat;
-use crate::link::{Link, holds};
 use crate::pace::{Bucket, Pace};
 use crate::publisher::Feed;
 use crate::queue::Queue;
@@ -105,11 +106,11 @@ impl RelayStream {
 impl Session {
     pub(super) fn flush(&mut self, now: f64) {
         self.outbox.budget.refill(now);
-        let tick = self.publisher.start_tick(now, &self.profile.skeleton);
-        // Greetings go first, since a pose means nothing to someone who has had none.
-        self.in_turn(|session, index| session.greet(index, now));
-        if let Some(time) = tick {
+        if let Some(time) = self.publisher.start_tick(now, &self.profile.skeleton) {
             self.plan();
+            // Greetings go first, since a pose means nothing to someone who has had none. In a
+            // crowd they take seconds, so they start with the nearest.
+            (0..self.claims.len()).for_each(|rank| self.greet(self.claims[rank].index, now));
             self.holds.encode(time);
             self.mend_state(now);
             if self.is_relayed() {
@@ -121,19 +122,19 @@ impl Session {
                 self.update(index, time, Some(self.links[index].id) == leader);
             }
         }
-        self.in_turn(|session, index| session.send_segments(index, now));
+        self.send_reliably(now);
         self.send_datagrams(now);
     }
 
-    /// Serves links while the budget lasts, starting after the last one that sent anything.
-    fn in_turn(&mut self, mut serve: impl FnMut(&mut Self, usize)) {
+    /// Serves the reliable streams while the budget lasts, starting after the last one that sent anything.
+    fn send_reliably(&mut self, now: f64) {
         let (first, count) = (self.turn, self.links.len());
         for index in (first..first + count).map(|turn| turn % count) {
             if !self.outbox.affords(Expense::Reliable) {
                 return;
             }
             let sent = self.outbox.traffic.packets_sent;
-            serve(self, index);
+            self.send_segments(index, now);
             if self.outbox.traffic.packets_sent != sent {
                 self.turn = index + 1;
             }
@@ -143,7 +144,7 @@ impl Session {
     fn greet(&mut self, index: usize, now: f64) {
         let is_relayed = self.is_relayed();
         let link = &mut self.links[index];
-        if !link.handshake.take_greeting(now) {
+        if !self.outbox.affords(Expense::Reliable) || !link.handshake.take_greeting(now) {
             return;
         }
         let greeting = Greeting {
@@ -181,9 +182,13 @@ impl Session {
             || link.holds.has_news(&self.holds.states);
         if let Some(tag) = link.handshake.tag().filter(|_| carries_parts) {
             let parts = &mut update.parts;
+            let route = match link.meter.their_loss > LOSSY {
+                _ if is_relayed => Route::Relayed,
+                true => Route::Lossy,
+                false => Route::Clean,
+            };
             for side in Side::BOTH {
-                let is_lossy = link.meter.their_loss > LOSSY;
-                if link.holds.take(side, &self.holds.states[side], tick, is_lossy) {
+                if link.holds.take(side, &self.holds.states[side], tick, route) {
                     parts.push(Part::hold(side, &self.holds.encoded[side]));
                 }
             }
@@ -215,7 +220,7 @@ impl Session {
             let mut update = Update::new(time, Some(frame));
             update.parts.push(beacon);
             for side in Side::BOTH {
-                if repeats[side].as_mut().is_some_and(|repeat| repeat.take(tick, 1)) {
+                if repeats[side].as_mut().is_some_and(|repeat| repeat.take(tick, 1..=1)) {
                     update.parts.push(Part::hold(side, &self.holds.encoded[side]));
                     repeats[side].take_if(|repeat| repeat.copies() == STREAM_COPIES);
                 }
