@@ -14,6 +14,8 @@ const STRIDE: f32 = 0.075;
 /// The fingers are fitted again when the hand has moved this much on its target, in metres, or
 /// in a part of its quaternion.
 const REFIT: [f32; 2] = [0.001, 0.005];
+/// Beyond this many metres from the viewer, that allowance grows with the square of the distance.
+const CLOSE_UP: f32 = 2.0;
 
 /// How far flesh gives under a finger, as a share of the body's height: 5 mm on an adult. Without
 /// it, a finger that starts flat on the other palm could not begin to close.
@@ -28,6 +30,8 @@ pub(crate) struct Touch<F> {
     pub distance: F,
     /// A closed hand wraps the target. An open one only keeps out of it.
     pub closed: bool,
+    /// Metres from the viewer.
+    pub seen_from: f32,
 }
 
 /// The fingers of one hand on one screen.
@@ -52,11 +56,12 @@ impl Grasp {
         dt: f32,
     ) -> Fingers {
         let mut goal = own;
-        if let Some(Touch { target, hand, distance, closed }) = &touch {
+        if let Some(Touch { target, hand, distance, closed, seen_from }) = &touch {
+            let refit = REFIT.map(|least| least * (seen_from / CLOSE_UP).max(1.0).powi(2));
             self.fitted.take_if(|(known, at, _)| {
                 known != target
-                    || !at.position.abs_diff_eq(hand.position, REFIT[0])
-                    || !at.rotation.abs_diff_eq(hand.rotation, REFIT[1])
+                    || !at.position.abs_diff_eq(hand.position, refit[0])
+                    || !at.rotation.abs_diff_eq(hand.rotation, refit[1])
             });
             let (.., stops) = self.fitted.get_or_insert_with(|| {
                 (*target, *hand, stops(shape, side, |point| distance(*hand * point)))
@@ -129,7 +134,7 @@ mod tests {
         let mut fingers = Fingers::RELAXED;
         for _ in 0..45 {
             let (target, distance) = (Target::Object(ObjectId(1)), |point| shape.distance(point));
-            let touch = Touch { target, hand, distance, closed: true };
+            let touch = Touch { target, hand, distance, closed: true, seen_from: 0.0 };
             fingers = grasp.step((&hand_shape, side), Fingers::RELAXED, Some(touch), 1.0 / 90.0);
         }
         let clearance = Finger::ALL.map(|finger| {

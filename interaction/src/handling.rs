@@ -1,7 +1,7 @@
 //! The stages of a frame that deal with objects, fingers and what my hands feel.
 
 use glam::Vec3;
-use handfast_ik::{Isometry, Reach, Side};
+use handfast_ik::{Bone, Isometry, Reach, Side};
 
 use crate::body::{Body, HandIndex};
 use crate::climb::Climb;
@@ -113,13 +113,14 @@ impl Interaction {
 
     /// Curls the fingers of every hand that is on something, or has just left it.
     pub(crate) fn close_fingers(&mut self, elapsed: f32) {
+        let eye = self.bodies.present(self.me).map(|me| me.base[Bone::Head].position);
         for at in self.bodies.hands() {
             let (body, hand) = (&self.bodies.all[at.body], &self.bodies[at]);
             if hand.link.is_none() && hand.grasp.is_idle() {
                 continue;
             }
             let mut grasp = hand.grasp;
-            let touch = hand.link.as_ref().and_then(|link| self.scene().touch(at, link));
+            let touch = hand.link.as_ref().and_then(|link| self.scene().touch(at, link, eye));
             let shape = (body.skeleton.hand(at.side), at.side);
             let fingers = grasp.step(shape, body.base.fingers[at.side], touch, elapsed);
             let body = &mut self.bodies.all[at.body];
@@ -141,7 +142,12 @@ impl Interaction {
 
 impl<'a> Scene<'a> {
     /// The surface under a hand, for its fingers.
-    fn touch(self, at: HandIndex, link: &Link) -> Option<Touch<impl Fn(Vec3) -> f32 + use<'a>>> {
+    fn touch(
+        self,
+        at: HandIndex,
+        link: &Link,
+        eye: Option<Vec3>,
+    ) -> Option<Touch<impl Fn(Vec3) -> f32 + use<'a>>> {
         let (body, target) = (&self.bodies.all[at.body], link.target);
         let closed = self.bodies[at].hold.held().is_some();
         let mut palm = self.frame(target)?.inverse() * body.shown.palm(&body.skeleton, at.side);
@@ -159,7 +165,8 @@ impl<'a> Scene<'a> {
             (_, object) => object.map_or(f32::MAX, |object| object.local_distance(point)),
         };
         let hand = palm * Isometry::at(-body.skeleton.hand(at.side).palm);
-        Some(Touch { target, hand, distance, closed })
+        let seen_from = eye.map_or(0.0, |eye| eye.distance(body.base[at.side.hand()].position));
+        Some(Touch { target, hand, distance, closed, seen_from })
     }
 
     /// The hands of players other than `player` that hold an object.
