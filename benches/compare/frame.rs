@@ -16,19 +16,26 @@ use crate::timing::{fastest, time};
 
 /// Metres between couples.
 const SPACING: f32 = 2.5;
-/// A turn spans one period of the far stream, so that it decodes everyone's share of poses.
-const FRAMES: u32 = 30;
-const TURNS: usize = 40;
+/// Frames in one period of the far stream, in which everyone's share of poses is decoded.
+const PERIOD: usize = 30;
+/// How many periods go by while the players meet, and how many are timed.
+const PERIODS: (usize, usize) = (6, 20);
 /// Both hands are joined in this part of the dance, which is played to and fro. In seconds.
 const STEPS: (f64, f64) = (1.5, 4.5);
 
 pub fn compare() -> Ratios {
     let [mut few, mut many] = [20, 200].map(Crowd::new);
-    let times = fastest(TURNS, [&mut || few.turn(), &mut || many.turn()]);
+    // A whole period is too long to go undisturbed, so each of its frames has its own best time.
+    let mut best = [[f64::INFINITY; 2]; PERIOD];
+    for frame in (0..PERIOD).cycle().take(PERIOD * PERIODS.1) {
+        let times = fastest(1, [&mut || few.step(), &mut || many.step()]);
+        best[frame] = [0, 1].map(|crowd| best[frame][crowd].min(times[crowd]));
+    }
+    let times = [0, 1].map(|crowd| best.iter().map(|frame| frame[crowd]).sum::<f64>());
     for (crowd, seconds) in [few, many].iter().zip(times) {
         crowd.check();
         let (players, near) = (crowd.peers.len(), crowd.near.len());
-        let micros = seconds * 1e6 / f64::from(FRAMES);
+        let micros = seconds * 1e6 / PERIOD as f64;
         println!("  {players:3} players, {near} of them near: {micros:.0} µs a frame");
     }
     vec![("frame-200-over-20", times[1] / times[0])]
@@ -40,7 +47,7 @@ struct Crowd {
     actors: Vec<Actor>,
     /// Whose near streams the first peer listens to.
     near: BTreeSet<PlayerId>,
-    frame: u32,
+    frame: usize,
 }
 
 impl Crowd {
@@ -51,22 +58,18 @@ impl Crowd {
         let peer = |id: usize| actors[id % 2].peer(PlayerId(id as u64), settings.clone());
         let peers = (0..players).map(peer).collect();
         let mut crowd = Self { peers, actors, near: BTreeSet::new(), frame: 0 };
-        (0..15).for_each(|_| _ = crowd.turn());
+        (0..PERIOD * PERIODS.0).for_each(|_| _ = crowd.step());
         crowd.check();
         crowd
     }
 
-    fn turn(&mut self) -> Duration {
-        (0..FRAMES).map(|_| self.step()).sum()
-    }
-
     fn step(&mut self) -> Duration {
         self.frame += 1;
-        let now = f64::from(self.frame) / FRAME_RATE;
+        let now = self.frame as f64 / FRAME_RATE;
         let mut arrived = Vec::new();
         for index in 1..self.peers.len() {
             // Players come one after another, so their far streams are not in step.
-            if self.frame < index as u32 % FRAMES {
+            if self.frame < index % PERIOD {
                 continue;
             }
             let (from, input) = (PlayerId(index as u64), self.input(index, now));
