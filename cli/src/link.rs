@@ -1,21 +1,30 @@
 //! The options that degrade a network.
 
+use std::ops::RangeInclusive;
+
 use handfast::sim::Link;
+
+use crate::arguments::within;
+
+/// In milliseconds.
+const DELAYS: RangeInclusive<f64> = 0.0..=10_000.0;
+/// In percent.
+const SHARES: RangeInclusive<f64> = 0.0..=100.0;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Link")]
 pub struct LinkArgs {
     /// One-way delay, in milliseconds
-    #[arg(long, value_name = "MS", value_parser = up_to::<10_000>, allow_negative_numbers = true)]
+    #[arg(long, value_name = "MS", value_parser = within(DELAYS), allow_negative_numbers = true)]
     pub latency: Option<f64>,
     /// The delay varies evenly by up to this much either way
-    #[arg(long, value_name = "MS", default_value_t = 0.0, value_parser = up_to::<10_000>, allow_negative_numbers = true)]
+    #[arg(long, value_name = "MS", default_value_t = 0.0, value_parser = within(DELAYS), allow_negative_numbers = true)]
     jitter: f64,
     /// The share of packets that are lost
-    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = up_to::<100>, allow_negative_numbers = true)]
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = within(SHARES), allow_negative_numbers = true)]
     loss: f64,
     /// The share of packets that arrive twice
-    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = up_to::<100>, allow_negative_numbers = true)]
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = within(SHARES), allow_negative_numbers = true)]
     duplicate: f64,
     /// The same seed gives the same faults
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -44,9 +53,4 @@ impl LinkArgs {
         }
         words
     }
-}
-
-fn up_to<const MOST: u32>(text: &str) -> Result<f64, String> {
-    let number = text.parse().ok().filter(|number| (0.0..=f64::from(MOST)).contains(number));
-    number.ok_or_else(|| format!("expected a number from 0 to {MOST}"))
 }

@@ -3,10 +3,12 @@
 mod arguments;
 mod bot;
 mod capture;
+mod draft;
 mod inspect;
 mod interrupt;
 mod link;
 mod load;
+mod logger;
 mod metronome;
 mod output;
 mod relay;
@@ -46,13 +48,14 @@ enum Command {
         after_help = "Example:\n  handfast completions bash > ~/.local/share/bash-completion/completions/handfast"
     )]
     Completions {
+        /// The shell that is to read them
         shell: clap_complete::Shell,
     },
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    output::log_to_stderr();
+    logger::install();
     let result = match cli.command {
         Command::Demo(args) => replay::demo(args),
         Command::Replay(args) => replay::run(args),

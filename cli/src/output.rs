@@ -1,32 +1,9 @@
-//! Files, tables, progress and log lines.
+//! Tables, lines and progress for the terminal.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::io::Write;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
-/// Lets `write` fill a file that replaces `path` only once it is complete.
-pub fn write_atomically<T>(
-    path: &Path,
-    write: impl FnOnce(&mut BufWriter<&File>) -> Result<T>,
-) -> Result<T> {
-    let cannot_write = || format!("cannot write {}", path.display());
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Made with the usual permissions, where a temporary file would be private.
-    let draft = tempfile::Builder::new()
-        .prefix(".handfast-")
-        .make_in(folder, |draft| File::create_new(draft))
-        .with_context(cannot_write)?;
-    let mut writer = BufWriter::new(draft.as_file());
-    let result = write(&mut writer)?;
-    writer.flush().with_context(cannot_write)?;
-    drop(writer);
-    draft.persist(path).map_err(|failure| failure.error).with_context(cannot_write)?;
-    Ok(result)
-}
 
 /// Rows of cells as aligned text: labels on the left, figures on the right.
 pub fn table(rows: &[Vec<String>]) -> String {
@@ -58,34 +35,4 @@ pub fn progress(doing: &'static str, steps: u64) -> ProgressBar {
         .with_style(style)
         .with_message(doing)
         .with_finish(ProgressFinish::AndClear)
-}
-
-/// Shows Handfast's own warnings. `HANDFAST_LOG=debug` or the like shows more, from every library.
-pub fn log_to_stderr() {
-    struct Stderr {
-        everyone: bool,
-    }
-    impl log::Log for Stderr {
-        fn enabled(&self, metadata: &log::Metadata) -> bool {
-            self.everyone || metadata.target().starts_with("handfast")
-        }
-
-        fn log(&self, record: &log::Record) {
-            if self.enabled(record.metadata()) {
-                eprintln!("{}: {}", record.level().as_str().to_lowercase(), record.args());
-            }
-        }
-
-        fn flush(&self) {}
-    }
-    let asked = std::env::var("HANDFAST_LOG").ok().and_then(|level| level.parse().ok());
-    if log::set_logger(if asked.is_some() {
-        &Stderr { everyone: true }
-    } else {
-        &Stderr { everyone: false }
-    })
-    .is_ok()
-    {
-        log::set_max_level(asked.unwrap_or(log::LevelFilter::Warn));
-    }
 }

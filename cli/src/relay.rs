@@ -25,7 +25,11 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Write a cluster's configuration and certificates into a new folder
+    #[command(after_help = "Examples:
+  handfast relay init my-relay
+  handfast relay init my-relay --node a.example.org:4222 --node b.example.org:4222")]
     Init {
+        /// Where to write them
         folder: PathBuf,
         /// A node, as players reach it; may be repeated. It also uses the port 2000 above
         #[arg(long = "node", value_name = "HOST:PORT")]
@@ -33,17 +37,28 @@ enum Action {
         nodes: Vec<String>,
     },
     /// Print your public key, which a relay's operator needs in order to admit you
+    #[command(after_help = "Examples:
+  handfast relay key
+  handfast relay key --identity bot.key")]
     Key {
         /// The file of another identity than your usual one; created if missing
         #[arg(long, value_name = "FILE")]
         identity: Option<PathBuf>,
     },
     /// Let players into a room, and print its address
+    #[command(after_help = "Example:
+  handfast relay admit my-relay hall $(handfast relay key)")]
     Admit(Admission),
     /// Put players out of a room
+    #[command(after_help = "Example:
+  handfast relay revoke my-relay hall $(handfast relay key)")]
     Revoke(Admission),
     /// Run nodes with nats-server until Ctrl-C, reloading when admissions change
+    #[command(after_help = "Examples:
+  handfast relay start my-relay
+  handfast relay start my-relay --node 2")]
     Start {
+        /// The cluster's folder
         folder: PathBuf,
         /// A node to run on this machine, counting from 1; may be repeated [default: all]
         #[arg(long = "node", value_name = "N")]

@@ -11,7 +11,8 @@ use handfast::sim::FRAME_RATE;
 use handfast::tracking::{Controls, Flaws, Performer, SimulatedTrackers, TakeHeader, TakeWriter};
 
 use crate::arguments::{keep_apart, within};
-use crate::output::{self, write_atomically};
+use crate::draft::write_atomically;
+use crate::output;
 
 /// How long the leading T-pose is held unless told, in seconds.
 const USUAL_T_POSE: f32 = 1.5;

@@ -14,10 +14,10 @@ use handfast::{Peer, Settings, trace};
 use handfast_transport::{Address, Client, Error, Event, Identity, Options, Wardrobe};
 
 use crate::arguments::keep_apart;
+use crate::draft::write_atomically;
 use crate::interrupt::Interrupt;
 use crate::link::LinkArgs;
 use crate::metronome::Metronome;
-use crate::output::write_atomically;
 use news::News;
 
 /// Seconds that a bot stays after the scene, beyond the delay of the others, who play it later.

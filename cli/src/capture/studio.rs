@@ -14,8 +14,9 @@ use handfast_transport::TrackerInput;
 use super::outputs::Outputs;
 use super::status::{Following, Status, StatusLine};
 use super::{Args, Follow};
+use crate::draft::write_atomically;
 use crate::interrupt::Interrupt;
-use crate::output::{self, write_atomically};
+use crate::output;
 use crate::solve::{Soloist, read_calibration};
 
 /// Seconds to get into a T-pose after pressing Enter, unless told.

@@ -10,8 +10,9 @@ use handfast::Magnet;
 use handfast::scene::Scene;
 use serde_json::json;
 
+use crate::draft::write_atomically;
 use crate::link::LinkArgs;
-use crate::output::{self, write_atomically};
+use crate::output;
 use crate::report::Report;
 use run::{Outcome, Run};
 

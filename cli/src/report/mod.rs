@@ -11,7 +11,7 @@ use handfast::ik::{Bone, Finger, Side, Skeleton};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::output::write_atomically;
+use crate::draft::write_atomically;
 pub use object::ObjectTrack;
 pub use track::Track;
 

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use handfast::Input;
 use handfast::avatars::{Avatar, Clip, Options};
 use handfast::ik::{Bone, Skeleton};
@@ -16,7 +16,8 @@ use handfast::record::Recorder;
 use handfast::tracking::{Playback, TakeHeader, TakeReader};
 
 use crate::arguments::keep_apart;
-use crate::output::{self, write_atomically};
+use crate::draft::{Draft, write_atomically};
+use crate::output;
 use crate::trackers::start_time;
 use comparison::Comparison;
 pub use options::{BodyArgs, read_calibration};
@@ -95,8 +96,10 @@ fn solve(args: &Args, mut trace: Option<(&Path, &mut dyn Write)>) -> Result<Stri
     if let Some(path) = &args.calibration {
         playback.tracking_mut().set_calibration(Some(read_calibration(path)?));
     }
-    let drafts = Drafts::beside(&args.output)?;
-    let mut recorder = Recorder::new(drafts.paths(), &avatar, args.body.fps.into())?;
+    let drafts = args.output.iter().map(|path| Draft::beside(path).map(|(draft, _)| draft));
+    let drafts = drafts.collect::<Result<Vec<_>>>()?;
+    let mut recorder =
+        Recorder::new(drafts.iter().map(Draft::path), &avatar, args.body.fps.into())?;
     let mut comparison = Comparison::new(skeleton, truth, args.report.is_some());
     let mut soloist = Soloist::new(skeleton, args.body.solver());
     let (mut frames, mut times) = (0, None);
@@ -118,7 +121,7 @@ fn solve(args: &Args, mut trace: Option<(&Path, &mut dyn Write)>) -> Result<Stri
     let (first, last) =
         times.with_context(|| format!("{}: no tracker is there from time 0 on", name()))?;
     recorder.finish()?;
-    drafts.keep()?;
+    drafts.into_iter().try_for_each(Draft::keep)?;
 
     let summary =
         format!("{}: {frames} frames in {:.1} s{}", name(), last - first, comparison.verdict());
@@ -136,32 +139,4 @@ fn mannequin_for(header: &TakeHeader) -> Avatar {
         .as_ref()
         .map(|performer| performer.head_height() / body.rest(Bone::Head).y);
     size.and_then(|size| body.scaled(size).ok()).map_or_else(Avatar::mannequin, Avatar::from)
-}
-
-/// Files that take their places only once they are all complete.
-struct Drafts<'a>(Vec<(tempfile::TempPath, &'a Path)>);
-
-impl<'a> Drafts<'a> {
-    fn beside(paths: &'a [PathBuf]) -> Result<Self> {
-        let draft = |path: &'a PathBuf| {
-            ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-            let draft = tempfile::Builder::new()
-                .prefix(".handfast-")
-                .suffix(path.file_name().unwrap_or_default())
-                .make_in(path.parent().unwrap_or(path), |draft| File::create_new(draft))
-                .with_context(|| format!("cannot write {}", path.display()))?;
-            Ok((draft.into_temp_path(), path.as_path()))
-        };
-        paths.iter().map(draft).collect::<Result<_>>().map(Self)
-    }
-
-    fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().map(|(draft, _)| &**draft)
-    }
-
-    fn keep(self) -> Result<()> {
-        self.0.into_iter().try_for_each(|(draft, path)| {
-            draft.persist(path).with_context(|| format!("cannot write {}", path.display()))
-        })
-    }
 }
