@@ -7,7 +7,7 @@ use std::f32::consts::PI;
 use handfast_interaction::ik::glam::{Quat, Vec3};
 use handfast_interaction::ik::{Bone, Isometry, Pose, Side, Skeleton};
 use handfast_interaction::{
-    BasePose, HandInput, HoldState, Interaction, Player, PlayerId, Rig, Settings,
+    BasePose, HandInput, HoldState, Interaction, Player, PlayerId, RigMatch, Settings,
 };
 
 const RATE: f64 = 90.0;
@@ -25,11 +25,12 @@ impl Overlay {
     fn frame(&mut self, now: f64, bones: &[(PlayerId, BasePose)], grip: bool) -> [HoldState; 2] {
         // A player in an avatar that we do not know is left out, and so left alone.
         let known = Vec::from_iter(bones.iter().filter_map(|(id, pose)| {
-            let rig = Rig::recognise(&self.rigs, |bone| Some(pose[bone].position))?;
+            let rig = RigMatch::recognise(&self.rigs, |bone| Some(pose[bone].position))?;
             Some((*id, self.rigs[rig.index].scaled(rig.scale).ok()?, pose))
         }));
         let players = known.iter().map(|(id, skeleton, pose)| Player::new(*id, skeleton, pose));
-        self.magnet.step(now, players, &[HandInput::OPEN, HandInput { grip, ..HandInput::OPEN }]);
+        let right = if grip { HandInput::CLOSED } else { HandInput::OPEN };
+        self.magnet.step(now, players, &[HandInput::OPEN, right]);
         self.magnet.own_holds()
     }
 }

@@ -10,6 +10,7 @@ use crate::Peer;
 
 /// One player on one screen.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct TracedPlayer<'a> {
     /// The key of this player in the line.
     pub name: &'a str,
@@ -19,6 +20,13 @@ pub struct TracedPlayer<'a> {
     pub base: &'a Pose,
     /// The body as it is drawn.
     pub shown: &'a Pose,
+}
+
+impl<'a> TracedPlayer<'a> {
+    /// The player `name`, with both poses in world space.
+    pub fn new(name: &'a str, skeleton: &'a Skeleton, base: &'a Pose, shown: &'a Pose) -> Self {
+        Self { name, skeleton, base, shown }
+    }
 }
 
 /// Writes one line of a trace: all that `viewer` saw at `time`, in seconds.
@@ -61,12 +69,10 @@ pub fn write_screen(
     peer: &Peer,
     keeps: impl Fn(&str) -> bool,
 ) -> io::Result<()> {
-    let players = peer.players().filter(|player| keeps(player.name)).map(|player| TracedPlayer {
-        name: player.name,
-        skeleton: player.skeleton,
-        base: player.base,
-        shown: player.shown,
-    });
+    let players = peer
+        .players()
+        .filter(|player| keeps(player.name))
+        .map(|player| TracedPlayer::new(player.name, player.skeleton, player.base, player.shown));
     let mut objects = BTreeMap::new();
     for view in peer.objects().iter() {
         let label = &view.object().label;

@@ -59,9 +59,7 @@ impl Avatar {
 
     /// Reads a VRM, glTF or GLB file. A BVH or VRMA file serves by its skeleton.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
-        let path = path.as_ref();
-        Self::read(&file::read_model(path)?, path.parent(), &options.beside(path)?)
-            .map_err(|error| error.in_file(path))
+        file::open(path.as_ref(), options, Self::read)
     }
 
     /// Reads the contents of such a file, and no other file, so they may come from a peer.

@@ -24,9 +24,7 @@ struct Frame {
 impl Clip {
     /// Reads a BVH or VRMA file, or an animation of a glTF file.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
-        let path = path.as_ref();
-        Self::read(&file::read_model(path)?, path.parent(), &options.beside(path)?)
-            .map_err(|error| error.in_file(path))
+        file::open(path.as_ref(), options, Self::read)
     }
 
     /// Reads the contents of such a file, and no other file. `name` is for messages.

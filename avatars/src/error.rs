@@ -45,7 +45,7 @@ pub enum ErrorKind {
 
 impl Error {
     /// The file at fault, or the name given with its bytes.
-    pub fn file(&self) -> Option<&Path> {
+    pub fn path(&self) -> Option<&Path> {
         self.file.as_deref()
     }
 

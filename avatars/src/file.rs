@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 
-use crate::{Error, limits};
+use crate::{Error, Options, limits};
 
 /// Reads a regular file of at most `limit` bytes. A pipe or device might never end.
 pub(crate) fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
@@ -17,10 +17,16 @@ pub(crate) fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
     checked().map_err(|error| error.in_file(path))
 }
 
-/// Reads an avatar or a clip, within the limit of its format.
-pub(crate) fn read_model(path: &Path) -> Result<Vec<u8>, Error> {
+/// Opens an avatar or a clip within the limit of its format, with the mapping file beside it.
+/// `parse` is given the contents, and the folder that they may refer to.
+pub(crate) fn open<T>(
+    path: &Path,
+    options: &Options,
+    parse: impl FnOnce(&[u8], Option<&Path>, &Options) -> Result<T, Error>,
+) -> Result<T, Error> {
     let is_bvh = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bvh"));
-    read(path, if is_bvh { limits::BVH_BYTES } else { limits::GLTF_BYTES })
+    let bytes = read(path, if is_bvh { limits::BVH_BYTES } else { limits::GLTF_BYTES })?;
+    parse(&bytes, path.parent(), &options.beside(path)?).map_err(|error| error.in_file(path))
 }
 
 /// Text as editors save it: UTF-8 or UTF-16, with or without a byte order mark.

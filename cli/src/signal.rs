@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use handfast_transport::{
-    Address, Certificate, IceServers, Listing, Options, RoomRules, ServerOptions, SignalServer,
+    Address, Certificate, Listing, Options, RoomRules, ServerOptions, SignalServer,
 };
 
 use crate::output;
@@ -54,12 +54,10 @@ pub fn run(args: Args) -> Result<()> {
     let mut options = ServerOptions::default();
     options.listen = args.listen;
     options.rooms = args.rooms;
-    options.certificate = args.cert.zip(args.key).map(|(chain, key)| Certificate { chain, key });
-    options.ice = IceServers {
-        urls: args.ice,
-        username: args.turn_user.unwrap_or_default(),
-        password: std::env::var("HANDFAST_TURN_PASSWORD").unwrap_or_default(),
-    };
+    options.certificate = args.cert.zip(args.key).map(|(chain, key)| Certificate::new(chain, key));
+    options.ice.urls = args.ice;
+    options.ice.username = args.turn_user.unwrap_or_default();
+    options.ice.password = std::env::var("HANDFAST_TURN_PASSWORD").unwrap_or_default();
     let server = SignalServer::start(&options)?;
 
     let lobby = server.address();

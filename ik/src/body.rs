@@ -41,6 +41,7 @@ const TOP_SPEED: f32 = 10.0;
 /// Which end of the spine stays on its tracker when the avatar's back cannot reach both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Lock {
     /// The head stays on the headset and the hips give way.
     #[default]

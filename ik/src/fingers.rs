@@ -26,6 +26,7 @@ impl Finger {
 /// How closed the fingers of one hand are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
+#[non_exhaustive]
 pub struct Fingers {
     /// By [`Finger`]: 0 is straight, 1 a fist.
     pub curl: [f32; 5],
@@ -35,9 +36,14 @@ impl Fingers {
     /// A hand at ease.
     pub const RELAXED: Self = Self::all(0.2);
 
+    /// Each [`Finger`] at its own `curl`, from 0 for straight to 1 for a fist.
+    pub const fn new(curl: [f32; 5]) -> Self {
+        Self { curl }
+    }
+
     /// Every finger at the same `curl`.
     pub const fn all(curl: f32) -> Self {
-        Self { curl: [curl; 5] }
+        Self::new([curl; 5])
     }
 
     /// Goes from `self` at 0 to `other` at 1.
@@ -50,8 +56,9 @@ impl Fingers {
 }
 
 /// The build of one hand, in its own frame: from the wrist, the fingers run along X (away from
-/// the body), the palm faces -Y and the thumb lies towards +Z.
+/// the body), the palm faces -Y and the thumb lies towards +Z. Start from [`HandShape::typical`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct HandShape {
     /// The middle of the palm's skin.
     pub palm: Vec3,

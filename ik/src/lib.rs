@@ -22,7 +22,10 @@ mod role;
 mod skeleton;
 mod two_bone;
 
-pub use arm::{Arm, ArmMemory, Lean, PlacedArm, Reach, Spring, Wrist};
+// Shared with `handfast-interaction`, and no part of the API.
+#[doc(hidden)]
+pub use arm::Spring;
+pub use arm::{Arm, ArmMemory, Lean, PlacedArm, Reach, Wrist};
 pub use body::{BodySettings, BodySolver, Lock, TrackedArm};
 pub use bone::{Bone, Side};
 pub use capsule::Capsule;

@@ -98,7 +98,7 @@ fn stops(shape: &HandShape, side: Side, distance: impl Fn(Vec3) -> f32) -> Finge
             if is_clear(further) { further } else { clear }
         })
     };
-    Fingers { curl: Finger::ALL.map(stop).map(|curl| curl.min(1.0)) }
+    Fingers::new(Finger::ALL.map(stop).map(|curl| curl.min(1.0)))
 }
 
 /// From a point in a bone's frame to where its flesh would stop a finger.

@@ -41,5 +41,5 @@ pub use object::{
     Ownership, Sharing,
 };
 pub use poses::{BasePose, ShownPose};
-pub use rig::Rig;
+pub use rig::RigMatch;
 pub use shape::{Geometry, GripPoint, Shape, ShapeError, Surface};

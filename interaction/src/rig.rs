@@ -9,14 +9,14 @@ const TOLERANCE: f32 = 0.0012;
 /// The known rig that a player wears.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Rig {
+pub struct RigMatch {
     /// Its place in the list that was searched.
     pub index: usize,
     /// The player's size over the rig's, for [`Skeleton::scaled`].
     pub scale: f32,
 }
 
-impl Rig {
+impl RigMatch {
     /// Finds the one of `known` whose bones have the proportions of a player's, in any pose and at
     /// any size. `joint` gives the position of each of the player's joints, if they have it.
     ///
@@ -65,10 +65,10 @@ mod tests {
         Skeleton::new(|bone| Some(mannequin.rest(bone) + shift(bone))).unwrap()
     }
 
-    fn recognise(worn: &Skeleton) -> Option<Rig> {
+    fn recognise(worn: &Skeleton) -> Option<RigMatch> {
         let bent = Bone::ALL.map(|bone| Quat::from_rotation_z(0.1 * f32::from(bone as u8)));
         let pose = Pose::from_local(worn, Vec3::splat(30.0), &bent);
-        Rig::recognise(&[long_armed(0.02), long_armed(0.0)], |bone| Some(pose[bone].position))
+        RigMatch::recognise(&[long_armed(0.02), long_armed(0.0)], |bone| Some(pose[bone].position))
     }
 
     #[test]
@@ -82,7 +82,7 @@ mod tests {
     fn other_proportions_and_broken_joints_match_nothing() {
         assert_eq!(recognise(&long_armed(0.01)), None);
         for joint in [None, Some(Vec3::ZERO), Some(Vec3::NAN)] {
-            assert_eq!(Rig::recognise([&Skeleton::mannequin()], |_| joint), None);
+            assert_eq!(RigMatch::recognise([&Skeleton::mannequin()], |_| joint), None);
         }
     }
 }

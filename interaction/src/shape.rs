@@ -51,11 +51,19 @@ fn laid_on(palm: Isometry, point: Vec3, normal: Vec3) -> Isometry {
 
 /// One authored way to hold an object, such as the handle of a mug.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct GripPoint {
     /// The palm in the object's frame. It faces its own -Y, with the thumb towards +Z.
     pub palm: Isometry,
     /// The hand that it is for; `None` for either.
     pub side: Option<Side>,
+}
+
+impl GripPoint {
+    /// A place for the `palm`, in the object's frame, of the hand on one `side` or of either.
+    pub const fn new(palm: Isometry, side: Option<Side>) -> Self {
+        Self { palm, side }
+    }
 }
 
 /// Why a shape was refused.

@@ -51,7 +51,9 @@ impl From<Sample> for Input {
         Self {
             origin: controls.origin,
             teleport: controls.teleported,
-            hands: controls.grips.map(|grip| HandInput { grip, ..HandInput::default() }),
+            hands: controls
+                .grips
+                .map(|grip| if grip { HandInput::CLOSED } else { HandInput::OPEN }),
             fingers: controls.fingers,
             ..Self::trackers(trackers)
         }

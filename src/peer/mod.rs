@@ -203,9 +203,19 @@ impl Peer {
         self.interaction.shake_off();
     }
 
+    /// How holds behave.
+    pub fn interaction_settings(&self) -> &interaction::Settings {
+        self.interaction.settings()
+    }
+
     /// For changing how holds behave, at any time.
     pub fn interaction_settings_mut(&mut self) -> &mut interaction::Settings {
         self.interaction.settings_mut()
+    }
+
+    /// How the body is solved.
+    pub fn body_settings(&self) -> &BodySettings {
+        &self.body.solver.settings
     }
 
     /// For changing how the body is solved, at any time.

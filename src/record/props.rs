@@ -89,7 +89,7 @@ fn shape(shape: &Shape, scale: f32) -> String {
     format!("shape = \"{kind}\"\n{measures}\n")
 }
 
-fn grip(&GripPoint { palm, side }: &GripPoint, scale: f32) -> String {
+fn grip(&GripPoint { palm, side, .. }: &GripPoint, scale: f32) -> String {
     let hand = side.map(|side| format!("hand = \"{}\"\n", side.name())).unwrap_or_default();
     let fingers = Vec3::X * side.unwrap_or(Side::Left).sign();
     format!(

@@ -9,7 +9,7 @@ use super::SceneFault;
 use super::motion::Motion;
 use super::script::Script;
 use super::target::Named;
-use crate::{HandInput, Input, Peer, PlayerId, Settings, Target};
+use crate::{Input, Peer, PlayerId, Settings, Target};
 
 /// One player of a scene. It turns the time into that player's [`Input`], for any kind of room.
 #[derive(Clone)]
@@ -19,16 +19,16 @@ pub struct Actor {
     pub(super) avatar_path: Option<std::path::PathBuf>,
     pub(super) consent: Consent,
     pub(super) motion: Motion,
-    pub(super) grips: Vec<Grip>,
+    pub(super) grips: Vec<ScriptedGrip>,
     pub(super) script: Script,
 }
 
-/// A time for which a hand is closed.
+/// A time for which a hand is closed: one `[[hold]]` of a scene.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Grip {
+pub struct ScriptedGrip {
     /// Which hand.
-    pub hand: Side,
+    pub side: Side,
     /// When it closes, in seconds on its player's clock.
     pub from: f64,
     /// When it opens.
@@ -57,7 +57,7 @@ impl Actor {
     }
 
     /// When this player's hands are closed.
-    pub fn grips(&self) -> &[Grip] {
+    pub fn grips(&self) -> &[ScriptedGrip] {
         &self.grips
     }
 
@@ -79,15 +79,16 @@ impl Actor {
         self.script.play(seconds, peer, &mut input);
         for grip in self.grips.iter().filter(|grip| (grip.from..grip.to).contains(&seconds)) {
             let target = grip.target(peer).filter(|&target| grip.is_ready(target, peer));
-            let slide = grip.slide.contains(&seconds) || input.hands[grip.hand].slide;
-            input.hands[grip.hand] =
-                HandInput { grip: target.is_some() == grip.is_named(), target, slide };
+            let hand = &mut input.hands[grip.side];
+            hand.grip = target.is_some() == grip.is_named();
+            hand.slide |= grip.slide.contains(&seconds);
+            hand.target = target;
         }
         input
     }
 }
 
-impl Grip {
+impl ScriptedGrip {
     /// Whether the scene names the target, rather than leaving it to the search.
     pub fn is_named(&self) -> bool {
         self.target.is_some()
@@ -102,10 +103,10 @@ impl Grip {
     fn is_ready(&self, target: Target, peer: &Peer) -> bool {
         let is_near = |within| {
             let me = peer.player(peer.id())?;
-            let palm = me.base.palm(me.skeleton, self.hand);
-            let spot = self.target.as_ref()?.spot(peer, palm, self.hand)?;
+            let palm = me.base.palm(me.skeleton, self.side);
+            let spot = self.target.as_ref()?.spot(peer, palm, self.side)?;
             Some(
-                me.holds[self.hand].held() == Some(target)
+                me.holds[self.side].held() == Some(target)
                     || spot.distance(palm.position) <= within,
             )
         };

@@ -12,7 +12,7 @@ use handfast_ik::{Isometry, Role, Side};
 use handfast_interaction::Consent;
 use handfast_tracking::Take;
 
-use super::actor::{self, Actor, Grip};
+use super::actor::{self, Actor, ScriptedGrip};
 use super::dance::Part;
 use super::fields::{Fields, Source as Text};
 use super::motion::{Motion, Source};
@@ -189,8 +189,12 @@ fn is_take(path: &std::path::Path) -> bool {
             && String::from_utf8_lossy(&start).contains("\"handfast-take\"")
 }
 
-fn read_hold(fields: &Fields, actors: &[Actor], props: &[Prop]) -> Result<Grip, SceneError> {
-    let (hand, [from, to]) = (read_hand(fields)?, read_span(fields)?);
+fn read_hold(
+    fields: &Fields,
+    actors: &[Actor],
+    props: &[Prop],
+) -> Result<ScriptedGrip, SceneError> {
+    let (side, [from, to]) = (read_hand(fields)?, read_span(fields)?);
     let target = Named::read(fields, actors, props)?;
     let within = fields.number("within", 0.001..=1000.0)?.map(|metres| metres as f32);
     if within.is_some() && target.is_none() {
@@ -202,7 +206,7 @@ fn read_hold(fields: &Fields, actors: &[Actor], props: &[Prop]) -> Result<Grip, 
             fields.invalid("slide", format_args!("must be two rising times from {from} to {to}"))
         );
     }
-    Ok(Grip { hand, from, to, target, within, slide: start..end })
+    Ok(ScriptedGrip { side, from, to, target, within, slide: start..end })
 }
 
 /// The index of the table's `player`.

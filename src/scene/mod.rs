@@ -17,7 +17,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use actor::{Actor, Grip};
+pub use actor::{Actor, ScriptedGrip};
 pub use error::{SceneError, SceneFault};
 pub(crate) use file::{LONGEST, MOST_HOLDS, MOST_PLAYERS};
 pub use prop::Prop;

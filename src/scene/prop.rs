@@ -147,7 +147,7 @@ fn read_grip(fields: &Fields) -> Result<Vec<GripPoint>, SceneError> {
     let sides = Side::BOTH.into_iter().filter(|&side| hand.is_none_or(|only| only == side));
     let grip = |side| {
         let rotation = fields.required("palm", |fields, _| read_palm_rotation(fields, side))?;
-        Ok(GripPoint { palm: Isometry::new(position, rotation), side: Some(side) })
+        Ok(GripPoint::new(Isometry::new(position, rotation), Some(side)))
     };
     sides.map(grip).collect()
 }

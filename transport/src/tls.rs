@@ -15,11 +15,19 @@ use crate::{Error, files};
 
 /// The PEM files with which a server proves its name.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Certificate {
     /// The server's certificate, followed by any intermediate ones.
     pub chain: PathBuf,
     /// Its private key.
     pub key: PathBuf,
+}
+
+impl Certificate {
+    /// The files of a `chain` and of its private `key`. They are read when a server starts.
+    pub fn new(chain: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
+        Self { chain: chain.into(), key: key.into() }
+    }
 }
 
 const PROVIDER_SUFFICES: &str = "ring supports the default versions of TLS";

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use handfast::ik::{Bone, Side};
 use handfast::interaction::{ObjectView, Surface};
-use handfast::scene::{Grip, Scene};
+use handfast::scene::{Scene, ScriptedGrip};
 use handfast::sim::Replay;
 use handfast::{Event, Hold, Peer, Player, PlayerId, Target};
 use serde::Serialize;
@@ -53,7 +53,7 @@ impl<'a> Gaps<'a> {
         for (_, screen) in replay.screens() {
             self.note_grabs(now, screen);
             let round_trip = 2.0 * screen.players().map(|player| player.delay).fold(0.0, f64::max);
-            let settled = |grip: &Grip, by: &Player| {
+            let settled = |grip: &ScriptedGrip, by: &Player| {
                 let from = grip.from.max(round_trip) + by.delay + SETTLE;
                 (from..grip.to + by.delay - by.delay.min(EARLY_RELEASE)).contains(&now)
             };
@@ -66,8 +66,8 @@ impl<'a> Gaps<'a> {
                     {
                         continue;
                     }
-                    let palm = holder.shown.palm(holder.skeleton, grip.hand).position;
-                    let Some(gap) = gap(palm, &holder, grip.hand, target, screen) else { continue };
+                    let palm = holder.shown.palm(holder.skeleton, grip.side).position;
+                    let Some(gap) = gap(palm, &holder, grip.side, target, screen) else { continue };
                     self.gaps.push(gap);
                     self.widest
                         .entry(screen.id())
@@ -75,7 +75,7 @@ impl<'a> Gaps<'a> {
                         .or_insert(gap);
                     if holder.id == screen.id() {
                         self.own_shifts.push(
-                            palm.distance(holder.base.palm(holder.skeleton, grip.hand).position),
+                            palm.distance(holder.base.palm(holder.skeleton, grip.side).position),
                         );
                     }
                 }
@@ -96,12 +96,12 @@ impl<'a> Gaps<'a> {
     fn is_fresh(
         &self,
         now: f64,
-        grip: &Grip,
+        grip: &ScriptedGrip,
         holder: PlayerId,
         target: Target,
         viewer: PlayerId,
     ) -> bool {
-        let grabbed = self.grabbed.get(&(viewer, Target::hand(holder, grip.hand)));
+        let grabbed = self.grabbed.get(&(viewer, Target::hand(holder, grip.side)));
         (!grip.is_named() || target.player().is_none())
             && grabbed.is_some_and(|at| now < at + SETTLE)
     }
@@ -123,31 +123,31 @@ impl<'a> Gaps<'a> {
         }
     }
 
-    fn grips(&self, player: PlayerId) -> &'a [Grip] {
+    fn grips(&self, player: PlayerId) -> &'a [ScriptedGrip] {
         self.scene.actors()[player.0 as usize].grips()
     }
 
     /// The grip with which the held hand holds back, at some time during `grip`.
     fn answer<'p>(
         &self,
-        grip: &Grip,
+        grip: &ScriptedGrip,
         holder: &Player,
         target: Target,
         screen: &'p Peer,
-    ) -> Option<(&'a Grip, Player<'p>)> {
+    ) -> Option<(&'a ScriptedGrip, Player<'p>)> {
         let Target::Body(partner, bone) = target else { return None };
-        let answers = |other: &&Grip| {
-            other.hand.hand() == bone
+        let answers = |other: &&ScriptedGrip| {
+            other.side.hand() == bone
                 && other.from < grip.to
                 && grip.from < other.to
-                && other.target(screen) == Some(Target::Body(holder.id, grip.hand.hand()))
+                && other.target(screen) == Some(Target::Body(holder.id, grip.side.hand()))
         };
         Some((self.grips(partner).iter().find(answers)?, screen.player(partner)?))
     }
 }
 
-fn target_of(grip: &Grip, holder: &Player, screen: &Peer) -> Option<Target> {
-    if grip.is_named() { grip.target(screen) } else { holder.holds[grip.hand].target() }
+fn target_of(grip: &ScriptedGrip, holder: &Player, screen: &Peer) -> Option<Target> {
+    if grip.is_named() { grip.target(screen) } else { holder.holds[grip.side].target() }
 }
 
 /// From a palm to the palm that it holds, or to its spot on anything else.

@@ -37,7 +37,7 @@ impl Soloist {
         skeleton: &Skeleton,
         pose: &Pose,
     ) -> io::Result<()> {
-        let player = TracedPlayer { name: NAME, skeleton, base: pose, shown: pose };
+        let player = TracedPlayer::new(NAME, skeleton, pose, pose);
         trace::write_line(&mut file, time, NAME, [player], [])
     }
 }

@@ -47,7 +47,7 @@ impl Lanes {
         pose.fingers = [0, 1].map(|hand| {
             let [index, middle, ring, little] = self.0[FINGERS + hand].to_array();
             let curl = [self.0[HIPS + hand].w, index, middle, ring, little];
-            Fingers { curl: curl.map(|curl| curl.clamp(0.0, 1.0)) }
+            Fingers::new(curl.map(|curl| curl.clamp(0.0, 1.0)))
         });
         Isometry::new(self.0[ORIGIN].truncate(), rotation(Bone::COUNT))
     }

@@ -243,7 +243,7 @@ fn read_fingers(input: &mut Reader) -> Result<Fingers, Corrupt> {
             steps[finger] = steps[finger - 1].saturating_add(input.golomb(6)?);
         }
     }
-    Ok(Fingers { curl: steps.map(|steps| (steps as f32 / CURL_STEPS).clamp(0.0, 1.0)) })
+    Ok(Fingers::new(steps.map(|steps| (steps as f32 / CURL_STEPS).clamp(0.0, 1.0))))
 }
 
 /// Whether nobody could tell two poses apart, so that sending the second would only add noise.

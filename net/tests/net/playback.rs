@@ -57,7 +57,7 @@ fn any_still_pose_of_any_size_of_body_arrives_within_2_mm_at_the_wrists() {
         let skeleton = Skeleton::mannequin().scaled(scale).unwrap();
         let local = Bone::ALL.map(|_| Quat::from_scaled_axis(3.0 * vector()));
         let mut pose = Pose::from_local(&skeleton, 600.0 * vector(), &local);
-        pose.fingers = [(); 2].map(|()| Fingers { curl: [(); 5].map(|()| vector().x.abs()) });
+        pose.fingers = [(); 2].map(|()| Fingers::new([(); 5].map(|()| vector().x.abs())));
         let mut pair = Pair::new(&skeleton, Path::default(), 0);
         let worst = watch(&mut pair, 0.3, |_| pose.clone());
         assert!(worst.error < 0.002, "{worst:?} at scale {scale}");

@@ -54,9 +54,9 @@ pub(super) fn combine(side: Side, controller: XrHand, joints: Option<&Joints>) -
         let XrHand { squeeze, trigger, .. } = controller;
         let pulls = [squeeze.max(trigger), trigger.max(0.8 * squeeze), squeeze, squeeze, squeeze];
         let curl = pulls.map(|pull| Fingers::RELAXED.curl[0].lerp(1.0, pull));
-        return XrHand { fingers: Fingers { curl }, ..controller };
+        return XrHand { fingers: Fingers::new(curl), ..controller };
     };
-    let fingers = Fingers { curl: Finger::ALL.map(|finger| curl(joints, finger)) };
+    let fingers = Fingers::new(Finger::ALL.map(|finger| curl(joints, finger)));
     if controller.has_own_trigger {
         return XrHand { fingers, ..controller };
     }

@@ -176,7 +176,7 @@ fn controls(object: &Object) -> Result<Controls, String> {
         json::pose("origin", origin)?
             .ok_or(r#""origin" is not a position and a rotation"#.to_owned())
     });
-    let clamped = |hand: Fingers| Fingers { curl: hand.curl.map(|curl| curl.clamp(0.0, 1.0)) };
+    let clamped = |hand: Fingers| Fingers::new(hand.curl.map(|curl| curl.clamp(0.0, 1.0)));
     Ok(Controls {
         origin: origin.transpose()?.unwrap_or_default(),
         teleported: typed(object, "teleported")?.unwrap_or_default(),

@@ -132,7 +132,7 @@ fn the_osc_head_has_a_rotation_only_just_after_one_was_sent() {
 fn a_whole_pose_arrives_in_small_datagrams_and_fits_a_smaller_avatar() {
     let body = Skeleton::mannequin();
     let mut pose = dance(&body, 2.0);
-    pose.fingers = [Fingers { curl: [0.0, 0.25, 0.5, 0.75, 1.0] }, Fingers::all(0.6)];
+    pose.fingers = [Fingers::new([0.0, 0.25, 0.5, 0.75, 1.0]), Fingers::all(0.6)];
     let (mut receiver, mut counts) = (OscReceiver::default(), OscCounts::default());
     VmcEncoder::default().encode(0.0, &body, &pose, |datagram| {
         assert!(datagram.len() <= 1472);

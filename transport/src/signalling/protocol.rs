@@ -86,6 +86,7 @@ pub struct RoomInfo {
 
 /// The STUN and TURN servers that a signalling server tells its players to use. None by default.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct IceServers {
     /// Up to eight addresses such as `stun:HOST:3478` and `turn:HOST:3478`.
     pub urls: Vec<String>,
