@@ -77,8 +77,7 @@ impl Playback {
         }
         if let Some(playhead) = &mut self.playhead {
             let has_news = std::mem::take(&mut self.has_news);
-            playhead.advance(&self.samples, now - self.delay.seconds, has_news);
-            self.samples.forget_before(playhead.time);
+            playhead.advance(&mut self.samples, now - self.delay.seconds, has_news);
         }
     }
 

@@ -35,6 +35,8 @@ pub struct Playhead {
     pub has_cut: bool,
     curve: Curve,
     course: Course,
+    /// Without news, nothing changes before this time but the place on the curve.
+    steady_until: f64,
 }
 
 impl Playhead {
@@ -44,7 +46,14 @@ impl Playhead {
         let knot =
             Knot { time, value: sample.lanes.clone(), slope: samples.slope(index, &sample.lanes) };
         let (curve, context) = (Curve { start: knot.clone(), end: knot }, sample.context.clone());
-        Self { time, context, has_cut: false, curve, course: Course::Pose(time) }
+        Self {
+            time,
+            context,
+            has_cut: false,
+            curve,
+            course: Course::Pose(time),
+            steady_until: time,
+        }
     }
 
     pub fn value(&self) -> Lanes {
@@ -56,13 +65,24 @@ impl Playhead {
         self.time >= self.curve.end.time
     }
 
-    /// Plays on to `until`, but never back.
-    pub fn advance(&mut self, samples: &Samples, until: f64, has_news: bool) {
+    /// Plays on to `until`, but never back, and forgets the samples that are done with.
+    pub fn advance(&mut self, samples: &mut Samples, until: f64, has_news: bool) {
         let until = until.max(self.time);
         self.has_cut = false;
+        if !has_news && until < self.steady_until {
+            self.time = until;
+            return;
+        }
         if has_news && self.changes_course(samples) {
             self.steer(samples, until);
         }
+        self.follow(samples, until);
+        samples.forget_before(self.time);
+        let next = samples.get(samples.after(self.time)).map_or(f64::INFINITY, |next| next.time);
+        self.steady_until = self.curve.end.time.min(next - INSTANT);
+    }
+
+    fn follow(&mut self, samples: &Samples, until: f64) {
         loop {
             let next = samples.get(samples.after(self.time));
             let cut = next.filter(|next| next.context.cuts != self.context.cuts);
