@@ -1,0 +1,167 @@
+//! Controllers and bare hands. The plugin moves the body and closes the hands.
+
+use bevy::prelude::*;
+use bevy_handfast::handfast::ik::Isometry;
+use bevy_handfast::prelude::*;
+use bevy_handfast::xr::{Recentred, XrHand};
+use bevy_handfast::{BodyTracking, to_isometry};
+
+use super::radial::RadialMenu;
+use super::{Driver, Eyes};
+use crate::Stage;
+use crate::actions::Action;
+use crate::movement::Intent;
+use crate::ui::{self, Board, Panel, Pointer};
+
+/// A stick or trigger engages above the first value, and lets go below the second.
+const ENGAGE: [f32; 2] = [0.7, 0.3];
+const DEAD_ZONE: f32 = 0.15;
+
+pub fn plugin(app: &mut App) {
+    let worn = |driver: Res<Driver>| *driver == Driver::Headset;
+    app.init_resource::<Controllers>().add_systems(
+        Update,
+        (
+            (read, aim_laser).chain().run_if(worn).in_set(Stage::Sense),
+            (draw_laser, travel, shortcuts).run_if(worn).in_set(Stage::Steer),
+        ),
+    );
+}
+
+/// The headset's hands as the app needs them, in the tracking space at the avatar's scale.
+#[derive(Resource, Default)]
+pub(super) struct Controllers {
+    pub hands: [Controller; 2],
+    /// Whether the laser is in the left hand, which is so if that was the last to pull its trigger.
+    is_left_handed: bool,
+    /// From the hand to the panel's plane.
+    laser: Option<[Vec3; 2]>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Controller {
+    pub aim: Option<Isometry>,
+    pub stick: Vec2,
+    pub menu: Switch,
+    trigger: Switch,
+    agree: Switch,
+    teleport: Switch,
+    turn: Switch,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Switch {
+    pub is_on: bool,
+    pub went_on: bool,
+}
+
+impl Switch {
+    fn follow(&mut self, value: f32) {
+        let is_on = value > ENGAGE[usize::from(self.is_on)];
+        *self = Self { is_on, went_on: is_on && !self.is_on };
+    }
+}
+
+impl Controller {
+    /// A bare hand has no buttons, so it pinches: with the palm up for the menu, and with the palm
+    /// down to teleport.
+    fn follow(&mut self, hand: &XrHand, aim: Option<Isometry>) {
+        let pinch = if hand.is_bare && hand.squeeze < ENGAGE[1] { hand.trigger } else { 0.0 };
+        let upwards = hand.palm.map_or(0.0, |palm| (palm.rotation * Vec3::NEG_Y).y);
+        let pinch_if = |is_meant: bool| if is_meant { pinch } else { 0.0 };
+        (self.aim, self.stick) = (aim, hand.stick);
+        self.menu.follow(f32::from(hand.secondary) + pinch_if(self.menu.is_on || upwards > 0.6));
+        self.teleport.follow(hand.stick.y + pinch_if(self.teleport.is_on || upwards < -0.6));
+        self.turn.follow(if self.teleport.is_on { 0.0 } else { hand.stick.x.abs() });
+        self.trigger.follow(hand.trigger);
+        self.agree.follow(f32::from(hand.primary));
+    }
+
+    fn ray(&self) -> Option<Ray3d> {
+        self.aim.map(|aim| Ray3d::new(aim.position, aim.rotation * Dir3::NEG_Z))
+    }
+}
+
+fn read(
+    headset: Res<Headset>,
+    tracking: Res<BodyTracking>,
+    mut controllers: ResMut<Controllers>,
+    mut eyes: ResMut<Eyes>,
+) {
+    let fit = tracking.fit();
+    let fitted = |pose: Isometry| {
+        Isometry::new(pose.position * fit.scale + Vec3::Y * fit.lift, pose.rotation)
+    };
+    eyes.0 = headset.eyes.map_or(eyes.0, fitted);
+    for side in Side::BOTH {
+        controllers.hands[side].follow(&headset.hands[side], headset.hands[side].aim.map(fitted));
+        if controllers.hands[side].trigger.went_on {
+            controllers.is_left_handed = side == Side::Left;
+        }
+    }
+}
+
+fn aim_laser(
+    panel: Single<Entity, With<Panel>>,
+    boards: Query<(&Board, &Transform, &InheritedVisibility)>,
+    mut controllers: ResMut<Controllers>,
+    mut pointer: ResMut<Pointer>,
+) {
+    let hand = controllers.hands[if controllers.is_left_handed { Side::Left } else { Side::Right }];
+    let board = boards.iter().find(|(board, _, visible)| board.shows(*panel) && visible.get());
+    let hit = hand
+        .ray()
+        .zip(board)
+        .and_then(|(ray, (board, place, _))| Some((ray, board.hit(place, ray)?)));
+    controllers.laser = hit.map(|(ray, (distance, _))| [ray.origin, ray.get_point(distance)]);
+    pointer.at = hit.map(|(_, (_, pixel))| pixel);
+    (pointer.is_down, pointer.went_down) = (hand.trigger.is_on, hand.trigger.went_on);
+}
+
+/// It is short until it is on the panel.
+fn draw_laser(
+    origin: Single<&Transform, With<LocalPlayer>>,
+    controllers: Res<Controllers>,
+    pointer: Res<Pointer>,
+    mut gizmos: Gizmos,
+) {
+    let Some([hand, spot]) =
+        controllers.laser.map(|ends| ends.map(|end| to_isometry(&origin) * end))
+    else {
+        return;
+    };
+    if pointer.is_taken {
+        gizmos.line(hand, spot, ui::ACCENT);
+        gizmos.sphere(spot, 0.005, ui::INK);
+    } else {
+        gizmos.line(hand, hand.move_towards(spot, 0.2), ui::INK.with_alpha(0.4));
+    }
+}
+
+fn travel(
+    controllers: Res<Controllers>,
+    menu: Res<RadialMenu>,
+    pointer: Res<Pointer>,
+    mut intent: ResMut<Intent>,
+) {
+    if menu.is_open() {
+        return;
+    }
+    let [left, right] = controllers.hands;
+    let tilt = (left.stick.length().min(1.0) - DEAD_ZONE).max(0.0) / (1.0 - DEAD_ZONE);
+    intent.walk = left.stick.normalize_or_zero() * tilt;
+    intent.turns = if right.turn.went_on { -right.stick.x.signum() } else { 0.0 };
+    let is_clicking = pointer.is_taken && right.trigger.is_on;
+    intent.aim = right.ray().filter(|_| right.teleport.is_on && !is_clicking);
+}
+
+fn shortcuts(
+    controllers: Res<Controllers>,
+    mut recentred: MessageReader<Recentred>,
+    mut actions: MessageWriter<Action>,
+) {
+    if controllers.hands.iter().any(|hand| hand.agree.went_on) {
+        actions.write(Action::Agree);
+    }
+    actions.write_batch(recentred.read().map(|_| Action::ResetPosition));
+}

@@ -1,0 +1,115 @@
+//! The panel, the banner and the list of controls. Each is written once, as a [`Sheet`], and shown
+//! either in the window or on a board in the room.
+
+mod boards;
+mod nodes;
+mod pointer;
+mod sheet;
+mod typing;
+
+use bevy::ecs::schedule::ScheduleConfigs;
+use bevy::ecs::system::ScheduleSystem;
+use bevy::prelude::*;
+
+use crate::actions::{self, Action};
+use crate::{Options, Stage};
+pub use boards::Board;
+pub use nodes::{ACCENT, INK, PAPER, draw};
+pub use pointer::Pointer;
+pub use sheet::{Scale, Sheet, Tone};
+pub use typing::Clipboard;
+
+/// The open page of the panel, for a system to write.
+pub type Page<'w, 's> = Single<'w, 's, &'static mut Sheet, With<Panel>>;
+
+/// The sheet with pages, which alone takes input.
+#[derive(Component)]
+pub struct Panel {
+    pub is_open: bool,
+    tab: Tab,
+}
+
+/// The sheet of notices.
+#[derive(Component)]
+pub struct Banner;
+
+/// The sheet of the desktop's controls.
+#[derive(Component)]
+pub struct Legend;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tab {
+    Try,
+    Room,
+    People,
+    You,
+    Trackers,
+    Record,
+    Comfort,
+    Controls,
+}
+
+pub fn plugin(app: &mut App) {
+    // Bevy's own font has nothing beyond ASCII, and names are not like that.
+    let font = Font::from_bytes(dejavu::sans::regular().to_vec());
+    let mut fonts = app.world_mut().resource_mut::<Assets<Font>>();
+    fonts.insert(AssetId::default(), font).expect("the default id is always valid");
+
+    let open = (toggle.run_if(actions::on(Action::Panel)), write_tabs).chain();
+    app.add_plugins((boards::plugin, pointer::plugin, typing::plugin))
+        .add_systems(PreStartup, spawn_sheets)
+        .add_systems(
+            Update,
+            (open.after(Stage::Steer).before(Stage::Act), draw.in_set(Stage::Draw)),
+        );
+}
+
+/// Runs `systems`, in order, while the panel shows `tab`.
+pub fn page<M>(
+    tab: Tab,
+    systems: impl IntoScheduleConfigs<ScheduleSystem, M>,
+) -> ScheduleConfigs<ScheduleSystem> {
+    let is_shown = move |panel: Single<&Panel>| panel.is_open && panel.tab == tab;
+    systems.chain().run_if(is_shown).in_set(Stage::Act)
+}
+
+fn spawn_sheets(options: Res<Options>, mut commands: Commands) {
+    let sheet = |node: Node| {
+        let node = Node {
+            position_type: PositionType::Absolute,
+            flex_direction: FlexDirection::Column,
+            row_gap: px(5),
+            padding: UiRect::all(px(10)),
+            border_radius: BorderRadius::all(px(8)),
+            ..node
+        };
+        (node, Sheet::default(), nodes::Drawn::default(), BackgroundColor(PAPER))
+    };
+    let edge = px(10);
+    let panel = Panel { is_open: options.scene.is_none(), tab: Tab::Try };
+    commands.spawn((panel, sheet(Node { top: edge, right: edge, width: px(350), ..default() })));
+    commands.spawn((Banner, sheet(Node { top: edge, left: edge, width: px(460), ..default() })));
+    commands.spawn((Legend, sheet(Node { bottom: edge, left: edge, ..default() })));
+}
+
+fn toggle(mut panel: Single<&mut Panel>) {
+    panel.is_open ^= true;
+}
+
+fn write_tabs(panel: Single<(&mut Panel, &mut Sheet)>) {
+    use Tab::*;
+    let (mut panel, mut sheet) = panel.into_inner();
+    if panel.is_open {
+        sheet.scope("tabs", |sheet| {
+            let tabs = [(Try, "Try"), (Room, "Room"), (People, "People"), (You, "You")];
+            sheet.choice(&mut panel.tab, &tabs);
+            let tabs = [
+                (Trackers, "Trackers"),
+                (Record, "Record"),
+                (Comfort, "Comfort"),
+                (Controls, "Controls"),
+            ];
+            sheet.choice(&mut panel.tab, &tabs);
+        });
+    }
+}

@@ -1,0 +1,68 @@
+//! One person, with keys and a mouse.
+
+use bevy_handfast::handfast::scene::Scene;
+
+use crate::picture::*;
+use crate::support::*;
+
+const PARTNERS_HAND: [u32; 2] = [766, 528];
+/// After two snap turns to the right.
+const BALL: [u32; 2] = [640, 590];
+const LATENCY: Area = [1014, 206, 1190, 220];
+/// The part of the mirror that shows the panelling of the far wall.
+const REFLECTION: Area = [340, 260, 480, 300];
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and a Vulkan driver"]
+fn keys_and_the_mouse_take_a_hand_throw_and_teleport() {
+    let (_turn, desk) = (turn(), Desk::new("name = 'Ada'"));
+    let mut app = desk.open(&mut app(&[]));
+    app.wait_for("Using the desktop");
+    app.wait_for("Teleported to (0.0, 0.0, 1.0)");
+    desk.wait_to_see("room", |it| {
+        it.share(OPPOSITE, is_pink) > 0.3 && it.share(REFLECTION, is_teal) > 0.2
+    });
+
+    desk.click([LATENCY[0] + 18, LATENCY[1] + 7]);
+    desk.wait_to_see("slider", |it| (0.05..0.2).contains(&it.share(LATENCY, is_amber)));
+
+    desk.input("key r");
+    app.insist("Ada's right hand took Partner's leftHand", || desk.click(PARTNERS_HAND));
+    app.wait_for("Partner's left hand took Ada's rightHand");
+    desk.input("key r");
+    let folder = app.wait_for("Saved ");
+    for file in ["take.jsonl", "motion.bvh", "motion.vrma"] {
+        let text = format!("[[player]]\nname = 'a'\nmotion = '{folder}/{file}'");
+        assert!(Scene::parse("scene.toml", &text).unwrap().duration() > 1.0, "{file}");
+    }
+    desk.input("key m");
+    app.wait_for("Magnetization is off");
+    desk.input("key m");
+    app.wait_for("Magnetization is on");
+    desk.input("key h");
+    app.wait_for("Ada's right hand let go of Partner's leftHand");
+    app.wait_for("Teleported");
+
+    desk.input("key e");
+    desk.wait_to_see("turned", |it| it.share(OPPOSITE, is_pink) < 0.01);
+    desk.input("key e");
+    app.insist("Ada's right hand took \"ball\"", || desk.click(BALL));
+    desk.point([640, 380]);
+    desk.input("key f");
+    let [x, y, _] = place(&app.wait_for("\"ball\" came to rest at"));
+    assert!(x.abs() > 1.0 && y < 0.2, "{x} {y}");
+
+    desk.point([640, 600]);
+    desk.input("key space");
+    let [x, y, z] = place(&app.wait_for("Teleported to"));
+    assert!(x > 1.5 && y == 0.0 && (z - 1.0).abs() < 0.5, "{x} {y} {z}");
+
+    desk.input("key 3");
+    let roles = app.wait_for("Calibrated: ");
+    assert!(["hips", "leftFoot", "rightFoot"].iter().all(|role| roles.contains(role)), "{roles}");
+
+    desk.input("key p");
+    let settings = || std::fs::read_to_string(desk.path("settings.toml")).unwrap();
+    wait_until("the settings", || settings().contains("presence = \"hands\""));
+    assert!(settings().contains("name = \"Ada\""));
+}

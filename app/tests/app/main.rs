@@ -1,0 +1,13 @@
+//! The app as its users meet it: a real process on an X server of its own, drawn by any Vulkan
+//! driver and worked with real keys and clicks. Pictures are left in `target/tmp/pictures`.
+
+mod desktop;
+mod failures;
+mod graph;
+mod headset;
+mod meeting;
+mod network;
+mod picture;
+mod scenes;
+mod support;
+mod trackers;

@@ -1,0 +1,37 @@
+//! Two apps, over real WebRTC.
+
+use crate::network::{HOST, Network, ROOM};
+use crate::picture::OPPOSITE;
+use crate::support::*;
+
+/// Halfway to someone who stands opposite.
+const MIDDLE: [u32; 2] = [640, 500];
+
+#[test]
+#[ignore = "needs root, Xvfb, xdotool and a Vulkan driver"]
+fn two_apps_meet_and_hold_hands() {
+    let (_turn, network) = (turn(), Network::new());
+    let [adas, bens] = ["name = 'Ada'\ntouch = []", "name = 'Ben'"].map(Desk::new);
+    let mut ada = adas.open(network.command(APP).args(["--host", HOST]));
+    ada.wait_for("You are in");
+    adas.point([1100, 50]);
+    let alone = adas.picture();
+
+    let mut ben = bens.open(network.command(APP).args(["--join", ROOM, "--latency", "100"]));
+    ada.wait_for("Ben is here");
+    ben.wait_for("Ada is here");
+    ben.wait_for("Teleported to (0.0, 0.0, 0.0)");
+    adas.wait_to_see("guest", |it| it.change(&alone, OPPOSITE) > 0.3);
+
+    adas.point(MIDDLE);
+    ada.insist("May Ben hold your hands?", || bens.click(MIDDLE));
+    adas.input("key y");
+    ada.wait_for("Ben may hold your hands");
+    ada.insist("Ben's right hand took Ada's rightHand", || bens.point(MIDDLE));
+    ben.insist("Ada's right hand took Ben's rightHand", || adas.click(MIDDLE));
+    adas.picture().keep("meeting");
+
+    // The host opens the panel's Room page, and picks the ballroom.
+    adas.click([1044, 33]);
+    ben.insist("The room is the Ballroom", || adas.click([1100, 226]));
+}
