@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bevy::app::{PluginGroupBuilder, Plugins};
 use bevy::log::{DEFAULT_FILTER, LogPlugin};
-use bevy::pbr::PbrPlugin;
+
 use bevy::prelude::*;
 use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::window::PresentMode;
@@ -101,10 +101,7 @@ fn engine(options: &Options) -> PluginGroupBuilder {
     };
     // Having no headset is no error, and the app says why there is none.
     let filter = format!("{DEFAULT_FILTER},bevy_mod_openxr::openxr::init=off");
-    // For a room this small, culling on the GPU costs more than it saves.
-    let pbr = PbrPlugin { use_gpu_instance_buffer_builder: false, ..default() };
     plugins
-        .set(pbr)
         .set(WindowPlugin { primary_window: Some(window), ..default() })
         .set(LogPlugin { filter, ..default() })
 }

@@ -5,6 +5,7 @@ use std::f32::consts::PI;
 use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::light::cluster::{ClusterConfig, GlobalClusterSettings};
 use bevy::prelude::*;
+use bevy::render::view::NoIndirectDrawing;
 use bevy_handfast::handfast::Peer;
 use bevy_handfast::prelude::*;
 use bevy_handfast::{ScenePlayback, to_isometry, to_transform};
@@ -70,8 +71,13 @@ fn spawn_camera(mut clusters: ResMut<GlobalClusterSettings>, mut commands: Comma
 }
 
 /// The light is set so that nothing needs tone mapping, which the mirror would show twice over.
+/// For a room this small, culling on the GPU costs more than it saves.
 fn keep_plain(camera: On<Add, Camera3d>, mut commands: Commands) {
-    commands.entity(camera.entity).insert((Tonemapping::None, ClusterConfig::Single));
+    commands.entity(camera.entity).insert((
+        Tonemapping::None,
+        ClusterConfig::Single,
+        NoIndirectDrawing,
+    ));
 }
 
 fn next_viewpoint(

@@ -70,7 +70,8 @@ fn arrange(widgets: &[Widget]) -> Node {
 fn spawn(row: &mut ChildSpawnerCommands, widget: &Widget) {
     let label = &*widget.label;
     let target = |color| (Target { widget: widget.clone(), color }, BackgroundColor(color));
-    let beside = Node { width: px(78), ..default() };
+    let caption =
+        (words(label, 13.0, INK), TextLayout::no_wrap(), Node { width: px(78), ..default() });
     match &widget.look {
         Look::Text(Tone::Heading) => {
             row.spawn((words(label, 15.0, INK), Node { margin: UiRect::top(px(6)), ..default() }))
@@ -79,14 +80,18 @@ fn spawn(row: &mut ChildSpawnerCommands, widget: &Widget) {
         Look::Text(Tone::Plain) => row.spawn(words(label, 13.0, INK)),
         Look::Text(Tone::Accent) => row.spawn(words(label, 15.0, ACCENT)),
         Look::Text(Tone::Warning) => row.spawn(words(label, 14.0, WARNING)),
-        Look::Button { lit: true } => {
-            row.spawn((pad(), target(ACCENT), children![words(label, 13.0, WELL)]))
-        }
-        Look::Button { .. } | Look::Key => {
-            row.spawn((pad(), target(BUTTON), children![words(label, 13.0, INK)]))
-        }
+        Look::Button { lit: true } => row.spawn((
+            pad(),
+            target(ACCENT),
+            children![(words(label, 13.0, WELL), TextLayout::no_wrap())],
+        )),
+        Look::Button { .. } | Look::Key => row.spawn((
+            pad(),
+            target(BUTTON),
+            children![(words(label, 13.0, INK), TextLayout::no_wrap())],
+        )),
         Look::Slider { reading, share } => {
-            row.spawn((words(label, 13.0, INK), beside.clone()));
+            row.spawn(caption);
             let track =
                 Node { padding: UiRect::ZERO, height: px(22), justify_content: default(), ..pad() };
             let filled = Node {
@@ -96,17 +101,16 @@ fn spawn(row: &mut ChildSpawnerCommands, widget: &Widget) {
                 ..track.clone()
             };
             row.spawn((track, target(BUTTON), children![(filled, BackgroundColor(ACCENT))]));
-            row.spawn((words(reading, 13.0, INK), Node { width: px(62), ..beside }))
+            row.spawn((
+                words(reading, 13.0, INK),
+                TextLayout::no_wrap(),
+                Node { width: px(62), ..default() },
+            ))
         }
         Look::Field { text, is_open } => {
-            row.spawn((words(label, 13.0, INK), beside));
-            let well = Node {
-                flex_basis: px(0),
-                min_width: px(0),
-                justify_content: default(),
-                overflow: Overflow::clip(),
-                ..pad()
-            };
+            row.spawn(caption);
+            let well =
+                Node { flex_basis: px(0), min_width: px(0), justify_content: default(), ..pad() };
             let color = if *is_open { ACCENT } else { INK };
             let typed = (words(&tail(text, *is_open), 13.0, color), TextLayout::no_wrap());
             row.spawn((well, target(WELL), children![typed]))
@@ -117,6 +121,8 @@ fn spawn(row: &mut ChildSpawnerCommands, widget: &Widget) {
 fn pad() -> Node {
     Node {
         flex_grow: 1.0,
+        max_width: percent(100),
+        overflow: Overflow::clip(),
         min_height: px(22),
         justify_content: JustifyContent::Center,
         padding: UiRect::axes(px(7), px(5)),

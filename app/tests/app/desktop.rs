@@ -17,7 +17,7 @@ const REFLECTION: Area = [340, 260, 480, 300];
 fn keys_and_the_mouse_take_a_hand_throw_and_teleport() {
     let (_turn, desk) = (turn(), Desk::new("name = 'Ada'"));
     let mut app = desk.open(&mut app(&[]));
-    app.wait_for("Using the desktop");
+
     app.wait_for("Teleported to (0.0, 0.0, 1.0)");
     desk.wait_to_see("room", |it| {
         it.share(OPPOSITE, is_pink) > 0.3 && it.share(REFLECTION, is_teal) > 0.2

@@ -142,7 +142,7 @@ fn controllers_work_the_panel_and_the_menu_and_a_lost_headset_leaves_the_desktop
         desk.picture().keep("radial menu");
         play(&[idle]);
     });
-    let [tab, ballroom] = [[134.0, 33.0], [190.0, 353.0]].map(Controller::pointing_at);
+    let [tab, ballroom] = [[134.0, 33.0], [190.0, 313.0]].map(Controller::pointing_at);
     let click = |aim| Controller { trigger: true, ..aim };
     app.insist("The room is the Ballroom", || play(&[tab, click(tab), ballroom, click(ballroom)]));
     desk.picture().keep("laser");

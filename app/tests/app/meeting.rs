@@ -33,5 +33,5 @@ fn two_apps_meet_and_hold_hands() {
 
     // The host opens the panel's Room page, and picks the ballroom.
     adas.click([1044, 33]);
-    ben.insist("The room is the Ballroom", || adas.click([1100, 226]));
+    ben.insist("The room is the Ballroom", || adas.click([1100, 204]));
 }
