@@ -151,14 +151,14 @@ impl Dancer {
 
 /// Leads a new user through the first ten seconds.
 fn prompt(
-    mut peer: ResMut<LocalPeer>,
+    peer: Res<LocalPeer>,
     driver: Res<Driver>,
     mut notices: ResMut<Notices>,
     mut has_compared: Local<bool>,
 ) {
     let is_holding =
         peer.own_holds().iter().any(|it| it.hold.held().and_then(Target::player) == Some(ID));
-    *has_compared |= is_holding && peer.interaction_settings_mut().magnet == handfast::Magnet::Off;
+    *has_compared |= is_holding && peer.interaction_settings().magnet == handfast::Magnet::Off;
     let advice = match (*driver, is_holding) {
         _ if *has_compared || peer.player(ID).is_none() || peer.player(peer.id()).is_none() => {
             return;

@@ -203,7 +203,7 @@ fn work_grips(
         let grip = hand.closed_at.is_some();
         let slide =
             grip && is_chosen && keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
-        player.hands[side] = HandInput { grip, slide, target: None };
+        (player.hands[side].grip, player.hands[side].slide) = (grip, slide);
     }
     player.fingers =
         Some(player.hands.map(|hand| if hand.grip { Fingers::all(0.8) } else { Fingers::RELAXED }));

@@ -5,7 +5,7 @@ use bevy_handfast::handfast::scene::Scene;
 use crate::picture::*;
 use crate::support::*;
 
-const PARTNERS_HAND: [u32; 2] = [766, 528];
+const PARTNERS_HAND: [u32; 2] = [805, 520];
 /// After two snap turns to the right.
 const BALL: [u32; 2] = [640, 590];
 const LATENCY: Area = [1014, 206, 1190, 220];
