@@ -174,19 +174,22 @@ impl Part {
     fn palm(self, side: Side, reach: Reach, beat: f32, size: f32) -> Isometry {
         let apart = eased(APART, beat);
         let swing = 0.03 * (PI * beat).cos();
+        // Held hands cross, so that the fingers of each can close round the edge of the other.
         let (position, fingers, facing) = match (reach, self) {
             (Rest, _) => {
                 ([0.27 * size, 0.87 * size, 0.1 + swing], [0.1, -1.0, 0.4], [-1.0, 0.0, 0.0])
             }
-            (Near, Self::Lead) => ([0.24, 1.12 + swing, apart], [0.0, 0.1, 1.0], [-0.8, 0.6, 0.0]),
+            (Near, Self::Lead) => {
+                ([0.24, 1.12 + swing, apart], [-0.65, 0.1, 1.0], [-0.5, 0.8, 0.0])
+            }
             (Near, Self::Follow) => {
-                ([0.24, 1.12 + swing, apart], [0.0, 0.1, 1.0], [-0.3, -1.0, 0.0])
+                ([0.24, 1.12 + swing, apart], [-0.65, 0.1, 1.0], [-0.1, -1.0, 0.0])
             }
             (Overhead, Self::Lead) => {
                 ([0.03, 1.8, 2.0 * apart - 0.18], [-0.1, 0.6, 1.0], [0.0, -1.0, 0.6])
             }
             (Overhead, Self::Follow) => ([0.06, 1.84, 0.1], [-0.7, 0.7, 0.0], [0.0, 0.4, 1.0]),
-            (Across, _) => ([0.0, 1.12 + swing, apart], [-0.35, 0.1, 1.0], [-1.0, 0.0, -0.35]),
+            (Across, _) => ([0.0, 1.12 + swing, apart], [-0.35, -0.55, 1.0], [-1.0, 0.0, -0.35]),
         };
         let [position, fingers, facing] =
             [position, fingers, facing].map(|[x, y, z]| Vec3::new(x * side.sign(), y, z));
