@@ -36,6 +36,7 @@ impl Plugin for InteractionPlugin {
 /// It is read once, when it is added. Scale is ignored.
 #[derive(Component, Clone, Debug)]
 #[require(Transform)]
+#[non_exhaustive]
 pub struct Attractor {
     /// The same on every peer.
     pub id: ObjectId,
@@ -64,6 +65,7 @@ impl Attractor {
 /// it. Objects that other players spawn come as entities with this and no mesh.
 #[derive(Component, Clone, Debug)]
 #[require(Transform, Visibility, ObjectVelocity)]
+#[non_exhaustive]
 pub struct Grabbable {
     /// The id that a part of the world has on every peer. Without one, it is spawned for everyone
     /// under a new id, and despawning it deletes it for everyone.

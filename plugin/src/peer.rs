@@ -50,7 +50,7 @@ impl LocalPeer {
         let old = &mut self.peer;
         self.settings.name = old.name().to_owned();
         self.settings.body = *old.body_settings_mut();
-        self.settings.interaction = old.interaction_settings_mut().clone();
+        self.settings.interaction = *old.interaction_settings_mut();
         self.settings.network.topology = topology;
         let mut peer = Peer::new(old.id(), old.skeleton(), self.settings.clone());
         peer.set_consent(old.consent().clone());
@@ -65,6 +65,7 @@ impl LocalPeer {
 /// drawn is a [`Player`](crate::Player) entity, like everyone else's.
 #[derive(Component, Clone, Debug)]
 #[require(Transform, Visibility, Wears)]
+#[non_exhaustive]
 pub struct LocalPlayer {
     /// In the tracking space. It is overwritten while there are [`Devices`](crate::Devices).
     pub body: Body,

@@ -53,6 +53,7 @@ pub struct VmcSender(pub VmcOutput);
 /// The entity's `Transform` is set in world space, and stays while the tracker is lost.
 #[derive(Component, Clone, Debug)]
 #[require(Transform)]
+#[non_exhaustive]
 pub struct OnDevice {
     /// The tracker's serial, as in [`Devices`].
     pub serial: Arc<str>,

@@ -20,6 +20,9 @@ use bevy_vrm::mtoon::{MtoonMaterial, OutlineMaterial};
 const GONE: f32 = 0.15;
 /// Nothing is faded beyond this, in metres.
 const WHOLE: f32 = 0.3;
+/// An outline is the inside of a hull, whose far side would show through a faded face. So it goes
+/// this many metres sooner.
+const HULL_DEPTH: f32 = 0.45;
 
 // The kinds of material that can fade.
 const STANDARD: usize = 0;
@@ -127,7 +130,8 @@ fn fade<M: Material, const KIND: usize>(
         }
         let Some(base) = originals.get(material) else { continue };
         let twin = twins.entry(material.id()).or_insert_with(|| {
-            let extension = NearFade { range: Vec4::new(GONE, WHOLE, 0.0, 0.0) };
+            let sooner = if KIND == OUTLINE { HULL_DEPTH } else { 0.0 };
+            let extension = NearFade { range: Vec4::new(GONE + sooner, WHOLE + sooner, 0.0, 0.0) };
             faded.add(ExtendedMaterial { base: base.clone(), extension })
         });
         commands

@@ -42,6 +42,7 @@ impl Plugin for FigurePlugin {
 /// Each [`Player`](crate::Player) has one. Spawn your own to show any pose.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[require(Transform, Visibility, Wears, FigurePose)]
+#[non_exhaustive]
 pub struct Figure {
     /// Of the mannequin. It may be see-through.
     pub color: Color,

@@ -101,7 +101,7 @@ impl Loader<'_> {
         }
         *count += 1;
         let path = PathBuf::from(format!("{FOLDER}/{count}.glb"));
-        self.files.insert_asset(path.clone(), &path, model.glb().to_vec());
+        self.files.insert_asset(path.clone(), &path, without_curves(model.glb()));
         let gltf: Handle<Gltf> = (self.server.load_builder())
             .with_settings(|settings: &mut GltfLoaderSettings| {
                 // It may be a stranger's, who is not to light the room or look around it.
@@ -114,6 +114,19 @@ impl Loader<'_> {
         loaded.push((avatar, path, gltf.clone()));
         Awaited { gltf, root: None }
     }
+}
+
+/// `bevy_vrm` drops all of a file's MToon and springs if an eye's curve, which it never uses, has
+/// more than two keys. This renames the curves, so that it passes them over.
+fn without_curves(glb: &[u8]) -> Vec<u8> {
+    const KEY: &[u8] = br#""curve":"#;
+    let mut copy = glb.to_vec();
+    let json_end = 20 + u32::from_le_bytes([glb[12], glb[13], glb[14], glb[15]]) as usize;
+    for (at, _) in glb.windows(KEY.len()).take(json_end).enumerate().filter(|&(_, key)| key == KEY)
+    {
+        copy[at + 1] = b'_';
+    }
+    copy
 }
 
 fn unload_unworn(mut models: ResMut<Models>, files: Res<EmbeddedAssetRegistry>) {

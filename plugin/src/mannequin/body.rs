@@ -41,13 +41,17 @@ pub(super) fn bind_pose(skeleton: &Skeleton) -> [Isometry; JOINT_COUNT] {
     joints(skeleton, &pose)
 }
 
-pub(super) fn head(skeleton: &Skeleton) -> Mesh {
+/// All that its wearer is not to see.
+pub(super) fn head(skeleton: &Skeleton, with_neck: bool) -> Mesh {
     let mut sculptor = Sculptor { skeleton, surface: Surface::default() };
     sculptor.head();
+    if with_neck {
+        sculptor.neck();
+    }
     sculptor.surface.into_mesh()
 }
 
-/// All but the head, or else only the hands.
+/// All below the neck, or else only the hands.
 pub(super) fn rest(skeleton: &Skeleton, hands_only: bool) -> Mesh {
     let mut sculptor = Sculptor { skeleton, surface: Surface::default() };
     for side in Side::BOTH {
@@ -145,13 +149,17 @@ impl Sculptor<'_> {
             sides: 32,
             ..Loft::new(&sections, &joints)
         };
+        self.surface.add(trunk);
+    }
 
-        let radius = self.radius(Neck);
+    fn neck(&mut self) {
+        use Bone::*;
+        let (rest, radius) = (|bone| self.skeleton.rest(bone), self.radius(Neck));
+        let collar = rest(LeftUpperArm).midpoint(rest(RightUpperArm));
         let (base, top) = (collar.with_z(rest(Neck).z), rest(Head) + Vec3::Y * 0.4 * radius);
         let neck = [Section::round(base, 1.05 * radius), Section::round(top, 0.8 * radius)];
         let joints = [(UpperChest as u16, base), (Neck as u16, base.midpoint(top))];
         let blend = base.distance(top).max(1e-3);
-        self.surface.add(trunk);
         self.surface.add(Loft { blend, shade: JOINT_SHADE, ..Loft::new(&neck, &joints) });
     }
 

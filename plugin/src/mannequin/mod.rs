@@ -43,7 +43,7 @@ impl Workshop<'_> {
         let inverses =
             body::bind_pose(skeleton).map(|joint| to_transform(joint.inverse()).to_matrix());
         let skin = Skin {
-            head: self.meshes.add(body::head(skeleton)),
+            head: self.meshes.add(body::head(skeleton, !head_and_hands)),
             rest: self.meshes.add(body::rest(skeleton, head_and_hands)),
             inverse_bindposes: self.bindposes.add(inverses.to_vec()),
         };

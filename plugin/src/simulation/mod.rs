@@ -45,6 +45,7 @@ pub struct SimulatedLink(pub Link);
 /// It is drawn as its [`Wears`], if it has one. While the local player is in a real [`Room`],
 /// partners are away.
 #[derive(Component)]
+#[non_exhaustive]
 pub struct Partner {
     /// The room as they see it, which is what they should react to.
     pub peer: Peer,

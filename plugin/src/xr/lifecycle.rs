@@ -1,25 +1,24 @@
 //! Keeps the app running whatever becomes of the headset.
 //!
 //! `bevy_mod_openxr` panics when it is asked for a session without a headset, and when a frame
-//! call fails. So sessions are only asked for with a headset there, and its frame calls only run
-//! just after the runtime has answered.
+//! call fails. So sessions are only asked for with a headset there, and its frame calls are taken
+//! out of their sets and run where a panic is caught.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bevy::prelude::*;
-use bevy::render::{Render, RenderApp};
+use bevy::render::{Render, RenderApp, RenderSystems};
 use bevy::time::common_conditions::on_real_timer;
 use bevy_mod_openxr::init::should_run_frame_loop;
-use bevy_mod_openxr::poll_events::{OxrEventHandlerExt, OxrEventIn};
-use bevy_mod_openxr::render::OxrWaitFrameSystem;
-use bevy_mod_openxr::resources::{OxrFrameState, OxrFrameWaiter, OxrInstance, OxrSessionStarted};
-use bevy_mod_openxr::session::OxrSession;
+use bevy_mod_openxr::openxr_session_available;
+use bevy_mod_openxr::poll_events::{OxrEventHandlerExt, OxrEventIn, poll_events};
+use bevy_mod_openxr::render::{self, OxrWaitFrameSystem};
+use bevy_mod_openxr::resources::{OxrInstance, OxrSessionStarted};
 use bevy_mod_xr::session::*;
-use bevy_mod_xr::spaces::XrPrimaryReferenceSpace;
-use openxr::sys::Result as Code;
-use openxr::{Event, FormFactor, SessionState, ViewConfigurationType};
+use openxr::{Event, FormFactor, SessionState};
 
 use super::{Headset, HeadsetStatus};
 
@@ -38,22 +37,20 @@ impl Plugin for LifecyclePlugin {
             return;
         }
         let gone = RuntimeGone::default();
-        app.sub_app_mut(RenderApp).insert_resource(gone.clone()).configure_sets(
-            Render,
-            (
-                XrRenderSystems::PreRender.run_if(runtime_answers),
-                XrRenderSystems::PostRender.run_if(runtime_answers),
-            ),
-        );
-        let wait = (wait_for_frame.run_if(should_run_frame_loop), give_up.run_if(is_gone))
-            .chain()
-            .in_set(OxrWaitFrameSystem)
-            .in_set(XrHandleEvents::FrameLoop);
+        guard_rendering(app.sub_app_mut(RenderApp).insert_resource(gone.clone()));
+        let poll = (guarded(poll_events).run_if(openxr_session_available))
+            .after(XrHandleEvents::Poll)
+            .before(XrHandleEvents::ExitEvents);
+        let wait =
+            (guarded(render::wait_frame).run_if(should_run_frame_loop), give_up.run_if(is_gone))
+                .chain()
+                .in_set(OxrWaitFrameSystem)
+                .in_set(XrHandleEvents::FrameLoop);
         app.insert_resource(gone)
             .insert_resource(Headset { status: HeadsetStatus::Idle, ..default() })
-            .configure_sets(XrFirst, XrHandleEvents::Poll.run_if(runtime_answers))
+            .configure_sets(XrFirst, XrHandleEvents::Poll.run_if(|| false))
             .add_oxr_event_handler(follow_session)
-            .add_systems(XrFirst, wait)
+            .add_systems(XrFirst, (poll, wait))
             .add_systems(PreUpdate, resume.run_if(on_real_timer(Duration::from_secs(1))));
         app.world_mut().write_message(XrCreateSessionMessage);
     }
@@ -113,35 +110,38 @@ fn resume(
     }
 }
 
-fn runtime_answers(
-    gone: Res<RuntimeGone>,
-    session: Option<Res<OxrSession>>,
-    space: Option<Res<XrPrimaryReferenceSpace>>,
-    frame: Option<Res<OxrFrameState>>,
-) -> bool {
-    if let (Some(session), Some(space), Some(frame)) = (session, space, frame)
-        && !gone.0.load(Ordering::Relaxed)
-        && let Err(
-            Code::ERROR_INSTANCE_LOST | Code::ERROR_SESSION_LOST | Code::ERROR_RUNTIME_FAILURE,
-        ) = session.locate_views(
-            ViewConfigurationType::PRIMARY_STEREO,
-            frame.predicted_display_time,
-            &space,
-        )
-    {
-        gone.0.store(true, Ordering::Relaxed);
-    }
-    !gone.0.load(Ordering::Relaxed)
+fn guard_rendering(app: &mut SubApp) {
+    use XrRenderSystems::{PostRender, PreRender};
+    let begin = (
+        guarded(render::begin_frame),
+        guarded(render::insert_texture_views),
+        guarded(render::locate_views),
+        guarded(render::update_views_render_world),
+        guarded(render::wait_image),
+    );
+    let begin = (begin.chain().after(PreRender))
+        .before(RenderSystems::PrepareViews)
+        .before(RenderSystems::PrepareAssets);
+    let end = (guarded(render::release_image), guarded(render::end_frame));
+    let end = end.chain().after(PostRender).before(RenderSystems::Cleanup);
+    app.configure_sets(Render, (PreRender, PostRender).run_if(|| false))
+        .add_systems(Render, (begin, end).run_if(should_run_frame_loop));
 }
 
-fn wait_for_frame(
-    mut waiter: ResMut<OxrFrameWaiter>,
-    gone: Res<RuntimeGone>,
-    mut commands: Commands,
-) {
-    match waiter.wait() {
-        Ok(state) => commands.insert_resource(OxrFrameState(state)),
-        Err(_) => gone.0.store(true, Ordering::Relaxed),
+/// Runs `system` until it, or another that is guarded, has panicked.
+fn guarded<M>(
+    system: impl IntoSystem<(), (), M> + Copy + Send + Sync + 'static,
+) -> impl Fn(&mut World) {
+    move |world| {
+        let RuntimeGone(gone) = world.resource::<RuntimeGone>().clone();
+        let run = AssertUnwindSafe(|| {
+            if let Err(error) = world.run_system_cached(system) {
+                warn_once!("An OpenXR frame call was passed over: {error}");
+            }
+        });
+        if !gone.load(Ordering::Relaxed) && catch_unwind(run).is_err() {
+            gone.store(true, Ordering::Relaxed);
+        }
     }
 }
 

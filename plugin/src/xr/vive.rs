@@ -70,13 +70,13 @@ impl<R: ViveRuntime> ViveTrackers<R> {
             self.assign();
         }
         self.devices.iter_mut().for_each(|device| device.pose = None);
-        for index in 0..self.slots.len() {
+        for (index, (role, _)) in ROLES.into_iter().enumerate().take(self.slots.len()) {
             let Some(pose) = self.runtime.locate(index) else { continue };
             if self.slots[index].is_none() {
                 self.assign();
             }
             // A runtime that does not list its trackers still shows them, under their roles.
-            let slot = self.slots[index].unwrap_or_else(|| self.seat(index, ROLES[index].0));
+            let slot = self.slots[index].unwrap_or_else(|| self.seat(index, role));
             self.devices[slot].pose = Some(pose);
         }
         &self.devices

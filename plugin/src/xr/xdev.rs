@@ -1,5 +1,7 @@
 //! Every device of Monado or WiVRn, through `XR_MNDX_xdev_space`.
 
+use std::iter::zip;
+
 use openxr::{Posef, Space};
 use openxr_mndx_xdev_space::SessionXDevExtensionMNDX;
 
@@ -36,7 +38,13 @@ impl XDevices {
         let listed = locator.session.get_xdev_list()?.enumerate_xdevs()?;
         self.spaces.fill_with(|| None);
         for found in listed.iter().filter(|found| found.can_create_space()) {
-            let (serial, name) = (found.serial().to_owned(), found.name().to_owned());
+            let (mut serial, name) = (found.serial().to_owned(), found.name().to_owned());
+            // Some drivers give all their devices one serial.
+            while zip(&self.devices, &self.spaces)
+                .any(|(it, space)| it.serial == serial && space.is_some())
+            {
+                serial.push('+');
+            }
             let known = self.devices.iter().position(|device| device.serial == serial);
             let slot = known.unwrap_or_else(|| {
                 let wearable = is_tracker(&name);
