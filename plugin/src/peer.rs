@@ -47,10 +47,10 @@ pub struct LocalPeer {
 impl LocalPeer {
     /// Forgets the room and all in it, and keeps what the player has chosen.
     pub(crate) fn restart(&mut self, topology: Topology) {
-        let old = &mut self.peer;
+        let old = &self.peer;
         self.settings.name = old.name().to_owned();
-        self.settings.body = *old.body_settings_mut();
-        self.settings.interaction = *old.interaction_settings_mut();
+        self.settings.body = *old.body_settings();
+        self.settings.interaction = *old.interaction_settings();
         self.settings.network.topology = topology;
         let mut peer = Peer::new(old.id(), old.skeleton(), self.settings.clone());
         peer.set_consent(old.consent().clone());
@@ -121,7 +121,7 @@ fn step(
     }
     *last_origin = input.origin.checked().unwrap_or(*last_origin);
 
-    let magnet = peer.interaction_settings_mut().magnet;
+    let magnet = peer.interaction_settings().magnet;
     if !running.interaction {
         input.hands = [HandInput::OPEN; 2];
         peer.interaction_settings_mut().magnet = Magnet::Off;
