@@ -49,7 +49,7 @@ impl Pose {
         }
     }
 
-    /// The middle of the palm's skin, turned like the hand: the palm faces its -Y.
+    /// The middle of the palm's skin in the pose's space, turned like the hand: it faces its -Y.
     #[inline]
     pub fn palm(&self, skeleton: &Skeleton, side: Side) -> Isometry {
         let hand = self[side.hand()];

@@ -103,22 +103,22 @@ impl Shape {
     /// The most grip points on one shape.
     pub const MAX_GRIPS: usize = 32;
 
-    /// A ball.
+    /// A ball of this `radius`, in metres.
     pub fn sphere(radius: f32) -> Result<Self, ShapeError> {
         Self::new(Geometry::Sphere { radius })
     }
 
-    /// A rod along Y, with `length` between the centres of its round ends.
+    /// A rod along Y, with `length` metres between the centres of its round ends.
     pub fn capsule(radius: f32, length: f32) -> Result<Self, ShapeError> {
         Self::new(Geometry::Capsule { radius, length })
     }
 
-    /// A box with edges of these lengths.
+    /// A box with edges of these lengths, in metres.
     pub fn cuboid(size: Vec3) -> Result<Self, ShapeError> {
         Self::new(Geometry::Cuboid { size })
     }
 
-    /// A wall or table top: a rectangle of this size along X and Z, solid behind its +Y face.
+    /// A wall or table top: a rectangle of `size` metres along X and Z, solid behind its +Y face.
     pub fn plane(size: Vec2) -> Result<Self, ShapeError> {
         Self::new(Geometry::Plane { size })
     }

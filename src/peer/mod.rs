@@ -9,6 +9,7 @@ mod recording;
 mod session;
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use handfast_ik::{BodySettings, Side, Skeleton};
 use handfast_interaction::{
@@ -221,5 +222,14 @@ impl Peer {
     /// For changing how the body is solved, at any time.
     pub fn body_settings_mut(&mut self) -> &mut BodySettings {
         &mut self.body.solver.settings
+    }
+}
+
+impl fmt::Debug for Peer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Peer")
+            .field("id", &self.id)
+            .field("name", &self.name())
+            .finish_non_exhaustive()
     }
 }

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -218,6 +219,12 @@ impl RoomRecorder {
         self.cast.values_mut().try_for_each(|member| member.motion.flush())?;
         let mut ends = self.cast.values().flat_map(Member::ends).chain([self.duration]);
         ends.try_for_each(|end| self.script.extend(end, self.time))
+    }
+}
+
+impl fmt::Debug for RoomRecorder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RoomRecorder").field("scene", &self.script.path()).finish_non_exhaustive()
     }
 }
 

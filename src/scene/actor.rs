@@ -1,3 +1,4 @@
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -31,7 +32,7 @@ pub struct ScriptedGrip {
     pub side: Side,
     /// When it closes, in seconds on its player's clock.
     pub from: f64,
-    /// When it opens.
+    /// When it opens, on the same clock.
     pub to: f64,
     pub(super) target: Option<Named>,
     /// The hand waits until its named target is within this many metres.
@@ -85,6 +86,12 @@ impl Actor {
             hand.target = target;
         }
         input
+    }
+}
+
+impl fmt::Debug for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Actor").field("name", &self.name).finish_non_exhaustive()
     }
 }
 

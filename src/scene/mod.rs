@@ -27,7 +27,7 @@ pub(crate) use script::{MOST_CHANGES, MOST_COPIES};
 const MOST_BYTES: u64 = 16 << 20;
 
 /// Players with their motion and holds, and objects, read from TOML.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Scene {
     actors: Vec<Actor>,
     props: Arc<[Prop]>,

@@ -18,6 +18,7 @@ use crate::{Peer, PlayerId, Settings};
 ///     }
 /// }
 /// ```
+#[derive(Debug)]
 pub struct Replay {
     room: Room,
     /// Each one's id is its index here.

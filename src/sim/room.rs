@@ -7,6 +7,7 @@ use crate::{Input, Peer, PlayerId};
 
 /// Players who all reach each other, as a mesh or through a relay, as their settings say.
 /// Time passes only as the caller says.
+#[derive(Debug)]
 pub struct Room {
     link: Link,
     /// In the order of their ids, so that the order of joining changes nothing.
@@ -15,6 +16,7 @@ pub struct Room {
     ports: Vec<Port>,
 }
 
+#[derive(Debug)]
 struct Seat {
     peer: Peer,
     /// What the player's clock reads at the room's time zero, and how fast it runs.
@@ -22,6 +24,7 @@ struct Seat {
 }
 
 /// One player's end of the network.
+#[derive(Debug)]
 struct Port {
     id: PlayerId,
     inbox: Inbox,

@@ -41,8 +41,8 @@ impl Objects {
         }
     }
 
-    /// Adds a part of the world, which every peer adds with the same id and pose. If it has been
-    /// moved already, it goes to where its owner says.
+    /// Adds a part of the world, which every peer adds with the same id and `pose`, in world space.
+    /// If it has been moved already, it goes to where its owner says.
     pub fn add(&mut self, id: ObjectId, object: Object, pose: Isometry) -> Result<(), ObjectError> {
         let entry = checked_entry(id, object, pose, None)?;
         match self.table.get(id).map(|known| known.spawned) {
@@ -66,7 +66,8 @@ impl Objects {
         Ok(())
     }
 
-    /// Makes a new object of ours for everyone, also for those who join later. It outlives us.
+    /// Makes a new object of ours at `pose`, in world space, for everyone, also for those who join
+    /// later. It outlives us.
     pub fn spawn(&mut self, object: Object, pose: Isometry) -> Result<ObjectId, ObjectError> {
         let me = self.link.me;
         let id = self.unused_id(pose);

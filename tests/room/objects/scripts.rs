@@ -117,7 +117,7 @@ fn a_wrong_table_is_refused_with_its_line_and_cause() {
         (change(r#"object = "bell", action = "delete""#), "unknown object"),
     ] {
         let text = format!("player = [{{ name = \"ada\" }}]\n{table}");
-        let error = Scene::parse("wrong.toml", &text).err().expect(&table).to_string();
+        let error = Scene::parse("wrong.toml", &text).expect_err(&table).to_string();
         assert!(error.starts_with("wrong.toml:2: ") && error.contains(cause), "{table}: {error}");
     }
 }
