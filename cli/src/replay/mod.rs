@@ -10,6 +10,7 @@ use handfast::Magnet;
 use handfast::scene::Scene;
 use serde_json::json;
 
+use crate::arguments::keep_apart;
 use crate::draft::write_atomically;
 use crate::link::LinkArgs;
 use crate::output;
@@ -59,6 +60,12 @@ struct Options {
     link: LinkArgs,
 }
 
+impl Options {
+    fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.trace.iter().chain(&self.report)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Method {
     /// Handfast's own
@@ -80,6 +87,7 @@ impl Method {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    keep_apart([&args.scene], args.options.outputs())?;
     let title = args.scene.file_name().unwrap_or_default().to_string_lossy();
     play(&Scene::open(&args.scene)?, &title, &args.options)
 }
@@ -87,6 +95,7 @@ pub fn run(args: Args) -> Result<()> {
 pub fn demo(DemoArgs { mut options }: DemoArgs) -> Result<()> {
     options.link.latency.get_or_insert(500.0);
     options.report.get_or_insert_with(|| "handfast-report.html".into());
+    keep_apart([], options.outputs())?;
     play(&Scene::demo(), "The built-in dance", &options)
 }
 
