@@ -7,6 +7,7 @@ use crate::{BasePose, PlayerId, Target};
 /// How holds are drawn. Which holds exist, and what is sent, does not depend on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Magnet {
     /// The full contact solve.
     #[default]
@@ -52,6 +53,7 @@ impl Default for Settings {
 
 /// One player in one frame, the local one included. Start from [`Player::new`].
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Player<'a> {
     /// Who it is.
     pub id: PlayerId,
@@ -88,9 +90,11 @@ impl<'a> Player<'a> {
     }
 }
 
-/// The controls of one of my hands.
+/// The controls of one of my hands. Start from [`OPEN`](Self::OPEN), [`CLOSED`](Self::CLOSED) or
+/// [`holding`](Self::holding).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct HandInput {
     /// Whether the hand is closed.
     pub grip: bool,

@@ -1,4 +1,8 @@
 //! Magnetization: holds, consent, shared objects and the contact solve.
+//!
+//! An [`Interaction`] is one player's screen. On each frame it takes every [`Player`]'s
+//! [`BasePose`], and gives the [`ShownPose`]s to draw and the [`HoldState`]s to replicate, by any
+//! means. Units are metres, seconds and radians; space is right-handed with +Y up.
 
 mod basic;
 mod body;

@@ -12,6 +12,7 @@ pub type AvatarHash = [u8; 32];
 
 /// Why a wearer may show an avatar to others, who must be sent its file for that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum AvatarRights {
     /// Its licence says that it may be passed on, so others may keep it on disk.
     Redistributable,
@@ -101,6 +102,7 @@ impl fmt::Debug for AvatarOffer {
 
 /// What to do about another player's avatar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum AvatarAnswer {
     /// Have the wearer send it.
     Fetch,

@@ -34,6 +34,8 @@ pub use remote::Remote;
 pub use session::{Channel, Session};
 pub use settings::Settings;
 pub use statistics::{Statistics, Traffic};
+// For tests of what is sent, and no part of the API.
+#[doc(hidden)]
 pub use wire::packet::{hold_parts, pose_part};
 
 /// The version of the wire protocol. Players whose versions differ are told so, and do not meet.

@@ -23,8 +23,9 @@ const REFRESH_TICKS: u64 = 60;
 /// An origin that turns further than this in one frame has made a snap turn, in radians.
 const SNAP_TURN: f32 = 0.17;
 
-/// What the local player is doing in one frame.
+/// What the local player is doing in one frame. The default is a spectator at the origin.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Publication<'a> {
     /// The body, in world space. A spectator has none, and sees from the origin.
     pub pose: Option<&'a BasePose>,
@@ -34,6 +35,13 @@ pub struct Publication<'a> {
     pub teleported: bool,
     /// Both hands' holds. Only a new version is sent.
     pub holds: [HoldState; 2],
+}
+
+impl<'a> Publication<'a> {
+    /// A body in world space, with free hands, whose tracking space is at the origin.
+    pub fn new(pose: &'a BasePose) -> Self {
+        Self { pose: Some(pose), ..Self::default() }
+    }
 }
 
 #[derive(Debug)]

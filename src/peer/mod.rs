@@ -78,16 +78,17 @@ impl Peer {
         self.receive_objects();
         self.solve_contact(now, input);
         self.send_objects();
+        self.publish(now, input);
+    }
+
+    fn publish(&mut self, now: f64, input: &Input) {
         self.session.set_consent(self.interaction.consent());
-        self.session.publish(
-            now,
-            &Publication {
-                pose: self.body.pose(),
-                origin: self.body.origin(),
-                teleported: input.teleport,
-                holds: self.interaction.own_holds(),
-            },
-        );
+        let mut publication = Publication::default();
+        publication.pose = self.body.pose();
+        publication.origin = self.body.origin();
+        publication.teleported = input.teleport;
+        publication.holds = self.interaction.own_holds();
+        self.session.publish(now, &publication);
     }
 
     fn take_session_events(&mut self) {
@@ -120,26 +121,23 @@ impl Peer {
                 }
             }
         }
-        let me = self.body.pose().map(|pose| interaction::Player {
-            teleported: input.teleport,
-            velocity: self.body.velocity(),
-            ..interaction::Player::new(self.id, &self.session.profile().skeleton, pose)
+        let me = self.body.pose().map(|pose| {
+            let mut me = interaction::Player::new(self.id, &self.session.profile().skeleton, pose);
+            me.teleported = input.teleport;
+            me.velocity = self.body.velocity();
+            me
         });
         // Leaving out a player who is lost ends their holds, and the holds on them.
         let others =
             self.session.remotes().filter(|remote| !remote.is_lost()).filter_map(|remote| {
-                Some(interaction::Player {
-                    visible: !self.unseen.contains(&remote.id()),
-                    time: remote.time(),
-                    velocity: remote.origin_velocity(),
-                    delay: remote.delay() as f32,
-                    teleported: remote.teleported(),
-                    ..interaction::Player::new(
-                        remote.id(),
-                        &remote.profile().skeleton,
-                        remote.pose()?,
-                    )
-                })
+                let mut other =
+                    interaction::Player::new(remote.id(), remote.skeleton(), remote.pose()?);
+                other.visible = !self.unseen.contains(&remote.id());
+                other.time = remote.time();
+                other.velocity = remote.origin_velocity();
+                other.delay = remote.delay() as f32;
+                other.teleported = remote.teleported();
+                Some(other)
             });
         self.interaction.step(now, me.into_iter().chain(others), &input.hands);
         self.events.extend(self.interaction.events().iter().copied().map(Event::from));

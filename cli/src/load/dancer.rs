@@ -161,8 +161,9 @@ impl<'a> Dancer<'a> {
         let origin = Isometry::at(self.floor.spot(self.place));
         let mut pose = step.pose.clone();
         pose.0.transform(origin);
-        let publication =
-            Publication { pose: Some(&pose), origin, holds: self.holds, ..Publication::default() };
+        let mut publication = Publication::new(&pose);
+        publication.origin = origin;
+        publication.holds = self.holds;
         self.session.publish(now, &publication);
     }
 

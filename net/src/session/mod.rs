@@ -47,7 +47,7 @@ use crate::{
 ///
 /// for frame in 0..10 {
 ///     let now = f64::from(frame) / 90.0;
-///     ann.publish(now, &Publication { pose: Some(&pose), ..Default::default() });
+///     ann.publish(now, &Publication::new(&pose));
 ///     for packet in ann.outgoing() {
 ///         bo.receive(now, PlayerId(1), packet.bytes);
 ///     }

@@ -72,7 +72,7 @@ impl Trio {
             for from in 0..3 {
                 let sender = &mut self.players[from];
                 sender.advance(self.now);
-                sender.publish(self.now, &Publication { pose: Some(&pose), ..Default::default() });
+                sender.publish(self.now, &Publication::new(&pose));
                 let packets: Vec<_> = sender.outgoing().map(|p| (p.to, p.bytes.to_vec())).collect();
                 for (to, bytes) in packets {
                     let is_for = |&player: &usize| match to {

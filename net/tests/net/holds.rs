@@ -20,7 +20,9 @@ fn keep(pair: &mut Pair, state: HoldState, seconds: f64) -> Vec<usize> {
     let holds = [state, HoldState::default()];
     let (end, mut copies) = (pair.now + seconds, Vec::new());
     while pair.now < end {
-        pair.step(&Publication { pose: Some(&pose), holds, ..Default::default() });
+        let mut publication = Publication::new(&pose);
+        publication.holds = holds;
+        pair.step(&publication);
         copies.extend(pair.sent.iter().flat_map(|packet| hold_parts(packet).map(<[u8]>::len)));
     }
     copies

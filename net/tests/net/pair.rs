@@ -67,7 +67,7 @@ impl Pair {
     }
 
     pub fn show(&mut self, pose: Pose) {
-        self.step(&Publication { pose: Some(&BasePose(pose)), ..Default::default() });
+        self.step(&Publication::new(&BasePose(pose)));
     }
 
     pub fn step(&mut self, publication: &Publication) {

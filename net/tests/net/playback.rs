@@ -162,7 +162,10 @@ fn a_teleport_is_one_cut_whatever_is_lost() {
             let mut pose = BasePose(sway(&skeleton, pair.next()));
             pose.0.transform(origin);
             let teleported = frame == 300;
-            pair.step(&Publication { pose: Some(&pose), origin, teleported, ..Default::default() });
+            let mut publication = Publication::new(&pose);
+            publication.origin = origin;
+            publication.teleported = teleported;
+            pair.step(&publication);
             let Some(seen) = pair.seen() else { continue };
             cuts += u8::from(pair.remote().teleported());
             let off = seen[Bone::Hips].position.x - 6.0 * f32::from(cuts);
@@ -181,7 +184,9 @@ fn the_origin_and_the_payload_are_timed_with_the_pose() {
         let mut pose = BasePose(Pose::rest(&skeleton));
         pose.0.transform(origin);
         pair.sender.set_payload(&pair.next().to_le_bytes()).unwrap();
-        pair.step(&Publication { pose: Some(&pose), origin, ..Default::default() });
+        let mut publication = Publication::new(&pose);
+        publication.origin = origin;
+        pair.step(&publication);
         if pair.now > 1.0 {
             let remote = pair.remote();
             let played = remote.time().unwrap();
