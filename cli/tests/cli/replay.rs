@@ -136,6 +136,24 @@ fn wrong_usage_exits_with_2_and_an_unwritable_file_with_1() {
 }
 
 #[test]
+fn two_outputs_may_not_share_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let said = fails(1, &mut replay(folder.path(), COUPLE, "--trace out --report out"));
+    assert!(said.contains("out is named twice"), "{said}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_report_is_written_through_a_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let [target, link] = ["target.html", "link.html"].map(|name| folder.path().join(name));
+    fs::write(&target, "").unwrap();
+    std::os::unix::fs::symlink(&target, &link).unwrap();
+    succeeds(&mut replay(folder.path(), COUPLE, "--report link.html"));
+    assert!(link.is_symlink() && target.metadata().unwrap().len() > 0);
+}
+
+#[test]
 #[ignore = "needs Chromium, and Python with playwright"]
 fn the_report_works_in_chromium() {
     let folder = tempfile::tempdir().unwrap();
