@@ -70,17 +70,11 @@ impl Run<'_> {
         settings.interaction.magnet = magnet;
         let mut replay = Replay::new(scene, link, &settings);
         let mut gaps = Gaps::new(scene);
-        let mut versions = vec![[0; 2]; scene.actors().len()];
-        let mut hold_events = 0;
         let progress = output::progress("Playing", (scene.duration() * FRAME_RATE) as u64);
         let mut frame = 0;
         while let Some(now) = replay.step() {
             gaps.watch(now, &replay);
-            for ((viewer, peer), known) in replay.screens().zip(&mut versions) {
-                for (state, known) in peer.own_holds().iter().zip(known) {
-                    hold_events +=
-                        u64::from(std::mem::replace(known, state.version) != state.version);
-                }
+            for (viewer, peer) in replay.screens() {
                 if let Some(out) = trace.as_mut().filter(|_| keeps(viewer.name())) {
                     trace::write_screen(out, now, peer, keeps)?;
                 }
@@ -111,7 +105,7 @@ impl Run<'_> {
         let figures = Figures {
             gaps: gaps.figures(),
             bytes_per_second,
-            hold_events,
+            hold_events: replay.room().peers().map(|peer| peer.traffic().hold_changes).sum(),
             players,
             seconds: scene.duration(),
         };
