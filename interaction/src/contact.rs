@@ -32,6 +32,7 @@ pub(crate) struct Memory {
     pub fade: Fade,
     pub inertia: Inertia,
     pub arm: ArmMemory,
+    goal: Option<Goal>,
 }
 
 impl Memory {
@@ -86,7 +87,8 @@ impl Interaction {
         }
         for pass in 0..MOST_PASSES {
             for job in &mut jobs {
-                let goal = self.goal(job.at);
+                let guess = (pass == 0).then(|| self.guess(job.at)).flatten();
+                let goal = guess.or_else(|| self.goal(job.at));
                 job.stale =
                     pass == 0 || goal.zip(job.goal).is_some_and(|(new, old)| !new.is_near(&old));
                 if job.stale {
@@ -101,7 +103,7 @@ impl Interaction {
             }
         }
         for job in &jobs {
-            self.bodies[job.at].memory = job.memory;
+            self.bodies[job.at].memory = Memory { goal: job.goal, ..job.memory };
         }
         self.contact.jobs = jobs;
     }
@@ -163,6 +165,17 @@ impl Interaction {
         }
     }
 
+    /// An arm that holds a moving arm starts from the last frame's goal, which is nearer to the
+    /// answer than the base pose is.
+    fn guess(&self, at: HandIndex) -> Option<Goal> {
+        let link = self.bodies[at]
+            .link
+            .as_ref()
+            .filter(|link| link.closed && link.hand.is_none() && link.age > 0.0)?;
+        let Target::Body(player, bone) = link.target else { return None };
+        self.bodies.get(player)?.hands[bone.side()?].link.and(self.bodies[at].memory.goal)
+    }
+
     /// What a hand's link asks of it, given the arms as they are shown so far.
     fn goal(&self, at: HandIndex) -> Option<Goal> {
         let link = self.bodies[at].link.as_ref()?;
@@ -204,7 +217,7 @@ impl Job {
             .map(|body| Arm::torso(&body.skeleton, &body.base))
             .collect();
         let body = &mut bodies.all[body];
-        let Memory { fade, inertia, arm: last } = body.hands[side].memory;
+        let Memory { fade, inertia, arm: last, .. } = body.hands[side].memory;
         let aim @ Aim { palm, weight } = fade.aim(body, side, self.goal.map(|goal| goal.aim));
         self.memory.fade = fade.record(body, side, aim, elapsed);
 

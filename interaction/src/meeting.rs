@@ -1,7 +1,7 @@
 //! Two hands that hold each other are one constraint: a point, and the way the palms face.
 
 use glam::Vec3;
-use handfast_ik::{Arm, Capsule, PlacedArm, Reach, Side, Spring};
+use handfast_ik::{Arm, Bone, Capsule, PlacedArm, Reach, Side, Spring};
 
 use crate::body::Body;
 
@@ -11,6 +11,10 @@ const SOFTNESS: f32 = 0.1;
 /// palm. An arm that is folded further whips round when the hand passes.
 const FOLDED: f32 = 0.3;
 const FOLDED_HANDS: f32 = 1.8;
+/// How much the way that the palms faced counts beside the way that they would like to.
+const HABIT: f32 = 0.7;
+/// The way an offered palm faces, in the chest's frame.
+const OFFERED: Vec3 = Vec3::new(0.0, 0.8, 0.4);
 /// The share of a dodge from which the next is sought, so that the hands keep to one side.
 const PERSISTENCE: f32 = 0.3;
 /// How far a dodge trails the hands, in seconds, and how fast it grows, in metres a second.
@@ -166,7 +170,7 @@ pub(crate) fn meet(parties: [Party; 2], last: Option<Meeting>, elapsed: f32) -> 
     let arms = parties.map(|party| party.place(point, &torsos, elapsed));
     Meeting {
         point,
-        normal: agree(&arms, say(parties)),
+        normal: agree(parties, &arms, last.map_or(Vec3::ZERO, |last| last.normal)),
         dodge,
         miss: Vec3::ZERO,
         elbows: arms.each_ref().map(PlacedArm::elbow),
@@ -174,8 +178,16 @@ pub(crate) fn meet(parties: [Party; 2], last: Option<Meeting>, elapsed: f32) -> 
 }
 
 /// A way for the first palm to face that both wrists can manage.
-fn agree([first, second]: &[PlacedArm; 2], say: f32) -> Vec3 {
-    let mut normal = first.normal(first.posed()).lerp(-second.normal(second.posed()), say);
+fn agree(parties: [Party; 2], [first, second]: &[PlacedArm; 2], last: Vec3) -> Vec3 {
+    let wish = first.normal(first.posed()).lerp(-second.normal(second.posed()), say(parties));
+    // Mirror images cannot both have their way, and neither has a reason to yield. The left hand
+    // then offers its palm.
+    let offer = |party: Party| match party.side {
+        Side::Left => party.body.base[Bone::UpperChest].rotation * OFFERED,
+        Side::Right => Vec3::ZERO,
+    };
+    let undecided = (1.0 - wish.length_squared()).powi(2);
+    let mut normal = wish + (offer(parties[0]) - offer(parties[1])) * undecided + last * HABIT;
     for _ in 0..2 {
         normal = normal.normalize_or(Vec3::Y);
         normal =

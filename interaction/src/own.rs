@@ -12,6 +12,8 @@ use crate::{HandInput, Hold, Release, Settings, Target};
 const GRACE: f32 = 0.2;
 /// For this long it still answers a hand that takes it, whose grab may have been on its way.
 const PATIENCE: f32 = 2.0;
+/// A hand that has let go of a player is not drawn to any for this many seconds.
+const PARTING: f32 = 1.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct OwnHand {
@@ -26,6 +28,8 @@ pub(crate) struct OwnHand {
     strained: f32,
     /// Whether this closing of the grip has had its hold.
     spent: bool,
+    /// The seconds left of [`PARTING`].
+    parting: f32,
     linger: Linger,
 }
 
@@ -48,6 +52,8 @@ impl OwnHand {
             input.target.is_some() && input.target != self.named && input.target != hold.held();
         self.named = input.target;
         self.release = None;
+        let on_player = hold.held().is_some_and(|target| target.player().is_some());
+        self.parting = if on_player { PARTING } else { (self.parting - elapsed).max(0.0) };
         self.closed = if input.grip { self.closed + elapsed } else { 0.0 };
         self.spent &= input.grip && !renamed;
         if let Some(target) = hold.held().filter(|_| self.spent) {
@@ -77,11 +83,12 @@ impl OwnHand {
             return Hold::Free;
         };
         let lingered = self.linger.watch(&found, elapsed) || hold.target() == Some(found.target);
+        let parting = self.parting > 0.0 && found.target.player().is_some();
         if input.grip {
             self.spent = true;
             self.magnetization = if found.allowed { 1.0 } else { 0.0 };
             Hold::Grabbed { target: found.target, placement: found.placement }
-        } else if found.allowed && found.magnetization > 0.0 && lingered {
+        } else if found.allowed && found.magnetization > 0.0 && lingered && !parting {
             self.magnetization = found.magnetization.min(1.0);
             Hold::Attracted(found.target)
         } else {

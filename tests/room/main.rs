@@ -3,6 +3,7 @@
 mod crowd;
 mod faults;
 mod floor;
+mod holds;
 mod memory;
 mod network;
 mod objects;

@@ -1,5 +1,6 @@
 //! The skeleton, the pose and the solvers, through the public interface.
 
+mod arm;
 mod body;
 mod kinematics;
 mod skeleton;
