@@ -189,6 +189,12 @@ impl PlacedArm {
         self.range.clamp(spun.backed(back, self.last_wrist()))
     }
 
+    /// As far as it can, `wrist` turned about the hand's Y axis by so many `radians`. The palm faces
+    /// the same way.
+    pub fn veered(&self, wrist: Wrist, radians: f32) -> Wrist {
+        self.range.clamp(wrist.veered(radians))
+    }
+
     /// The way the palm faces with this `wrist`.
     pub fn normal(&self, wrist: Wrist) -> Vec3 {
         (self.frame * -wrist.back()).into()

@@ -62,14 +62,19 @@ struct Goal {
 #[derive(Clone, Copy, Debug)]
 enum Turn {
     /// On a body, a hand may spin about its palm, which spares the wrist.
-    Facing(Vec3),
+    Facing {
+        normal: Vec3,
+        veer: f32,
+    },
     Exactly(Quat),
 }
 
 impl Goal {
     fn is_near(&self, other: &Self) -> bool {
         let turned = match (self.turn, other.turn) {
-            (Turn::Facing(a), Turn::Facing(b)) => a.distance(b) * self.aim.weight,
+            (Turn::Facing { normal: a, .. }, Turn::Facing { normal: b, .. }) => {
+                a.distance(b) * self.aim.weight
+            }
             _ => 0.0,
         };
         turned < 20.0 * SETTLED && self.aim.palm.distance(other.aim.palm) < SETTLED
@@ -201,7 +206,10 @@ impl Interaction {
             _ => {}
         }
         let turn = match link.target {
-            Target::Body(..) => Turn::Facing(normal),
+            Target::Body(..) => Turn::Facing {
+                normal,
+                veer: link.meeting.map_or(0.0, |meeting| meeting.veer(self.party(at).own)),
+            },
             Target::Object(_) => Turn::Exactly(spot.rotation),
         };
         let base = self.bodies.all[at.body].base_palm(at.side).position;
@@ -226,7 +234,7 @@ impl Job {
             let arm = Arm { skeleton, side, palm, weight, obstacles: &torsos, elapsed }
                 .place(base, &last);
             let wrist = self.goal.map_or(arm.posed(), |goal| match goal.turn {
-                Turn::Facing(normal) => arm.facing(normal),
+                Turn::Facing { normal, veer } => arm.veered(arm.facing(normal), veer),
                 Turn::Exactly(rotation) => arm.turned(rotation),
             });
             arm.finish(wrist, shown, &mut self.memory.arm);

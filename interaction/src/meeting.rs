@@ -4,6 +4,7 @@ use glam::Vec3;
 use handfast_ik::{Arm, Bone, Capsule, PlacedArm, Reach, Side, Spring};
 
 use crate::body::Body;
+use crate::link::ease;
 
 /// Over this share of an arm's reach on either side of its edge, the point is eased into it.
 const SOFTNESS: f32 = 0.1;
@@ -15,6 +16,8 @@ const FOLDED_HANDS: f32 = 1.8;
 const HABIT: f32 = 0.7;
 /// The way an offered palm faces, in the chest's frame.
 const OFFERED: Vec3 = Vec3::new(0.0, 0.8, 0.4);
+/// How far a hand turns aside so that two hands cross, in radians.
+const VEER: f32 = 0.7;
 /// The share of a dodge from which the next is sought, so that the hands keep to one side.
 const PERSISTENCE: f32 = 0.3;
 /// How far a dodge trails the hands, in seconds, and how fast it grows, in metres a second.
@@ -27,6 +30,8 @@ pub(crate) struct Meeting {
     pub point: Vec3,
     /// The way this hand's palm faces.
     pub normal: Vec3,
+    /// Which way and how much both hands veer so as to cross, from -1 to 1.
+    crossing: f32,
     /// From `point` to where this palm got at the first try.
     pub miss: Vec3,
     /// From where the hands would meet to where they do, outside both bodies.
@@ -36,6 +41,11 @@ pub(crate) struct Meeting {
 }
 
 impl Meeting {
+    /// How many radians a hand veers; the viewer's `own` does less.
+    pub fn veer(&self, own: bool) -> f32 {
+        self.crossing * if own { 0.5 * VEER } else { VEER }
+    }
+
     /// The meeting as the other party has it.
     pub fn reversed(self) -> Self {
         Self { normal: -self.normal, elbows: [self.elbows[1], self.elbows[0]], ..self }
@@ -168,13 +178,19 @@ pub(crate) fn meet(parties: [Party; 2], last: Option<Meeting>, elapsed: f32) -> 
 
     let torsos = parties.map(|party| Arm::torso(&party.body.skeleton, &party.body.base));
     let arms = parties.map(|party| party.place(point, &torsos, elapsed));
-    Meeting {
-        point,
-        normal: agree(parties, &arms, last.map_or(Vec3::ZERO, |last| last.normal)),
-        dodge,
-        miss: Vec3::ZERO,
-        elbows: arms.each_ref().map(PlacedArm::elbow),
-    }
+    let normal = agree(parties, &arms, last.map_or(Vec3::ZERO, |last| last.normal));
+    let elbows = arms.each_ref().map(PlacedArm::elbow);
+    let forearms = elbows.map(|elbow| (point - elbow).normalize_or_zero());
+    let crossing = cross(parties, forearms, normal, last.map_or(0.0, |last| last.crossing));
+    Meeting { point, normal, crossing, miss: Vec3::ZERO, dodge, elbows }
+}
+
+/// Hands that lie end to end have no edge for the fingers to close round. So they veer further
+/// the way that they already cross, or else towards their little fingers, as in a handshake.
+fn cross(parties: [Party; 2], [first, second]: [Vec3; 2], normal: Vec3, last: f32) -> f32 {
+    let handshake = 0.1 + 0.2 * (parties[0].side.sign() + parties[1].side.sign());
+    let way = 3.0 * second.cross(first).dot(normal) + handshake + 1.5 * last;
+    way.clamp(-1.0, 1.0) * ease(-1.5 * first.dot(second))
 }
 
 /// A way for the first palm to face that both wrists can manage.

@@ -45,6 +45,12 @@ impl Wrist {
         Self(self.0.with_y(arm.z / (level + arm.x.abs()).max(0.2)))
     }
 
+    /// This wrist, turned about the back of the hand by nearly so many `radians`.
+    #[inline]
+    pub(super) fn veered(self, radians: f32) -> Self {
+        Self(self.0 + Vec3A::Y * (0.5 * radians))
+    }
+
     /// This wrist, twisted and flexed to put the back of the hand along `back`.
     #[inline]
     pub(super) fn backed(self, back: Vec3A, last: Self) -> Self {
