@@ -12,10 +12,10 @@ const ACCELERATION: f32 = 270.0;
 /// How much faster than in the base pose a joint moves, in metres a second.
 const ELBOW_SPEED: f32 = 5.5;
 const WRIST_SPEED: f32 = 9.0;
-/// A joint that catches up counts on half this share of its acceleration for stopping again.
-const CATCHING_UP: f32 = 0.7;
 /// The same for the roll of an upper arm, in radians a second.
 const ROLL_SPEED: f32 = 10.0;
+/// A joint that catches up counts on half this share of its acceleration for stopping again.
+const CATCHING_UP: f32 = 0.7;
 /// From the wrist to the palm of an ordinary hand, in forearms.
 const HAND: f32 = 0.3;
 /// A shoulder that moves faster than this, in metres a second, is in a snap turn or a teleport.
@@ -124,18 +124,12 @@ impl Inertia {
         }
         self.elbow.record(shown[lower].position, elbow);
         let along = (shown[lower].position - shown[upper].position).normalize_or_zero();
-        let excess = moving
-            .then(|| self.roll.excess(shown[upper].rotation, base[upper].rotation, along, elapsed))
-            .flatten();
-        if let Some(excess) = excess {
-            shown[upper].rotation =
-                (Quat::from_axis_angle(along, -excess) * shown[upper].rotation).normalize();
-        }
-        self.roll = Roll {
-            shown: shown[upper].rotation,
-            base: base[upper].rotation,
-            lags: excess.is_some(),
-        };
+        self.roll.follow(
+            &mut shown[upper].rotation,
+            base[upper].rotation,
+            along,
+            moving.then_some(elapsed),
+        );
 
         let wrist = demand(shown, lower, hand);
         if moving && let Some(lagging) = self.wrist.lag(wrist, WRIST_SPEED, |near| near) {
@@ -179,6 +173,15 @@ impl Joint {
 }
 
 impl Roll {
+    /// Rolls `shown` back to what it can do in `elapsed` seconds; without them, only notes it.
+    fn follow(&mut self, shown: &mut Quat, base: Quat, along: Vec3, elapsed: Option<f32>) {
+        let excess = elapsed.and_then(|elapsed| self.excess(*shown, base, along, elapsed));
+        if let Some(excess) = excess {
+            *shown = (Quat::from_axis_angle(along, -excess) * *shown).normalize();
+        }
+        *self = Self { shown: *shown, base, lags: excess.is_some() };
+    }
+
     /// By how many radians `goal` is rolled too far about the unit vector `along`, if it is.
     fn excess(&self, goal: Quat, base: Quat, along: Vec3, elapsed: f32) -> Option<f32> {
         let turn = goal * self.shown.conjugate();

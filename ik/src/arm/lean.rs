@@ -16,7 +16,7 @@ const COMFORT: f32 = 0.8;
 /// The lean is full once the target is this many times its travel further than that.
 const RAMP: f32 = 1.7;
 /// The body gives way to a target that is nearer to the shoulder than this, in arm lengths.
-const ELBOW_ROOM: f32 = 0.7;
+const ELBOW_ROOM: f32 = 0.55;
 /// The twist sets in this far before the target is straight ahead, as a sine.
 const EARLY: f32 = 0.2;
 /// In seconds, and in radians a second.

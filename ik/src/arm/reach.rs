@@ -12,7 +12,7 @@ const SHRUG: f32 = 0.13;
 /// The furthest that it turns, in radians.
 const SWING: f32 = 0.7;
 
-/// The ball in which a palm can be put exactly.
+/// The ball in which a palm can be put. At its very edge a bent wrist can leave it a little short.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reach {
     /// The shoulder joint, in the pose's space.

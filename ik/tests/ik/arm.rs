@@ -131,8 +131,10 @@ proptest! {
         let target = body.at(way * far);
         let (_, short) = body.solve(target, rotation, &mut ArmMemory::default());
         let away = body.palm(&body.pose).position.distance(target) > 0.3 * body.length();
-        if away && Reach::towards(&body.skeleton, &body.pose, body.side, target).excess(target) < 0.0 {
-            prop_assert!(short < 0.01 * body.length(), "{short} m short");
+        let inside = -Reach::towards(&body.skeleton, &body.pose, body.side, target).excess(target) / body.length();
+        if away && inside > 0.0 {
+            let allowed = if inside > 0.08 { 1e-3 } else { 0.02 };
+            prop_assert!(short < allowed * body.length(), "{short} m short");
         }
     }
 
