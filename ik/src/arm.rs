@@ -40,6 +40,7 @@ const BULK: f32 = 0.3;
 /// assert!(pose.palm(&skeleton, Side::Left).position.distance(palm) < 1e-4);
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Arm<'a> {
     /// The body.
     pub skeleton: &'a Skeleton,

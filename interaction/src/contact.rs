@@ -231,8 +231,9 @@ impl Job {
 
         let (skeleton, base, shown) = (&body.skeleton, &body.base, &mut body.shown.0);
         if weight > 0.0 {
-            let arm = Arm { skeleton, side, palm, weight, obstacles: &torsos, elapsed }
-                .place(base, &last);
+            let mut arm = Arm::new(skeleton, side, palm);
+            (arm.weight, arm.obstacles, arm.elapsed) = (weight, &torsos, elapsed);
+            let arm = arm.place(base, &last);
             let wrist = self.goal.map_or(arm.posed(), |goal| match goal.turn {
                 Turn::Facing { normal, veer } => arm.veered(arm.facing(normal), veer),
                 Turn::Exactly(rotation) => arm.turned(rotation),

@@ -107,8 +107,8 @@ impl Party<'_> {
     }
 
     fn place(&self, point: Vec3, torsos: &[Capsule; 2], elapsed: f32) -> PlacedArm {
-        let arm =
-            Arm { obstacles: torsos, elapsed, ..Arm::new(&self.body.skeleton, self.side, point) };
+        let mut arm = Arm::new(&self.body.skeleton, self.side, point);
+        (arm.obstacles, arm.elapsed) = (torsos, elapsed);
         arm.place(&self.body.base, &self.body.hands[self.side].memory.arm)
     }
 }

@@ -68,8 +68,9 @@ impl Body {
     fn solve(&self, palm: Vec3, rotation: Quat, memory: &mut ArmMemory) -> (Pose, f32) {
         let (Self { skeleton, side, .. }, mut pose) = (self, self.pose.clone());
         let obstacles = &[Arm::torso(skeleton, &pose)];
-        let short =
-            Arm { obstacles, ..Arm::new(skeleton, *side, palm) }.solve(rotation, &mut pose, memory);
+        let mut job = Arm::new(skeleton, *side, palm);
+        job.obstacles = obstacles;
+        let short = job.solve(rotation, &mut pose, memory);
         self.assert_whole(&pose);
         let arm = side.shoulder()..=side.hand();
         assert!(Bone::ALL.iter().all(|&bone| arm.contains(&bone) || pose[bone] == self.pose[bone]));
@@ -215,7 +216,8 @@ fn an_elbow_goes_round_the_chest() {
     );
     let torso = [Arm::torso(&skeleton, &pose)];
     let [heedless, heedful] = [&[][..], &torso].map(|obstacles| {
-        let arm = Arm { obstacles, ..Arm::new(&skeleton, side, Vec3::new(-0.2, 1.1, 0.14)) };
+        let mut arm = Arm::new(&skeleton, side, Vec3::new(-0.2, 1.1, 0.14));
+        arm.obstacles = obstacles;
         torso[0].distance(arm.place(&pose, &ArmMemory::default()).elbow())
     });
     assert!(heedless < -0.02 && heedful > -0.01, "{heedless} m and {heedful} m clear");
