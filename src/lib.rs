@@ -50,6 +50,10 @@ pub use handfast_net::{Delivery, Outgoing, Recipient};
 pub use peer::{Body, Event, Input, Peer, Player, Settings};
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/magnetization.md")]
+struct MagnetizationPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/objects.md")]
 struct ObjectsPage;
 
