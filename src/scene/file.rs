@@ -79,6 +79,9 @@ pub(super) fn read(text: Text) -> Result<Scene, SceneError> {
     let props = script::read_objects(&root, &mut actors)?;
     for fields in &holds {
         let (player, grip) = (read_who(fields, &actors)?, read_hold(fields, &actors, &props)?);
+        if matches!(&grip.target, Some(Named::Body(name, _)) if *name == actors[player].name) {
+            return Err(fields.invalid("target", "is the holder's own body"));
+        }
         actors[player].grips.push(grip);
     }
     script::read_moves(&root, &mut actors, &props)?;
@@ -235,7 +238,11 @@ struct Files {
 
 impl Files {
     fn avatar(&mut self, path: PathBuf) -> Result<Arc<Avatar>, SceneFault> {
-        cached(&mut self.avatars, path, |path| Avatar::open(path, &Options::default()))
+        cached(&mut self.avatars, path, |path| {
+            let avatar = Avatar::open(path, &Options::default())?;
+            avatar.doubts().iter().for_each(|doubt| log::warn!("{}: {doubt}", path.display()));
+            Ok(avatar)
+        })
     }
 
     fn clip(&mut self, path: PathBuf, scale: Option<f32>) -> Result<Arc<Clip>, SceneFault> {

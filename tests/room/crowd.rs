@@ -117,9 +117,7 @@ fn dance_on_a_grid(couples: u64) {
         "{couples} couples: {up:.0} bit/s up, {down:.0} down ({joining:.0} while joining); \
          gap p99 {own:.2} cm in one's own couple, {others:.2} in the others"
     );
-    assert!(up <= 1e6 && down <= 2e6 && own.max(others) <= 1.0);
-    // Greetings come on top of the download budget.
-    assert!(joining <= 2.5e6);
+    assert!(up <= 1e6 && down.max(joining) <= 2e6 && own.max(others) <= 1.0);
 }
 
 #[test]

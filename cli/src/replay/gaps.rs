@@ -6,7 +6,6 @@ use glam::Vec3;
 use handfast::ik::{Bone, Side};
 use handfast::interaction::{ObjectView, Surface};
 use handfast::scene::{Scene, ScriptedGrip};
-use handfast::sim::Replay;
 use handfast::{Event, Hold, Peer, Player, PlayerId, Target};
 use serde::Serialize;
 
@@ -47,10 +46,10 @@ impl<'a> Gaps<'a> {
         }
     }
 
-    /// Measures every hold on every screen, in the frame that `replay` has just played.
-    pub fn watch(&mut self, now: f64, replay: &Replay) {
+    /// Measures every hold on these screens, in the frame that has just been played.
+    pub fn watch<'p>(&mut self, now: f64, screens: impl Iterator<Item = &'p Peer>) {
         self.widest.clear();
-        for (_, screen) in replay.screens() {
+        for screen in screens {
             self.note_grabs(now, screen);
             let round_trip = 2.0 * screen.players().map(|player| player.delay).fold(0.0, f64::max);
             let settled = |grip: &ScriptedGrip, by: &Player| {

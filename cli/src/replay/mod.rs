@@ -1,5 +1,6 @@
 //! `demo` and `replay`: a scene in the simulated room, measured and drawn.
 
+mod drawing;
 mod gaps;
 mod run;
 
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use handfast::Magnet;
+use handfast::net::limits::MESH_PLAYERS;
 use handfast::scene::Scene;
 use serde_json::json;
 
@@ -118,10 +120,13 @@ fn play(scene: &Scene, title: &str, options: &Options) -> Result<()> {
         })?,
         None => run(options.magnet).play(None)?,
     };
-    let off = (options.magnet != Method::Off).then(|| run(Method::Off).play(None)).transpose()?;
+    // A crowd takes too long to play twice only for a column of the table.
+    let compares = options.report.is_some() || scene.actors().len() <= MESH_PLAYERS;
+    let off = (compares && options.magnet != Method::Off).then(|| run(Method::Off).play(None));
+    let off = off.transpose()?;
 
     let mut figures = json!(chosen.figures);
-    figures["off"] = json!(off.as_ref().unwrap_or(&chosen).figures);
+    figures["off"] = json!(compares.then(|| &off.as_ref().unwrap_or(&chosen).figures));
     let outcomes: Vec<Outcome> = off.into_iter().chain([chosen]).collect();
     let table = table(&outcomes);
     let players = scene.actors().len();
@@ -174,9 +179,9 @@ fn table(outcomes: &[Outcome]) -> Vec<Vec<String>> {
 fn write_report(path: &Path, mut report: Report, outcomes: Vec<Outcome>) -> Result<()> {
     report.measure = "gap";
     for outcome in outcomes {
-        report.bodies = outcome.bodies;
-        report.columns = outcome.panels.len();
-        report.panels.extend(outcome.panels);
+        report.bodies = outcome.drawing.bodies();
+        report.columns = outcome.drawing.panels.len();
+        report.panels.extend(outcome.drawing.panels);
     }
     report.write(path)
 }

@@ -2,20 +2,16 @@
 
 use std::io::{self, Write};
 
-use handfast::ik::Skeleton;
+use handfast::net::limits::MESH_PLAYERS;
 use handfast::scene::Scene;
-use handfast::sim::{FRAME_RATE, Link, Replay};
-use handfast::{Magnet, PlayerId, Settings, trace};
+use handfast::sim::{FRAME_RATE, Link, Replay, Room};
+use handfast::{Magnet, Peer, Settings, trace};
 use serde::Serialize;
 
+use super::drawing::Drawing;
 use super::gaps::{GapFigures, Gaps};
 use crate::output;
-use crate::report::{FRAME_STRIDE, ObjectTrack, Panel, Track};
-
-/// More screens side by side would be too small to judge, and more bodies too slow to draw.
-const MOST_SCREENS_DRAWN: usize = 3;
-const MOST_BODIES_DRAWN: usize = 12;
-const MOST_OBJECTS_DRAWN: usize = 1_000;
+use crate::report::FRAME_STRIDE;
 
 pub struct Run<'a> {
     pub scene: &'a Scene,
@@ -27,11 +23,10 @@ pub struct Run<'a> {
     pub draws: bool,
 }
 
-pub struct Outcome {
+pub struct Outcome<'a> {
     pub method: &'static str,
     pub figures: Figures,
-    pub bodies: Vec<(String, Skeleton)>,
-    pub panels: Vec<Panel>,
+    pub drawing: Drawing<'a>,
 }
 
 #[derive(Serialize)]
@@ -46,72 +41,47 @@ pub struct Figures {
     seconds: f64,
 }
 
-impl Run<'_> {
-    pub fn play(&self, mut trace: Option<&mut dyn Write>) -> io::Result<Outcome> {
-        let Self { scene, link, magnet: (magnet, method), .. } = *self;
-        let keeps = |name: &str| self.kept.is_empty() || self.kept.contains(&name);
-        let drawn = (0..)
-            .map(PlayerId)
-            .zip(scene.actors())
-            .filter(|(_, actor)| self.draws && keeps(actor.name()));
-        let drawn: Vec<_> = drawn.take(MOST_BODIES_DRAWN).collect();
-        let mut panels: Vec<Panel> = (drawn.iter().take(MOST_SCREENS_DRAWN))
-            .map(|(_, viewer)| Panel {
-                title: format!("{}’s screen, magnetization {method}", viewer.name()),
-                tracks: (0..drawn.len()).map(|body| Track::new(body, false)).collect(),
-                objects: (scene.props().iter().take(MOST_OBJECTS_DRAWN))
-                    .map(|prop| ObjectTrack::new(prop.object()))
-                    .collect(),
-                ..Panel::default()
-            })
-            .collect();
-
+impl<'a> Run<'a> {
+    pub fn play(&self, mut trace: Option<&mut dyn Write>) -> io::Result<Outcome<'a>> {
+        let Self { scene, link, magnet: (magnet, method), kept, draws } = *self;
+        let keeps = |name: &str| kept.is_empty() || kept.contains(&name);
         let mut settings = Settings::default();
         settings.interaction.magnet = magnet;
         let mut replay = Replay::new(scene, link, &settings);
         let mut gaps = Gaps::new(scene);
+        let mut drawing = Drawing::new(scene, method, |name| draws && keeps(name));
         let progress = output::progress("Playing", (scene.duration() * FRAME_RATE) as u64);
-        let mut frame = 0;
+        let mut frames = 0;
         while let Some(now) = replay.step() {
-            gaps.watch(now, &replay);
-            for (viewer, peer) in replay.screens() {
-                if let Some(out) = trace.as_mut().filter(|_| keeps(viewer.name())) {
+            let room = replay.room();
+            // Judging every hold on every screen of a crowd would cost more than playing it.
+            let is_judged =
+                |peer: &&Peer| peer.id().0 < MESH_PLAYERS as u64 || kept.contains(&peer.name());
+            gaps.watch(now, room.peers().filter(is_judged));
+            if let Some(out) = &mut trace {
+                for peer in room.peers().filter(|peer| keeps(peer.name())) {
                     trace::write_screen(out, now, peer, keeps)?;
                 }
             }
-            if frame % FRAME_STRIDE == 0 {
-                for (panel, &(viewer, _)) in panels.iter_mut().zip(&drawn) {
-                    let peer = replay.room().peer(viewer);
-                    for (track, &(player, _)) in panel.tracks.iter_mut().zip(&drawn) {
-                        track.push(
-                            peer.and_then(|peer| peer.player(player)).map(|player| &**player.shown),
-                        );
-                    }
-                    for (track, prop) in panel.objects.iter_mut().zip(scene.props()) {
-                        track.push(peer.and_then(|peer| prop.find(peer.objects())));
-                    }
-                    panel.values.push(gaps.widest(viewer).map(|gap| (gap * 1000.0).round() / 10.0));
-                }
+            if frames % FRAME_STRIDE == 0 {
+                drawing.add_frame(room, &gaps);
             }
-            frame += 1;
+            frames += 1;
             progress.inc(1);
         }
+        Ok(Outcome { method, figures: self.figures(replay.room(), gaps, frames), drawing })
+    }
 
-        let players = scene.actors().len();
-        let bytes: u64 =
-            replay.room().peers().map(|peer| replay.room().bytes_sent(peer.id())).sum();
-        let link_seconds = (players * (players - 1)).max(1) as f64 * frame as f64 / FRAME_RATE;
-        let bytes_per_second = (bytes as f64 / link_seconds).round();
-        let figures = Figures {
+    fn figures(&self, room: &Room, gaps: Gaps, frames: usize) -> Figures {
+        let players = room.peers().len();
+        let bytes: u64 = room.peers().map(|peer| peer.traffic().bytes_sent).sum();
+        let link_seconds = (players * (players - 1)).max(1) as f64 * frames as f64 / FRAME_RATE;
+        Figures {
             gaps: gaps.figures(),
-            bytes_per_second,
-            hold_events: replay.room().peers().map(|peer| peer.traffic().hold_changes).sum(),
+            bytes_per_second: (bytes as f64 / link_seconds).round(),
+            hold_events: room.peers().map(|peer| peer.traffic().hold_changes).sum(),
             players,
-            seconds: scene.duration(),
-        };
-        let bodies = drawn
-            .iter()
-            .map(|(_, actor)| (actor.name().to_owned(), actor.avatar().skeleton().clone()));
-        Ok(Outcome { method, figures, bodies: bodies.collect(), panels })
+            seconds: self.scene.duration(),
+        }
     }
 }

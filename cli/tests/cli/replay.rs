@@ -118,6 +118,7 @@ fn a_wrong_scene_gets_one_message_with_its_line() {
         ("duration = 8", "version = 2", ":1: \"version\" is newer"),
         ("dance = \"lead\"", "motion = \"gone.bvh\"", ":5: gone.bvh: "),
         ("dance = \"lead\"", "motion = \"empty.bvh\"", ":5: empty.bvh:1: the file is empty"),
+        ("<b></script>.rightHand", "Zoë.rightHand", ":14: \"target\" is the holder's own body"),
     ] {
         let said = fails(1, &mut replay(folder.path(), &COUPLE.replacen(right, wrong, 1), ""));
         assert!(said.starts_with(&format!("error: my scene.toml{message}")), "{said}");

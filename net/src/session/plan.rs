@@ -16,6 +16,8 @@ const PARTNERS: usize = 8;
 const NEAR: f32 = 8.0;
 /// Bytes that a packet of someone's near and far stream is taken to have.
 const STREAM_PACKETS: [usize; 2] = [62, 46];
+/// So many players who are being met cost about as much as one near stream.
+const GREETINGS_PER_STREAM: usize = 4;
 
 impl Session {
     pub(super) fn plan(&mut self) {
@@ -75,9 +77,12 @@ impl Session {
         let budget = POSE_SHARE * f64::from(self.settings.download_budget) / 8.0;
         let spare = budget - self.links.len() as f64 * Pace::SLOWEST.cost(far);
         let allowed = ((spare / Pace::FULL.cost(near)) as usize).max(PARTNERS);
+        // While a crowd joins, its greetings take the place of all but the partners' streams.
+        let strangers = self.links.iter().filter(|link| !link.handshake.is_confirmed).count();
+        let allowed = allowed.saturating_sub(strangers / GREETINGS_PER_STREAM);
         for (rank, claim) in self.claims.iter().enumerate() {
             let link = &mut self.links[claim.index];
-            let is_wanted = rank < allowed && (claim.is_partner || claim.distance < NEAR);
+            let is_wanted = claim.is_partner || rank < allowed && claim.distance < NEAR;
             if std::mem::replace(&mut link.is_subscribed, is_wanted) != is_wanted {
                 let change = if is_wanted { Subscription::Start } else { Subscription::Stop };
                 self.subscriptions.push(change(link.id));
