@@ -1,13 +1,17 @@
 //! The log of what happens in the room.
 
+use bevy::ecs::entity::EntityHashSet;
 use bevy::prelude::*;
+use bevy_handfast::ObjectVelocity;
 use bevy_handfast::handfast::Peer;
 use bevy_handfast::handfast::interaction::Grip;
 use bevy_handfast::prelude::*;
-use bevy_handfast::{ObjectState, ObjectVelocity};
 
 use crate::people::name_of;
 use crate::screenshot::Shaders;
+
+/// What sinks faster than this many metres a second is falling.
+const FALLING: f32 = 1.0;
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Last, (readiness, holds, landings));
@@ -40,16 +44,17 @@ fn describe(peer: &Peer, grip: &Grip, verb: &str) -> String {
     format!("{}'s {} hand {verb} {target}", name_of(peer, grip.player), grip.side.name())
 }
 
+/// Of the objects that this peer simulates.
 fn landings(
-    objects: Query<
-        (&Grabbable, &ObjectState, &ObjectVelocity, &Transform),
-        Changed<ObjectVelocity>,
-    >,
+    objects: Query<(Entity, &Grabbable, &ObjectVelocity, &Transform)>,
+    mut falling: Local<EntityHashSet>,
 ) {
-    for (Grabbable { object, .. }, state, velocity, place) in objects {
-        if state.is_simulated && *velocity == default() {
+    for (entity, Grabbable { object, .. }, velocity, place) in objects {
+        if velocity.linear.y < -FALLING {
+            falling.insert(entity);
+        } else if falling.remove(&entity) {
             let Vec3 { x, y, z } = place.translation;
-            info!("{:?} came to rest at ({x:.1}, {y:.1}, {z:.1})", object.label);
+            info!("{:?} landed at ({x:.1}, {y:.1}, {z:.1})", object.label);
         }
     }
 }

@@ -18,6 +18,9 @@ const VERSION: i64 = 1;
 const WORDS: [&str; 7] =
     ["presence", "quality", "scaling", "touch", "partners", "blocked", "carries"];
 
+/// The keys whose values are text, but may be a bare number.
+const PORTS: [&str; 3] = ["vmc_in", "osc_in", "vmc_out"];
+
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
 pub struct SettingsError {
@@ -101,6 +104,9 @@ impl Settings {
             let key = key.to_lowercase();
             if WORDS.contains(&&*key) {
                 lower_case(&mut value);
+            }
+            if let (true, Value::Integer(port)) = (PORTS.contains(&&*key), &value) {
+                value = port.to_string().into();
             }
             if table.insert(key.clone(), value).is_some() {
                 return Err(format!("`{key}` is given twice"));
@@ -187,9 +193,16 @@ mod tests {
 
     #[test]
     fn keys_and_words_are_read_in_any_case_but_names_keep_theirs() {
-        let read = Settings::from_toml("Name = 'Ada'\r\n\r\nQUALITY = 'Low'\r\nsnap_turn = 30");
-        let meant =
-            Settings { name: "Ada".into(), quality: Quality::Low, snap_turn: 30.0, ..default() };
+        let read = Settings::from_toml(
+            "Name = 'Ada'\r\n\r\nQUALITY = 'Low'\r\nsnap_turn = 30\nosc_in = 9000",
+        );
+        let meant = Settings {
+            name: "Ada".into(),
+            quality: Quality::Low,
+            snap_turn: 30.0,
+            osc_in: "9000".into(),
+            ..default()
+        };
         assert_eq!(read, Ok(meant));
     }
 

@@ -99,8 +99,9 @@ fn engine(options: &Options) -> PluginGroupBuilder {
         present_mode: PresentMode::AutoVsync,
         ..default()
     };
-    // Having no headset is no error, and the app says why there is none.
-    let filter = format!("{DEFAULT_FILTER},bevy_mod_openxr::openxr::init=off");
+    // The app itself says why there is no headset, and how joining goes.
+    let filter =
+        format!("{DEFAULT_FILTER},bevy_mod_openxr::openxr::init=off,matchbox=warn,rtc=error");
     plugins
         .set(WindowPlugin { primary_window: Some(window), ..default() })
         .set(LogPlugin { filter, ..default() })

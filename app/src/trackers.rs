@@ -21,6 +21,7 @@ use crate::notices::Topic;
 use crate::profile::Profile;
 use crate::settings::{self, Settings};
 use crate::ui::{self, Page, Sheet, Tab, Tone};
+use crate::view::WindowCamera;
 use crate::{Notices, Stage, venue};
 
 const CALIBRATION: &str = "calibration.json";
@@ -208,9 +209,10 @@ fn role_of(status: &DeviceStatus) -> &'static str {
     )
 }
 
-/// Labels are written backwards and face the mirror, where their wearer reads them.
+/// Labels are for reading in the mirror, or else in the window.
 fn draw(
     origin: Single<&Transform, With<LocalPlayer>>,
+    window: Single<(&Transform, Has<FirstPerson>), With<WindowCamera>>,
     (tracking, eyes, driver, time): (Res<BodyTracking>, Res<Eyes>, Res<Driver>, Res<Time>),
     mut review: ResMut<Review>,
     mut gizmos: Gizmos,
@@ -220,16 +222,18 @@ fn draw(
     }
     review.0 -= time.delta_secs();
     let origin = to_isometry(&origin);
+    let is_filmed = !window.1 && *driver != Driver::Headset;
+    let facing = if is_filmed { window.0.rotation } else { Quat::IDENTITY };
     for (status, pose) in
         tracking.devices().iter().filter_map(|status| Some((status, status.pose?)))
     {
-        if *driver != Driver::Trackers && pose.position.distance(eyes.position) < 0.15 {
+        if !is_filmed && pose.position.distance(eyes.position) < 0.15 {
             continue;
         }
         let (pose, color) =
             (origin * pose, if status.role.is_some() { EMERALD_600 } else { AMBER_500 });
         gizmos.cube(to_transform(pose).with_scale(Vec3::splat(0.07)), color);
-        let label = Isometry3d::from_translation(pose.position + Vec3::new(0.0, 0.1, -0.15));
+        let label = Isometry3d::new(pose.position + Vec3::new(0.0, 0.1, -0.15), facing);
         gizmos.text(label, role_of(status), 0.06, Vec2::ZERO, color);
     }
 }

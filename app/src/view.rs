@@ -15,6 +15,7 @@ use crate::actions::{self, Action};
 use crate::controls::{Driver, Eyes, Puppet};
 use crate::trackers::CameraMount;
 use crate::ui::{Page, Sheet};
+use crate::venue::Solids;
 
 /// From the bottom of the window to its top, in radians.
 pub const FIELD_OF_VIEW: f32 = 1.2;
@@ -117,6 +118,7 @@ fn place_camera(
     mounts: Query<&Transform, (With<CameraMount>, Without<WindowCamera>)>,
     (viewpoint, driver, eyes, puppet): (Res<Viewpoint>, Res<Driver>, Res<Eyes>, Res<Puppet>),
     peer: Res<LocalPeer>,
+    solids: Solids,
     time: Res<Time<Real>>,
     mut shot: Local<Option<Vec4>>,
     mut commands: Commands,
@@ -132,19 +134,18 @@ fn place_camera(
     let filming = shot.map(|sphere| {
         let turn = origin.rotation
             * Quat::from_euler(EulerRot::YXZ, puppet.yaw + FILMING_ANGLE, puppet.pitch, 0.0);
-        let distance = sphere.w / (0.5 * FILMING_FIELD).sin();
-        Transform::from_translation(sphere.truncate() + turn * Vec3::Z * distance)
-            .with_rotation(turn)
+        film(sphere, turn, &solids)
     });
     // A tracker's +Z is forwards.
     let mount = mounts.iter().next().filter(|_| *viewpoint == Viewpoint::Tracker);
     let outside = filming
+        .map(|(place, _)| place)
         .or(mount.map(|mount| mount.with_rotation(mount.rotation * Quat::from_rotation_y(PI))));
 
     let (entity, mut transform, mut projection, was_inside) = camera.into_inner();
     *transform = outside.unwrap_or(to_transform(to_isometry(&origin) * eyes.0));
     if let Projection::Perspective(lens) = &mut *projection {
-        (lens.fov, lens.near) = (filming.map_or(FIELD_OF_VIEW, |_| FILMING_FIELD), 0.04);
+        (lens.fov, lens.near) = (filming.map_or(FIELD_OF_VIEW, |(_, field)| field), 0.04);
         lens.near_clip_plane.w = -lens.near;
     }
     match (outside, was_inside) {
@@ -152,6 +153,18 @@ fn place_camera(
         (Some(_), true) => _ = commands.entity(entity).remove::<FirstPerson>(),
         _ => {}
     }
+}
+
+/// A camera that is turned by `turn` and has `sphere` in view, and its field of view. Where a wall
+/// is in the way, it comes nearer with a wider lens.
+fn film(sphere: Vec4, turn: Quat, solids: &Solids) -> (Transform, f32) {
+    let (centre, radius) = (sphere.truncate(), sphere.w);
+    let wanted = centre + turn * Vec3::Z * radius / (0.5 * FILMING_FIELD).sin();
+    let place = solids
+        .first_between(centre, wanted)
+        .map_or(wanted, |(wall, _)| wall.move_towards(centre, 0.25));
+    let field = 2.0 * (radius / place.distance(centre)).min(0.7).asin();
+    (Transform::from_translation(place).with_rotation(turn), field)
 }
 
 /// The centre and radius of a sphere round the chosen players, if any is to be seen.

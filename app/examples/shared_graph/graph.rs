@@ -39,7 +39,7 @@ impl Graph {
         graph.map_err(|cause| format!("{}: {cause}", path.display()))
     }
 
-    /// Other columns are ignored. A row with only one end is a node without a link.
+    /// Other columns, and letter case, are ignored. A row with only one end is a node without a link.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = match encoding_rs::UTF_8.decode(bytes) {
             (text, _, false) => text,
@@ -55,8 +55,8 @@ impl Graph {
         }))
         .ok_or("no header row names the columns source and target")?;
 
-        let (mut names, mut links) = (BTreeSet::new(), BTreeSet::new());
-        for row in rows.filter(|row| *row != header) {
+        let (mut names, mut links) = (BTreeMap::new(), BTreeSet::new());
+        for row in rows.filter(|row| *row != header && !row.as_slice().starts_with("```")) {
             let line = row.position().map_or(0, csv::Position::line);
             let ends = columns.map(|column| row.get(column).unwrap_or_default().to_owned());
             if ends.iter().any(|name| name.contains(['\n', '\r'])) {
@@ -67,17 +67,22 @@ impl Graph {
             if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
                 return Err(format!("line {line} has more cells than the header; quote its names"));
             }
-            names.extend(ends.iter().filter(|name| !name.is_empty()).cloned());
-            links.extend(ends.iter().all(|name| !name.is_empty()).then_some(ends));
+            for name in ends.iter().filter(|name| !name.is_empty()) {
+                let spelling = names.entry(name.to_lowercase()).or_insert_with(String::new);
+                *spelling = name.clone().max(std::mem::take(spelling));
+            }
+            if ends.iter().all(|name| !name.is_empty()) {
+                links.insert(ends.map(|name| name.to_lowercase()));
+            }
             if names.len() > MOST_NODES || links.len() > MOST_LINKS {
                 return Err(format!("it has over {MOST_NODES} nodes or {MOST_LINKS} links"));
             }
         }
-        let indices: BTreeMap<&String, usize> = names.iter().zip(0..).collect();
+        let indices: BTreeMap<&String, usize> = names.keys().zip(0..).collect();
         let links = links.iter().map(|ends| ends.each_ref().map(|name| indices[name])).collect();
         match names.is_empty() {
             true => Err("it has no rows below its header".to_owned()),
-            false => Ok(Self { names: names.into_iter().collect(), links }),
+            false => Ok(Self { names: names.into_values().collect(), links }),
         }
     }
 

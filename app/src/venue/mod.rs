@@ -87,6 +87,9 @@ impl Setting {
         sheet.choice(&mut self.venue, &Venue::ALL);
         if sheet.button("Put everything back") || self.venue != before {
             peer.set_state(KEY, Some(&[VERSION, self.venue as u8, self.resets.wrapping_add(1)]))?;
+            // Only spawned objects can be deleted, such as the props that players leave behind.
+            let ids: Vec<_> = peer.objects().iter().map(|object| object.id()).collect();
+            ids.into_iter().for_each(|id| _ = peer.objects_mut().delete(id));
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use bevy_handfast::{ObjectState, ObjectVelocity};
 use crate::Stage;
 
 /// On a slower machine than this, things fall and the player walks in slow motion.
-const LONGEST_STEP: Duration = Duration::from_millis(50);
+const LONGEST_STEP: Duration = Duration::from_millis(100);
 /// Something of ours that is slower than this, in metres a second, disturbs nothing.
 const STIRRING: f32 = 0.2;
 

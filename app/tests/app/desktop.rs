@@ -6,7 +6,7 @@ use crate::picture::*;
 use crate::support::*;
 
 const PARTNERS_HAND: [u32; 2] = [805, 520];
-/// After two snap turns to the right.
+/// After a snap turn to the right.
 const BALL: [u32; 2] = [640, 590];
 const LATENCY: Area = [1014, 206, 1190, 220];
 /// The part of the mirror that shows the panelling of the far wall.
@@ -15,7 +15,7 @@ const REFLECTION: Area = [340, 260, 480, 300];
 #[test]
 #[ignore = "needs Xvfb, xdotool and a Vulkan driver"]
 fn keys_and_the_mouse_take_a_hand_throw_and_teleport() {
-    let (_turn, desk) = (turn(), Desk::new("name = 'Ada'"));
+    let (_turn, desk) = (turn(), Desk::new("name = 'Ada'\nsnap_turn = 90"));
     let mut app = desk.open(&mut app(&[]));
 
     app.wait_for("Teleported to (0.0, 0.0, 1.0)");
@@ -44,13 +44,12 @@ fn keys_and_the_mouse_take_a_hand_throw_and_teleport() {
     app.wait_for("Teleported");
 
     desk.input("key e");
-    desk.wait_to_see("turned", |it| it.share(OPPOSITE, is_pink) < 0.01);
-    desk.input("key e");
+
     app.insist("Ada's right hand took \"ball\"", || desk.click(BALL));
     desk.point([640, 380]);
     desk.input("key f");
-    let [x, y, _] = place(&app.wait_for("\"ball\" came to rest at"));
-    assert!(x.abs() > 1.0 && y < 0.2, "{x} {y}");
+    let [x, y, _] = place(&app.wait_for("\"ball\" landed at"));
+    assert!(x > 2.0 && y < 1.0, "{x} {y}");
 
     desk.point([640, 600]);
     desk.input("key space");

@@ -20,10 +20,10 @@ fn program() -> PathBuf {
 #[test]
 fn files_as_spreadsheets_save_them_read_alike() {
     let clean = Graph::parse("source,target\nZoë,\"b, c\"\nd,\n".as_bytes()).unwrap();
-    assert_eq!(clean.to_string(), "nodes: Zoë, b, c, d\nZoë -> b, c\n");
+    assert_eq!(clean.to_string(), "nodes: b, c, d, Zoë\nZoë -> b, c\n");
     let utf16: Vec<u8> =
         "\u{feff}source\ttarget\nZoë\tb, c\nd".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let latin = b"My links\r\n\r\nWeight; To ;From\r\n1;;d\r\n2;b, c;Zo\xeb\r\n;;\r\n";
+    let latin = b"My links\r\n\r\nWeight; To ;From\r\n1;;d\r\n2;b, c;Zo\xeb\r\n;;\r\n3;;D";
     assert_eq!(Graph::parse(&utf16).as_ref(), Ok(&clean));
     assert_eq!(Graph::parse(latin), Ok(clean));
 }

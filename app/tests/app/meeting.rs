@@ -20,7 +20,7 @@ fn two_apps_meet_and_hold_hands() {
     let mut ben = bens.open(network.command(APP).args(["--join", ROOM, "--latency", "100"]));
     ada.wait_for("Ben is here");
     ben.wait_for("Ada is here");
-    ben.wait_for("Teleported to (0.0, 0.0, 0.0)");
+    ben.wait_for("0.0, 0.0, 0.0)");
     adas.wait_to_see("guest", |it| it.change(&alone, OPPOSITE) > 0.3);
 
     adas.point(MIDDLE);

@@ -17,6 +17,7 @@ pub const APP: &str = env!("CARGO_BIN_EXE_handfast-app");
 const SIZE: &str = "640x360";
 /// Only a test that is failing waits this long.
 const PATIENCE: Duration = Duration::from_secs(300);
+const POLL: Duration = Duration::from_millis(300);
 /// How long input is given to work before it is tried again.
 const RETRY: Duration = Duration::from_secs(8);
 
@@ -36,7 +37,7 @@ pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let deadline = Instant::now() + PATIENCE;
     while !is_so() {
         assert!(Instant::now() < deadline, "waited too long for {what}");
-        std::thread::sleep(Duration::from_millis(200));
+        std::thread::sleep(POLL);
     }
 }
 
@@ -187,11 +188,14 @@ impl Desk {
     /// Waits until the screen shows something, and keeps the picture under that name.
     #[track_caller]
     pub fn wait_to_see(&self, name: &str, is_seen: impl Fn(&Picture) -> bool) {
-        wait_until(name, || {
-            let picture = self.picture();
-            picture.keep(name);
-            is_seen(&picture)
+        let deadline = Instant::now() + PATIENCE;
+        let mut pictures = std::iter::repeat_with(|| {
+            std::thread::sleep(POLL);
+            self.picture()
         });
+        let last = pictures.find(|it| is_seen(it) || Instant::now() > deadline).unwrap();
+        last.keep(name);
+        assert!(is_seen(&last), "the picture {name:?} is not as it should be");
     }
 }
 

@@ -42,7 +42,7 @@ fn perform(address: String) -> Sender<()> {
 fn a_t_pose_is_calibrated_sent_on_and_used_next_time() {
     let receiver = UdpSocket::bind("127.0.0.1:0").unwrap();
     let port = receiver.local_addr().unwrap().port();
-    let settings = format!("vmc_in = '0'\nvmc_out = '{port}'\ncarries.wand = 'prop'");
+    let settings = format!("vmc_in = 0\nvmc_out = '{port}'\ncarries.wand = 'prop'");
     let (_turn, desk) = (turn(), Desk::new(&settings));
 
     let mut first = desk.open(&mut app(&[]));
