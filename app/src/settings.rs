@@ -161,8 +161,10 @@ impl TryFrom<String> for Who {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let id = u64::from_str_radix(text.trim(), 16).map(PlayerId);
-        id.map(Self).map_err(|_| format!("{text:?} is not a player's id of 16 hexadecimal digits"))
+        let id = u64::from_str_radix(&text, 16).ok().filter(|_| text.len() == 16);
+        id.map(PlayerId)
+            .map(Self)
+            .ok_or_else(|| format!("{text:?} is not a player's id of 16 hexadecimal digits"))
     }
 }
 

@@ -91,6 +91,7 @@ fn tell_why(headset: Res<Headset>, mut notices: ResMut<Notices>, mut told: Local
         status if std::mem::replace(&mut *told, status) == status => {}
         Lost | Ended | Unfocused => {}
         Focused => notices.say("Hold B or Y for the menu"),
+        Idle => notices.say(Idle),
         status => notices.say(format!("Using the desktop. {status}")),
     }
 }

@@ -137,12 +137,13 @@ fn controllers_work_the_panel_and_the_menu_and_a_lost_headset_leaves_the_desktop
     desk.wait_to_see("headset", |it| it.share([800, 100, 1280, 500], is_amber) > 0.005);
 
     let menu = Controller { b: true, stick: [0.7, 0.7], ..idle };
-    app.insist("Magnetization is off", || {
-        play(&[menu, menu]);
-        desk.picture().keep("radial menu");
-        play(&[idle]);
+    play(&[menu]);
+    desk.wait_to_see("radial menu", |it| {
+        it.share([1000, 640, 1150, 715], |[r, g, b]| r + g + b < 200 && b > r) > 0.3
     });
-    let [tab, ballroom] = [[134.0, 33.0], [190.0, 313.0]].map(Controller::pointing_at);
+    play(&[idle]);
+    app.wait_for("Magnetization is off");
+    let [tab, ballroom] = [[134.0, 33.0], [190.0, 336.0]].map(Controller::pointing_at);
     let click = |aim| Controller { trigger: true, ..aim };
     app.insist("The room is the Ballroom", || play(&[tab, click(tab), ballroom, click(ballroom)]));
     desk.picture().keep("laser");

@@ -1,7 +1,7 @@
 //! Two apps, over real WebRTC.
 
 use crate::network::{HOST, Network, ROOM};
-use crate::picture::OPPOSITE;
+use crate::picture::{OPPOSITE, is_amber};
 use crate::support::*;
 
 /// Halfway to someone who stands opposite.
@@ -20,6 +20,7 @@ fn two_apps_meet_and_hold_hands() {
     let mut ben = bens.open(network.command(APP).args(["--join", ROOM, "--latency", "100"]));
     ada.wait_for("Ben is here");
     ben.wait_for("Ada is here");
+    // The newcomer steps aside, to the place opposite.
     ben.wait_for("0.0, 0.0, 0.0)");
     adas.wait_to_see("guest", |it| it.change(&alone, OPPOSITE) > 0.3);
 
@@ -27,11 +28,12 @@ fn two_apps_meet_and_hold_hands() {
     ada.insist("May Ben hold your hands?", || bens.click(MIDDLE));
     adas.input("key y");
     ada.wait_for("Ben may hold your hands");
-    ada.insist("Ben's right hand took Ada's rightHand", || bens.point(MIDDLE));
+    ada.wait_for("Ben's right hand took Ada's rightHand");
     ben.insist("Ada's right hand took Ben's rightHand", || adas.click(MIDDLE));
     adas.picture().keep("meeting");
 
     // The host opens the panel's Room page, and picks the ballroom.
     adas.click([1044, 33]);
+    adas.wait_to_see("room page", |it| it.share([1010, 22, 1080, 44], is_amber) > 0.5);
     ben.insist("The room is the Ballroom", || adas.click([1100, 204]));
 }
