@@ -59,6 +59,7 @@ fn a_late_joiner_sees_the_highlight_even_if_their_file_is_broken() {
     let mut second = late.open(network.command(program()).args(["--join", ROOM]).arg(file));
     second.wait_for("links.csv: no header row");
     second.wait_for(" is highlighted");
+    late.point([1100, 50]);
     let is_magenta = |[r, g, b]: [i32; 3]| r > g + 100 && b > g + 40;
     late.wait_to_see("graph", |it| it.share([300, 200, 900, 700], is_magenta) > 0.0005);
 }

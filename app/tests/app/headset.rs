@@ -13,7 +13,7 @@ use crate::picture::*;
 use crate::support::*;
 
 const EYES: Vec3 = Vec3::new(0.0, 1.6, 0.0);
-const RIGHT_HAND: Vec3 = Vec3::new(0.25, 1.3, -0.25);
+const RIGHT_HAND: Vec3 = Vec3::new(0.25, 1.42, -0.35);
 
 /// The right controller. The left one hangs.
 #[derive(Clone, Copy, Default)]
@@ -139,7 +139,7 @@ fn controllers_work_the_panel_and_the_menu_and_a_lost_headset_leaves_the_desktop
     let menu = Controller { b: true, stick: [0.7, 0.7], ..idle };
     play(&[menu]);
     desk.wait_to_see("radial menu", |it| {
-        it.share([1000, 640, 1150, 715], |[r, g, b]| r + g + b < 200 && b > r) > 0.3
+        it.share([840, 625, 900, 660], |[r, g, b]| r + g + b < 200) > 0.6
     });
     play(&[idle]);
     app.wait_for("Magnetization is off");
