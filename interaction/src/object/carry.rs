@@ -171,7 +171,7 @@ impl Entry {
         let source =
             Source::Hands(digest(hands.clone().map(Holder::identity)), hands.clone().count());
         let before = Placed { pose: self.screen.goal, scale: self.screen.scale };
-        let target = fit(&self.object, before, hands, me);
+        let target = fit(&self.object, before, hands, me, dt);
         if self.screen.source != Some(source) {
             self.screen.swing.cut();
         }

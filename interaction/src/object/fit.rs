@@ -11,6 +11,8 @@ use crate::PlayerId;
 const WRIST_LEVER: f32 = 0.02;
 /// Grips closer together than this, in metres, do not stretch an object.
 const SHORTEST_STRETCH: f32 = 0.03;
+/// In radians a second. The line between two hands spins when they pass close by each other.
+const FASTEST_TURN: f32 = 18.0;
 
 /// A pose and a size.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +28,7 @@ pub(super) fn fit<'a>(
     before: Placed,
     hands: impl Iterator<Item = &'a Holder> + Clone,
     viewer: PlayerId,
+    dt: f32,
 ) -> Placed {
     let several = hands.clone().nth(1).is_some();
     let (grip, palm) = middle(hands.clone());
@@ -42,7 +45,8 @@ pub(super) fn fit<'a>(
         Some(only) => only.normalize(),
         None if object.two_handed_rotation => {
             let spokes = spokes.map(|(grip, palm)| (grip * scale, palm));
-            aligned(towards_mean(before.pose.rotation, wrists), spokes)
+            let wanted = aligned(towards_mean(before.pose.rotation, wrists), spokes);
+            before.pose.rotation.rotate_towards(wanted, FASTEST_TURN * dt).normalize()
         }
         None => before.pose.rotation,
     };
