@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 FRAMES_PER_SECOND = 10
-START, END = 2.0, 15.0
+START, END = 2.0, 9.5
 
 
 def photograph(report: Path) -> list[Image.Image]:
@@ -23,14 +23,14 @@ def photograph(report: Path) -> list[Image.Image]:
         for frame in range(int(START * FRAMES_PER_SECOND), int(END * FRAMES_PER_SECOND)):
             page.goto(f"{report.resolve().as_uri()}#t={frame / FRAMES_PER_SECOND}&zoom=1.05")
             # A flat backdrop keeps the file small.
-            page.add_style_tag(content="figure canvas { background: #2b3342 }")
+            page.add_style_tag(content="figure canvas { background: #2b3342 } figure { font-size: 12px }")
             frames.append(Image.open(io.BytesIO(page.locator("#panels").screenshot())).convert("RGB"))
     return frames
 
 
 def main(report: Path, output: Path) -> None:
     frames = photograph(report)
-    palette = frames[len(frames) // 4].quantize(64)
+    palette = frames[len(frames) // 4].quantize(40)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(output, save_all=True, append_images=rest, duration=1000 // FRAMES_PER_SECOND, loop=0)
 

@@ -97,3 +97,7 @@ impl PluginGroup for HandfastPlugins {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/bevy.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
