@@ -120,7 +120,8 @@ fn controllers_work_the_panel_and_the_menu_and_a_lost_headset_leaves_the_desktop
     let mut play = |moments: &[Controller]| {
         for moment in moments {
             driver.write_all(&moment.report()).unwrap();
-            std::thread::sleep(Duration::from_secs(1));
+            // Longer than a frame drawn in software, or the app would miss it.
+            std::thread::sleep(Duration::from_secs(3));
         }
     };
     let idle = Controller::default();

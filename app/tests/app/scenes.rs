@@ -27,6 +27,8 @@ fn a_scene_is_played_by_mannequins_or_by_its_avatars() {
         |part| format!("[[player]]\nname = '{part}'\ndance = '{part}'\navatar = {avatar:?}\n");
     std::fs::write(&scene, player("lead") + &player("follow")).unwrap();
     let avatars = shoot(&desk, &scene, "avatars");
-    assert!(avatars.share(STAGE, is_teal) < 0.02);
+    let is_white_cloth = |color: [i32; 3]| color.iter().all(|&channel| channel > 220);
+    assert!(avatars.share(STAGE, is_white_cloth) > 0.03);
+    assert!(mannequins.share(STAGE, is_white_cloth) < 0.005);
     assert!(avatars.share([400, 360, 880, 620], |color| !is_oak(color)) > 0.06);
 }

@@ -16,8 +16,6 @@ const PARTNERS: usize = 8;
 const NEAR: f32 = 8.0;
 /// Bytes that a packet of someone's near and far stream is taken to have.
 const STREAM_PACKETS: [usize; 2] = [62, 46];
-/// So many players who are being met cost about as much as one near stream.
-const GREETINGS_PER_STREAM: usize = 4;
 
 impl Session {
     pub(super) fn plan(&mut self) {
@@ -79,7 +77,7 @@ impl Session {
         let allowed = ((spare / Pace::FULL.cost(near)) as usize).max(PARTNERS);
         // While a crowd joins, its greetings take the place of all but the partners' streams.
         let strangers = self.links.iter().filter(|link| !link.handshake.is_confirmed).count();
-        let allowed = allowed.saturating_sub(strangers / GREETINGS_PER_STREAM);
+        let allowed = allowed.saturating_sub(strangers);
         for (rank, claim) in self.claims.iter().enumerate() {
             let link = &mut self.links[claim.index];
             let is_wanted = claim.is_partner || rank < allowed && claim.distance < NEAR;

@@ -22,15 +22,19 @@
 // Gone nearer than x metres, whole beyond y.
 @group(#{MATERIAL_BIND_GROUP}) @binding(100) var<uniform> range: vec4<f32>;
 
-fn is_faded(pixel: vec2<f32>, world_position: vec3<f32>) -> bool {
+// Inner faces go this many metres sooner, or a faded face would show the inside of its skull.
+const SKULL: f32 = 0.25;
+
+fn is_faded(pixel: vec2<f32>, world_position: vec3<f32>, is_front: bool) -> bool {
+    let away = distance(world_position, view.world_position) - select(SKULL, 0.0, is_front);
     let noise = fract(dot(pixel, vec2(0.7548777, 0.5698403)));
-    return smoothstep(range.x, range.y, distance(world_position, view.world_position)) <= noise;
+    return smoothstep(range.x, range.y, away) <= noise;
 }
 
 @fragment
 #ifdef FADE_OUTLINE
 fn fragment(@builtin(position) position: vec4<f32>) -> @location(0) vec4<f32> {
-    if is_faded(position.xy, position_ndc_to_world(frag_coord_to_ndc(position))) {
+    if is_faded(position.xy, position_ndc_to_world(frag_coord_to_ndc(position)), true) {
         discard;
     }
     return outline.color;
@@ -48,7 +52,7 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @locatio
     }
     color = main_pass_post_lighting_processing(surface, color);
 #endif
-    if is_faded(in.position.xy, in.world_position.xyz) {
+    if is_faded(in.position.xy, in.world_position.xyz, is_front) {
         discard;
     }
     return color;

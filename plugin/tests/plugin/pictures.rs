@@ -121,7 +121,7 @@ impl Studio {
         let name = avatar.unwrap_or("mannequin");
         let (eyes, ahead) = self.eyes(LEAD);
         let near = self.shoot(&format!("{name}-faded"), eyes + ahead * 0.08, eyes);
-        assert!(near < 0.7, "{name}: {near}");
+        assert!(near < 0.5, "{name}: {near}");
 
         let (eyes, ahead) = self.eyes(self.app.peer().id());
         let lead = self.app.figure(LEAD).unwrap().id();
