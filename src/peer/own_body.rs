@@ -54,6 +54,8 @@ impl OwnBody {
                 self.solver.reset();
             }
             Body::Trackers(trackers) => {
+                // The setting is the floor's height in the tracking space, which a carry would move.
+                let floor = self.solver.settings.floor;
                 if jumped {
                     self.solver.carry(origin * before.inverse());
                 }
@@ -61,8 +63,6 @@ impl OwnBody {
                 for role in Role::ALL {
                     in_world[role] = trackers[role].map(|tracker| origin * tracker);
                 }
-                // The setting is the floor's height in the tracking space.
-                let floor = self.solver.settings.floor;
                 self.solver.settings.floor = floor + origin.position.y;
                 self.solver.solve(skeleton, &in_world, elapsed, pose);
                 self.solver.settings.floor = floor;
@@ -85,5 +85,26 @@ impl OwnBody {
 
     pub fn origin(&self) -> Isometry {
         self.origin
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use handfast_ik::Bone;
+
+    use super::*;
+
+    #[test]
+    fn feet_stay_on_the_floor_after_a_teleport_to_another_height() {
+        let skeleton = Skeleton::mannequin();
+        let mut body = OwnBody::new(&skeleton, BodySettings::default());
+        let mut input = Input::trackers(Trackers::on(&Pose::rest(&skeleton), 3));
+        for frame in 0..90 {
+            input.teleport = frame == 30;
+            input.origin.position.y = if frame < 30 { 0.0 } else { 0.5 };
+            body.update(f64::from(frame) / 90.0, &input, &skeleton);
+        }
+        let lift = body.pose[Bone::LeftFoot].position.y - skeleton.rest(Bone::LeftFoot).y;
+        assert!((lift - 0.5).abs() < 0.01, "{lift}");
     }
 }
