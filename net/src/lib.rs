@@ -13,6 +13,7 @@ mod link;
 mod outgoing;
 mod pace;
 mod playback;
+mod prediction;
 mod profile;
 mod publisher;
 mod queue;

@@ -7,8 +7,9 @@ use handfast_interaction::{BasePose, HoldState};
 use crate::limits;
 use crate::link::repeat::Repeat;
 use crate::pace::{Pace, STILL_TICKS, TICK};
-use crate::wire::packet::{FRAMING, Frame};
-use crate::wire::pose::{self, Context, Detail, Payload};
+use crate::prediction::{Order, Predictor};
+use crate::wire::packet::{Encoded, FRAMING, Frame, Number, Stamp};
+use crate::wire::pose::{self, Context, Detail, Payload, Rounded};
 
 /// Bytes a second that a body may take, framing included. Larger poses are sent less often.
 const POSE_RATE: f64 = 1640.0;
@@ -61,8 +62,11 @@ pub struct Publisher {
     /// The one that frames are made of. It changes only when the body has moved.
     sampled: Body,
     version: u64,
+    /// The tick in which it was taken.
+    sampled_in: u64,
     /// By [`Detail`], with the version that it is of.
     encoded: [(u64, Vec<u8>); 2],
+    predictor: Predictor,
     tick: u64,
     ticked_at: f64,
     next_tick: f64,
@@ -81,7 +85,9 @@ impl Publisher {
             published_at: f64::NEG_INFINITY,
             sampled: body(),
             version: 1,
-            encoded: [0, 0].map(|version| (version, Vec::with_capacity(512))),
+            sampled_in: 0,
+            encoded: [0, 0].map(|version| (version, Vec::with_capacity(pose::CAPACITY))),
+            predictor: Predictor::new(),
             tick: 0,
             ticked_at: f64::NEG_INFINITY,
             next_tick: f64::NEG_INFINITY,
@@ -142,22 +148,32 @@ impl Publisher {
         self.next_tick = if is_on_schedule { self.next_tick } else { now } + TICK;
         self.latest.pose.place_joints(skeleton);
         if self.has_body && !self.sampled.is_like(&self.latest) {
-            self.sampled.pose.clone_from(&self.latest.pose);
-            self.sampled.context.clone_from(&self.latest.context);
-            self.version += 1;
-            let size = self.pose(Detail::Fine, skeleton).len() - self.sampled.context.payload.len();
-            let paid_at = self.paid_at.max(now - POSE_BURST) + (size + FRAMING) as f64 / POSE_RATE;
+            self.sample(time, skeleton);
+            let size = self.packet_size() - self.sampled.context.payload.len();
+            let paid_at = self.paid_at.max(now - POSE_BURST) + size as f64 / POSE_RATE;
             self.paid_at = paid_at.min(now + LONGEST_TICK);
             self.next_tick = self.next_tick.max(self.paid_at);
         }
         Some(time)
     }
 
+    /// Makes the latest body the one that is sent.
+    fn sample(&mut self, time: f64, skeleton: &Skeleton) {
+        self.sampled.pose.clone_from(&self.latest.pose);
+        self.sampled.context.clone_from(&self.latest.context);
+        (self.version, self.sampled_in) = (self.version + 1, self.tick);
+        let rounded = self.sampled.rounded(skeleton, Detail::Fine);
+        let (version, bytes) = &mut self.encoded[Detail::Fine as usize];
+        *version = self.version;
+        rounded.write(bytes, None);
+        self.predictor.push(Stamp::of(time), &rounded, bytes.len());
+    }
+
     pub fn tick(&self) -> u64 {
         self.tick
     }
 
-    /// Bytes in a packet at full detail, lately.
+    /// Bytes in a packet at full detail, lately, when its pose stands alone.
     pub fn packet_size(&self) -> usize {
         self.encoded[Detail::Fine as usize].1.len() + FRAMING
     }
@@ -165,9 +181,26 @@ impl Publisher {
     fn pose(&mut self, detail: Detail, skeleton: &Skeleton) -> &[u8] {
         let (version, bytes) = &mut self.encoded[detail as usize];
         if std::mem::replace(version, self.version) != self.version {
-            pose::encode(bytes, &self.sampled.pose, skeleton, &self.sampled.context, detail);
+            self.sampled.rounded(skeleton, detail).write(bytes, None);
         }
         bytes
+    }
+
+    /// Predicted if `feed` takes runs, and has had all of this one.
+    fn pose_for(&mut self, feed: &mut Feed, skeleton: &Skeleton) -> Encoded<'_> {
+        // A later copy has another stamp than the one that the forecast was made for.
+        let is_fresh = self.sampled_in == self.tick && feed.pace == Pace::FULL;
+        let begins_run = self.predictor.predicted().is_none();
+        let follows_run = feed.order == Order::Kept && feed.in_run == Some(self.version - 1);
+        feed.in_run = (is_fresh && (begins_run || follows_run)).then_some(self.version);
+        let (number, is_predicted) =
+            (Number::of(self.version), feed.in_run.is_some() && !begins_run);
+        let bytes = if is_predicted {
+            self.predictor.predicted().unwrap_or_default()
+        } else {
+            self.pose(feed.pace.detail(), skeleton)
+        };
+        Encoded { number, is_predicted, bytes }
     }
 
     /// The frame that is due on `feed` in this tick, which then counts as sent.
@@ -186,7 +219,7 @@ impl Publisher {
         }
         feed.sent_at = Some(self.tick);
         let frame = match (has_pose, self.has_body) {
-            (true, _) => Frame::Pose(self.pose(content.1, skeleton)),
+            (true, _) => Frame::Pose(self.pose_for(feed, skeleton)),
             (false, true) => Frame::Still,
             (false, false) => Frame::Absent,
         };
@@ -195,6 +228,10 @@ impl Publisher {
 }
 
 impl Body {
+    fn rounded(&self, skeleton: &Skeleton, detail: Detail) -> Rounded {
+        Rounded::new(&self.pose, skeleton, &self.context, detail)
+    }
+
     fn is_like(&self, other: &Self) -> bool {
         let (a, b) = (&self.context, &other.context);
         pose::are_alike(&self.pose, &other.pose)
@@ -209,6 +246,10 @@ impl Body {
 #[derive(Debug)]
 pub struct Feed {
     pub pace: Pace,
+    /// How poses arrive at the other end. It stays unknown where there are to be no runs.
+    pub order: Order,
+    /// The version of the last pose, if it went as part of a run.
+    in_run: Option<u64>,
     /// The tick of the last frame.
     sent_at: Option<u64>,
     /// The version and detail of the last pose.
@@ -218,7 +259,14 @@ pub struct Feed {
 
 impl Feed {
     pub fn new(pace: Pace) -> Self {
-        Self { pace, sent_at: None, content: None, repeat: Repeat::NOW }
+        Self {
+            pace,
+            order: Order::Unknown,
+            in_run: None,
+            sent_at: None,
+            content: None,
+            repeat: Repeat::NOW,
+        }
     }
 
     /// Sends the pose again, even if it has not changed.

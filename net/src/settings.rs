@@ -15,6 +15,9 @@ pub struct Settings {
     pub avatar_limit: u32,
     /// Seconds of silence after which a player has left. 15 by default.
     pub timeout: f64,
+    /// Whether the others' bodies are played back, as they are by default. A program that shows
+    /// nobody saves most of its time without, and every [`Remote::pose`](crate::Remote::pose) is `None`.
+    pub plays_bodies: bool,
     /// Tells this run of the program from the player's last. Random by default; a simulation gives
     /// a number, and another after each restart, so that its bytes repeat.
     pub run: Option<u16>,
@@ -28,6 +31,7 @@ impl Default for Settings {
             download_budget: 2_000_000,
             avatar_limit: 32 << 20,
             timeout: 15.0,
+            plays_bodies: true,
             run: None,
         }
     }

@@ -1,6 +1,7 @@
 //! Measures a link: round trip, jitter, loss, and the other end's clock.
 
 use crate::Statistics;
+use crate::prediction::Order;
 use crate::wire::packet::{Part, Pong, RoomReport, Stamp};
 
 /// Packets that are remembered in order to drop their duplicates.
@@ -17,6 +18,8 @@ pub struct Meter {
     pub transit: f64,
     /// The share of our packets that they say is lost.
     pub their_loss: f32,
+    /// How they say that our poses come.
+    pub their_order: Order,
     /// Unreliable packets sent and received, as they count for loss.
     pub sent: u16,
     pub received: u16,
@@ -66,7 +69,12 @@ impl Meter {
     }
 
     /// A ping, if the last was `interval` seconds ago.
-    pub fn ping(&mut self, now: f64, interval: f64) -> Option<Part<'static>> {
+    pub fn ping(
+        &mut self,
+        now: f64,
+        interval: f64,
+        order: impl FnOnce() -> Order,
+    ) -> Option<Part<'static>> {
         let interval = match self.pings {
             0 => f64::NEG_INFINITY,
             1 | 2 if interval < 5.0 => EAGER,
@@ -74,11 +82,12 @@ impl Meter {
         };
         (now - self.pinged_at >= interval).then(|| {
             (self.pings, self.pinged_at) = (self.pings.saturating_add(1), now);
-            Part::Ping { sent: self.sent }
+            Part::Ping { sent: self.sent, order: order() }
         })
     }
 
-    pub fn receive_ping(&mut self, now: f64, time: f64, sent: u16) {
+    pub fn receive_ping(&mut self, now: f64, time: f64, sent: u16, order: Order) {
+        self.their_order = order;
         self.unanswered = Some((Stamp::of(time), now));
         let counts = [sent, self.received];
         if let Some(before) = self.counted.replace(counts) {

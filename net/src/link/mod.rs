@@ -20,6 +20,7 @@ use self::transfer::{Download, Upload};
 use crate::event::Events;
 use crate::pace::Pace;
 use crate::playback::Playback;
+use crate::prediction::Follower;
 use crate::publisher::Feed;
 use crate::wire::message::Message;
 use crate::wire::packet::Token;
@@ -43,6 +44,7 @@ pub enum Liveness {
 pub struct Presence {
     pub profile: Profile,
     pub revision: u32,
+    pub follower: Follower,
     pub playback: Playback,
     pub pose: BasePose,
     /// `None` while there is no pose to show.
@@ -56,18 +58,19 @@ pub struct Presence {
 }
 
 impl Presence {
-    pub fn new(profile: Profile, revision: u32) -> Self {
-        Self {
+    pub fn new(profile: Profile, revision: u32) -> Box<Self> {
+        Box::new(Self {
             pose: BasePose(Pose::rest(&profile.skeleton)),
             profile,
             revision,
+            follower: Follower::default(),
             playback: Playback::default(),
             origin: None,
             liveness: Liveness::Heard,
             pace: Pace::SLOWEST,
             near_at: f64::NEG_INFINITY,
             download: None,
-        }
+        })
     }
 }
 
@@ -82,7 +85,8 @@ pub struct Link {
     pub sender: stream::Sender,
     pub receiver: stream::Receiver,
     pub upload: Option<Upload>,
-    pub presence: Option<Presence>,
+    /// Boxed, because each frame walks all links and each arrival moves half of them.
+    pub presence: Option<Box<Presence>>,
     /// When their last sound packet came, or else when the link was first advanced.
     pub heard_at: Option<f64>,
     /// Where their hips were in the last pose, which may come before their greeting.
@@ -152,7 +156,7 @@ impl Link {
         let silence = now - *self.heard_at.get_or_insert(now);
         let Some(presence) = &mut self.presence else { return };
         presence.playback.advance(now);
-        let Presence { playback, profile, pose, .. } = presence;
+        let Presence { playback, profile, pose, .. } = &mut **presence;
         presence.origin =
             playback.playhead().map(|at| at.value().place(&profile.skeleton, &mut pose.0));
         let liveness = if silence > LOST {

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec4};
 use handfast_ik::{Bone, Fingers, Isometry, Pose, Skeleton};
 
-use crate::wire::pose::Decoded;
+use crate::wire::pose::Rounded;
 
 /// The bones' rotations in world space come first, then the origin's.
 const ROTATIONS: usize = Bone::COUNT + 1;
@@ -20,15 +20,15 @@ pub struct Lanes([Vec4; LANES]);
 impl Lanes {
     pub const ZERO: Self = Self([Vec4::ZERO; LANES]);
 
-    pub fn of(pose: &Decoded) -> Self {
+    pub fn of(pose: &Rounded) -> Self {
         let mut lanes = [Vec4::ZERO; LANES];
         let origin = pose.context.origin;
         for (lane, &rotation) in
-            lanes.iter_mut().zip(pose.rotations.iter().chain([&origin.rotation]))
+            lanes.iter_mut().zip(pose.steps.rotations().iter().chain([&origin.rotation]))
         {
             *lane = rotation.into();
         }
-        for (hand, position) in [pose.hips, origin.position].into_iter().enumerate() {
+        for (hand, position) in [pose.hips(), origin.position].into_iter().enumerate() {
             let [thumb, fingers @ ..] = pose.fingers[hand].curl;
             lanes[HIPS + hand] = position.extend(thumb);
             lanes[FINGERS + hand] = fingers.into();

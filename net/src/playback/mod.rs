@@ -10,7 +10,7 @@ use self::delay::{Delay, Lateness};
 pub use self::playhead::Playhead;
 use self::samples::{INSTANT, Sample, Samples};
 use crate::pace::{Pace, TICK};
-use crate::wire::pose::Decoded;
+use crate::wire::pose::Rounded;
 
 /// Seconds added to the delay, so that the pose after next is usually there to give a direction.
 const LOOKAHEAD: f64 = 0.025;
@@ -34,7 +34,7 @@ pub struct Playback {
 
 impl Playback {
     /// Takes the pose of the sender's `time`, or without one, word that the last still stands.
-    pub fn receive(&mut self, now: f64, time: f64, pace: Pace, pose: Option<Decoded>) {
+    pub fn receive(&mut self, now: f64, time: f64, pace: Pace, pose: Option<Rounded>) {
         let at = self.samples.after(time);
         let before = at.checked_sub(1).map(|before| &self.samples[before]);
         let sample = match (pose, before) {

@@ -25,6 +25,9 @@ impl Session {
         self.plan_at = self.publisher.tick() + PLAN_TICKS;
         self.gather_claims();
         if self.is_relayed() {
+            let [near, _] = &mut self.streams;
+            near.feed.order =
+                self.links.iter().map(|link| link.meter.their_order).max().unwrap_or_default();
             return self.subscribe();
         }
         let budget = POSE_SHARE * f64::from(self.settings.upload_budget) / 8.0;

@@ -4,11 +4,11 @@ use handfast_ik::Side;
 use handfast_interaction::{HoldState, PlayerId};
 
 use super::Session;
-use crate::link::{Presence, holds};
+use crate::link::{Link, Presence, holds};
 use crate::pace::Pace;
 use crate::wire::packet::{Frame, Greeting, Packet, Part, Update};
-use crate::wire::pose::Decoded;
-use crate::wire::{Corrupt, hold, pose};
+use crate::wire::pose::Rounded;
+use crate::wire::{Corrupt, hold};
 use crate::{Event, PROTOCOL_VERSION, limits};
 
 /// Seconds for which a near stream's frame makes those of the far stream needless.
@@ -106,14 +106,7 @@ impl Session {
         bytes: &[u8],
     ) -> Result<(), Corrupt> {
         let link = &mut self.links[index];
-        let mut pose = None;
-        match update.frame {
-            Some((Frame::Pose(bytes), _)) => {
-                link.position = Some(pose.insert(pose::decode(bytes)?).hips)
-            }
-            Some((Frame::Absent, _)) => link.position = None,
-            Some((Frame::Still, _)) | None => {}
-        }
+        let pose = link.read_pose(now, update)?;
         let Some(theirs) = link.handshake.theirs else {
             link.heard_at = Some(now);
             return Ok(());
@@ -139,8 +132,14 @@ impl Session {
         if let Some((frame, pace)) = update.frame
             && link.meter.time_frame(now, time, proof.is_some())
             && let Some(presence) = &mut link.presence
+            && presence.takes_pace(now, pace, is_streamed)
+            && self.settings.plays_bodies
         {
-            presence.take_frame(now, time, (frame, pace), pose, is_streamed);
+            match (frame, pose) {
+                (Frame::Absent, _) => presence.playback.withdraw(time),
+                (Frame::Pose(_), None) => {}
+                (_, pose) => presence.playback.receive(now, time, pace, pose),
+            }
         }
         for part in parts {
             if matches!(part, Part::Goodbye) {
@@ -179,7 +178,7 @@ impl Session {
             Part::Datagram { channel, bytes, .. } => self.shared.deliver(link, channel, bytes),
             _ if is_streamed => return Err(Corrupt),
             Part::HoldsSeen(seen) => link.holds.acknowledge(seen, &self.holds.states, is_relayed),
-            Part::Ping { sent } => link.meter.receive_ping(now, time, sent),
+            Part::Ping { sent, order } => link.meter.receive_ping(now, time, sent, order),
             Part::Pong(pong) => {
                 let age = link.meter.receive_pong(now, &pong) / 2.0;
                 link.has_other_state |= self.shared.doubts_state(now, pong.room.digest);
@@ -212,25 +211,34 @@ impl Session {
     }
 }
 
+impl Link {
+    /// The pose in a packet, if it has one that can be read. Notes where the player is.
+    fn read_pose(&mut self, now: f64, update: &Update) -> Result<Option<Rounded>, Corrupt> {
+        let pose = match (update.frame, &mut self.presence) {
+            (Some((Frame::Pose(pose), Pace::FULL)), Some(presence)) => {
+                presence.follower.read(now, update.stamp, pose)?
+            }
+            (Some((Frame::Pose(pose), _)), _) => pose.read(None)?,
+            (Some((Frame::Absent, _)), _) => {
+                self.position = None;
+                None
+            }
+            (Some((Frame::Still, _)) | None, _) => None,
+        };
+        self.position = pose.as_ref().map(Rounded::hips).or(self.position);
+        Ok(pose)
+    }
+}
+
 impl Presence {
-    fn take_frame(
-        &mut self,
-        now: f64,
-        time: f64,
-        (frame, pace): (Frame, Pace),
-        pose: Option<Decoded>,
-        is_streamed: bool,
-    ) {
+    /// Whether a frame of this pace is wanted, in which case the next is expected at it too.
+    fn takes_pace(&mut self, now: f64, pace: Pace, is_streamed: bool) -> bool {
         if !(is_streamed && pace == Pace::SLOWEST) {
             self.near_at = now;
         } else if now - self.near_at < NEAR_LASTS {
-            return;
+            return false;
         }
         self.pace = pace;
-        if frame == Frame::Absent {
-            self.playback.withdraw(time);
-        } else {
-            self.playback.receive(now, time, pace, pose);
-        }
+        true
     }
 }

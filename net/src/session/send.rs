@@ -7,6 +7,7 @@ use crate::link::Link;
 use crate::link::holds::{self, Route};
 use crate::link::repeat::Repeat;
 use crate::pace::{Bucket, Pace};
+use crate::prediction::Order;
 use crate::publisher::Feed;
 use crate::queue::Queue;
 use crate::wire::packet::{FRAMING, Greeting, Part, Update};
@@ -88,7 +89,7 @@ impl Outbox {
 #[derive(Debug)]
 pub struct RelayStream {
     to: Recipient,
-    feed: Feed,
+    pub feed: Feed,
     /// By side, while a change of hold has copies to go.
     repeats: [Option<Repeat>; 2],
 }
@@ -197,7 +198,9 @@ impl Session {
             }
             parts.extend(link.receiver.acknowledgement().map(Part::Received));
             let is_distant = is_relayed && !link.is_subscribed && !is_clock_leader;
-            parts.extend(link.meter.ping(time, PINGS[usize::from(is_distant)]));
+            let order =
+                || link.presence.as_ref().map_or(Order::Unknown, |it| it.follower.order(time));
+            parts.extend(link.meter.ping(time, PINGS[usize::from(is_distant)], order));
             parts.extend(link.meter.pong(time, self.shared.report(time)));
             if std::mem::take(&mut link.owes_answer) || !parts.is_empty() {
                 parts.insert(0, Part::Tag(tag));

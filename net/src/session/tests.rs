@@ -7,8 +7,8 @@ use handfast_ik::{Bone, Pose, Skeleton};
 use handfast_interaction::BasePose;
 
 use super::*;
-use crate::wire::packet::{Frame, Part, Update, seal};
-use crate::wire::pose::{self, Context, Detail};
+use crate::wire::packet::{Encoded, Frame, Number, Part, Update, seal};
+use crate::wire::pose::{Context, Detail, Rounded};
 use crate::{AvatarAnswer, AvatarOffer, AvatarRefusal, AvatarRights, Delivery, PROTOCOL_VERSION};
 
 const VIEWER: usize = 0;
@@ -192,8 +192,9 @@ fn a_pose_outside_the_world_is_dropped() {
     let skeleton = Skeleton::mannequin();
     let (mut pose, mut bytes) = (Pose::rest(&skeleton), Vec::new());
     pose.transform(handfast_ik::Isometry::at(Vec3::X * 1e6));
-    pose::encode(&mut bytes, &pose, &skeleton, &Context::default(), Detail::Fine);
-    trio.forge(Some(Frame::Pose(&bytes)), &[]);
+    Rounded::new(&pose, &skeleton, &Context::default(), Detail::Fine).write(&mut bytes, None);
+    let pose = Encoded { number: Number::of(0), is_predicted: false, bytes: &bytes };
+    trio.forge(Some(Frame::Pose(pose)), &[]);
     trio.assert_unharmed("sent a corrupt packet");
     assert!(trio.hostile().pose().unwrap()[Bone::Hips].position.x < 2.0);
 }

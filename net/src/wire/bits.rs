@@ -1,5 +1,7 @@
 //! Integers of any width, and codes that are short for small numbers.
 
+use glam::IVec3;
+
 use super::Corrupt;
 
 /// A Golomb quotient of this or more is spelt out, so an outlier costs its logarithm.
@@ -135,6 +137,11 @@ impl<'a> Reader<'a> {
             remainder = 2 * remainder - short + self.bits(1)?;
         }
         Ok(unzigzag(quotient * divisor + remainder))
+    }
+
+    #[inline]
+    pub fn golombs(&mut self, [x, y, z]: [u32; 3]) -> Result<IVec3, Corrupt> {
+        Ok(IVec3::new(self.golomb(x)?, self.golomb(y)?, self.golomb(z)?))
     }
 
     /// Fails unless only padding is left.

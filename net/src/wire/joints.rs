@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use glam::Vec3;
+use glam::{IVec3, Vec3};
 use handfast_ik::{Bone, Side};
 
 /// Each level of precision has steps this much shorter than the one before.
@@ -14,51 +14,69 @@ pub const COARSE: usize = 0;
 /// The level that nearby players get, unless the wrists need more.
 pub const FINE: usize = 5;
 
+/// A pose is three numbers for each bone's rotation in its parent's frame, then three for the
+/// hips' position from the tracking origin.
+pub const TRIPLES: usize = Bone::COUNT + 1;
+pub const HIPS: usize = Bone::COUNT;
+
 /// Three numbers' steps, and their Golomb code.
 #[derive(Clone, Copy)]
 pub struct Grid {
     /// The component that is a twist about the bone; see [`super::rotation::split`].
     pub axis: usize,
-    pub centre: Vec3,
+    /// Whether the numbers are left out when all are zero.
+    pub is_optional: bool,
+    centre: Vec3,
+    /// The numbers' mean distance from the centre.
+    pub spread: Vec3,
     pub step: Vec3,
     pub divisors: [u32; 3],
 }
 
-/// The grids of one level of precision.
-pub struct Level {
-    /// For the hips' position, from the tracking origin.
-    pub position: Grid,
-    /// For each bone's rotation in its parent's frame.
-    pub bones: [Grid; Bone::COUNT],
+impl Grid {
+    fn new(centre: Vec3, spread: Vec3, step: Vec3) -> Self {
+        let divisors = (spread / step * 1.4).to_array().map(|it| (it.round() as u32).max(1));
+        Self { axis: 0, is_optional: false, centre, spread, step, divisors }
+    }
+
+    /// The nearest steps to `value`.
+    #[inline]
+    pub fn steps(&self, value: Vec3) -> IVec3 {
+        let steps = (value - self.centre) / self.step;
+        (steps + Vec3::splat(0.5).copysign(steps)).as_ivec3()
+    }
+
+    #[inline]
+    pub fn value(&self, steps: IVec3) -> Vec3 {
+        self.centre + steps.as_vec3() * self.step
+    }
 }
 
-/// Level `index`, which is under [`LEVELS`].
-pub fn level(index: usize) -> &'static Level {
-    static TABLE: LazyLock<Vec<Level>> = LazyLock::new(|| (0..LEVELS).map(build).collect());
+/// The grids of a level of precision, which is under [`LEVELS`].
+pub fn level(index: usize) -> &'static [Grid; TRIPLES] {
+    static TABLE: LazyLock<Vec<[Grid; TRIPLES]>> =
+        LazyLock::new(|| (0..LEVELS).map(build).collect());
     &TABLE[index]
 }
 
-fn build(index: usize) -> Level {
+fn build(index: usize) -> [Grid; TRIPLES] {
     // Repeated multiplication gives the same bits on every machine, which `powi` does not promise.
     let scale = |index: usize| (0..index).fold(1.0, |s, _| s * FINER) / FINER_AT_FINE;
-    let bones = Bone::ALL.map(|bone| {
+    let rotation = |&bone: &Bone| {
         let Joint { axis, centre, spread, step, moves_wrist } = joint(bone);
         // Past `FINE`, only the joints between hips and wrists are refined at every level.
         let level = if moves_wrist { index } else { index.min(FINE).max(index.saturating_sub(6)) };
         let mirror = if bone.side() == Some(Side::Right) { -1.0 } else { 1.0 };
         let centre = Vec3::from(centre) * Vec3::new(1.0, mirror, mirror);
-        grid(axis, centre, spread.into(), Vec3::from(step) * 0.001 * scale(level))
-    });
+        let grid = Grid::new(centre, spread.into(), Vec3::from(step) * 0.001 * scale(level));
+        Grid { axis, is_optional: !bone.is_required(), ..grid }
+    };
     let (centre, spread) = (Vec3::new(0.0, 0.9, 0.0), Vec3::new(1.0, 0.15, 1.0));
-    Level { position: grid(0, centre, spread, Vec3::splat(0.0015 * scale(index))), bones }
+    let position = Grid::new(centre, spread, Vec3::splat(0.0015 * scale(index)));
+    std::array::from_fn(|triple| Bone::ALL.get(triple).map_or(position, rotation))
 }
 
 const FINER_AT_FINE: f32 = FINER * FINER * FINER * FINER * FINER;
-
-fn grid(axis: usize, centre: Vec3, spread: Vec3, step: Vec3) -> Grid {
-    let divisors = (spread / step * 1.4).to_array().map(|divisor| (divisor.round() as u32).max(1));
-    Grid { axis, centre, step, divisors }
-}
 
 /// A joint of the left side or the middle, by X, Y and Z.
 struct Joint {

@@ -1,6 +1,7 @@
-//! The bytes on the wire, which `docs/wire.md` describes. Nothing here keeps state.
+//! The bytes on the wire, which `docs/wire.md` describes.
 
 mod bits;
+pub mod forecast;
 pub mod hold;
 mod joints;
 pub mod message;
@@ -8,6 +9,7 @@ pub mod packet;
 pub mod pose;
 mod rotation;
 pub mod skeleton;
+mod steps;
 
 use serde::Serialize;
 

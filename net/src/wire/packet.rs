@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Corrupt, append};
 use crate::pace::Pace;
+use crate::prediction::Order;
 use crate::{Channel, PROTOCOL_VERSION, Profile};
 
 /// How a greeting starts in every version, followed by the version in two bytes.
@@ -30,10 +31,29 @@ impl Stamp {
         Self((time * Self::PER_SECOND).round() as i64 as u16)
     }
 
+    /// The units that have passed since `earlier`, the short way round.
+    pub fn since(self, earlier: Self) -> i16 {
+        self.0.wrapping_sub(earlier.0).cast_signed()
+    }
+
     /// The time with this stamp that is nearest to `expected`.
     pub fn near(self, expected: f64) -> f64 {
-        let ahead = self.0.wrapping_sub(Self::of(expected).0).cast_signed();
+        let ahead = self.since(Self::of(expected));
         ((expected * Self::PER_SECOND).round() + f64::from(ahead)) / Self::PER_SECOND
+    }
+}
+
+/// Counts a sender's poses, modulo 4, so that a listener notices a missing one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Number(u8);
+
+impl Number {
+    pub fn of(count: u64) -> Self {
+        Self(count as u8 % 4)
+    }
+
+    pub fn next(self) -> Self {
+        Self((self.0 + 1) % 4)
     }
 }
 
@@ -113,6 +133,8 @@ pub enum Part<'a> {
     /// Asks for a pong, and counts the unreliable packets sent before this one.
     Ping {
         sent: u16,
+        /// How the receiver's poses have been coming.
+        order: Order,
     },
     Pong(Pong),
     /// Bytes of the reliable stream.
@@ -144,8 +166,16 @@ pub enum Frame<'a> {
     Absent,
     /// It has not moved since the last pose.
     Still,
-    /// An encoded pose.
-    Pose(&'a [u8]),
+    Pose(Encoded<'a>),
+}
+
+/// A pose's bits, and what is needed to read them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoded<'a> {
+    pub number: Number,
+    /// Whether they are differences from a forecast.
+    pub is_predicted: bool,
+    pub bytes: &'a [u8],
 }
 
 /// Any packet but a greeting.
@@ -188,7 +218,9 @@ impl<'a> Update<'a> {
             None => (0, &[]),
             Some((Frame::Absent, _)) => (1, &[]),
             Some((Frame::Still, _)) => (2, &[]),
-            Some((Frame::Pose(pose), _)) => (3, pose),
+            Some((Frame::Pose(Encoded { number, is_predicted, bytes }), _)) => {
+                (number.0 << 6 | if is_predicted { 2 } else { 3 }, bytes)
+            }
         };
         let pace = self.frame.map_or(0, |(_, pace)| pace.code());
         bytes.push(kind | pace << 2 | if self.parts.is_empty() { 0 } else { HAS_PARTS });
@@ -241,7 +273,10 @@ fn read_update(bytes: &[u8]) -> Result<Update<'_>, Corrupt> {
         (0, []) => None,
         (1, []) => Some((Frame::Absent, pace)),
         (2, []) => Some((Frame::Still, pace)),
-        (3, pose) => Some((Frame::Pose(pose), pace)),
+        (kind, bytes @ [_, ..]) if kind & 2 != 0 => {
+            let (number, is_predicted) = (Number(kind >> 6), kind & 1 == 0);
+            Some((Frame::Pose(Encoded { number, is_predicted, bytes }), pace))
+        }
         _ => return Err(Corrupt),
     };
     Ok(Update { stamp: Stamp(u16::from_le_bytes([low, high])), frame, parts })
@@ -252,7 +287,7 @@ fn read_update(bytes: &[u8]) -> Result<Update<'_>, Corrupt> {
 /// It depends on the published base poses alone, which a test can check with this.
 pub fn pose_part(packet: &[u8]) -> Option<&[u8]> {
     match Packet::read(packet) {
-        Ok(Packet::Update(Update { frame: Some((Frame::Pose(pose), _)), .. })) => Some(pose),
+        Ok(Packet::Update(Update { frame: Some((Frame::Pose(pose), _)), .. })) => Some(pose.bytes),
         _ => None,
     }
 }

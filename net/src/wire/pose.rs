@@ -1,17 +1,17 @@
-//! One moment of a body, in about fifty bytes.
-//!
-//! Every pose stands alone. A difference from the last pose would be lost along with it, and one
-//! from the last acknowledged pose would be two seconds old at the latencies that we serve.
+//! One moment of a body: about fifty bytes alone, and fewer after a forecast.
 
 use arrayvec::ArrayVec;
 use glam::{IVec3, Quat, Vec3};
 use handfast_ik::{Bone, Fingers, Isometry, Pose, Side, Skeleton};
 
 use super::bits::{Reader, Writer};
-use super::joints::{self, Grid};
-use super::{Corrupt, rotation};
+use super::forecast::Forecast;
+use super::steps::Steps;
+use super::{Corrupt, joints, rotation};
 use crate::limits;
 
+/// Bytes that hold any pose of a body that people wear.
+pub const CAPACITY: usize = 512;
 /// The encoder refines a nearby pose until both wrists are this close, in metres.
 const WRIST_TOLERANCE: f32 = 0.0018;
 /// The hips are sent relative to the rounded origin, so this step adds no error to the body.
@@ -36,16 +36,6 @@ pub struct Context {
     pub payload: Payload,
 }
 
-/// A decoded pose. It needs no skeleton until its joints are placed.
-#[derive(Clone, Debug)]
-pub struct Decoded {
-    pub hips: Vec3,
-    /// In world space.
-    pub rotations: [Quat; Bone::COUNT],
-    pub fingers: [Fingers; 2],
-    pub context: Context,
-}
-
 /// How exact a pose must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
@@ -53,125 +43,65 @@ pub enum Detail {
     Fine,
 }
 
-/// Replaces `bytes` with a pose, whose joints must be placed by `skeleton`.
-pub fn encode(
-    bytes: &mut Vec<u8>,
-    pose: &Pose,
-    skeleton: &Skeleton,
-    context: &Context,
-    detail: Detail,
-) {
-    let levels = match detail {
-        Detail::Coarse => joints::COARSE..joints::COARSE + 1,
-        Detail::Fine => joints::FINE..joints::LEVELS,
-    };
-    // Far from the world's origin a float's own steps are longer than the tolerance allows for.
-    let tolerance = WRIST_TOLERANCE.max(4.0 * f32::EPSILON * pose[Bone::Hips].position.length());
-    for level in levels {
+/// A pose as it travels. It needs no skeleton until its joints are placed.
+#[derive(Clone, Debug)]
+pub struct Rounded {
+    pub steps: Steps,
+    pub fingers: [Fingers; 2],
+    pub context: Context,
+}
+
+impl Rounded {
+    /// The joints of `pose` must be placed by `skeleton`.
+    pub fn new(pose: &Pose, skeleton: &Skeleton, context: &Context, detail: Detail) -> Self {
+        let (mut level, finest) = match detail {
+            Detail::Coarse => (joints::COARSE, joints::COARSE),
+            Detail::Fine => (joints::FINE, joints::LEVELS - 1),
+        };
+        let origin = (context.origin.position / ORIGIN_STEP).round() * ORIGIN_STEP;
+        // Far from the world's origin a float's own steps are longer than the tolerance allows for.
+        let tolerance =
+            WRIST_TOLERANCE.max(4.0 * f32::EPSILON * pose[Bone::Hips].position.length());
+        loop {
+            let (steps, error) = Steps::round(pose, skeleton, origin, level);
+            if error <= tolerance || level == finest {
+                return Self { steps, fingers: pose.fingers, context: context.clone() };
+            }
+            level += 1;
+        }
+    }
+
+    /// In world space.
+    pub fn hips(&self) -> Vec3 {
+        self.context.origin.position + self.steps.hips()
+    }
+
+    /// Replaces `bytes` with this pose.
+    pub fn write(&self, bytes: &mut Vec<u8>, forecast: Option<Forecast>) {
         bytes.clear();
         let mut out = Writer::new(bytes);
-        let origin = write_context(&mut out, context);
-        let error = write_joints(&mut out, pose, skeleton, origin, level);
-        pose.fingers.iter().for_each(|hand| write_fingers(&mut out, hand));
+        write_context(&mut out, &self.context);
+        self.steps.write(&mut out, forecast);
+        self.fingers.iter().for_each(|hand| write_fingers(&mut out, hand));
         out.finish();
-        if error <= tolerance {
-            break;
-        }
+    }
+
+    /// `forecast` must be the one that the pose was written with.
+    pub fn read(bytes: &[u8], forecast: Option<Forecast>) -> Result<Self, Corrupt> {
+        let mut input = Reader::new(bytes);
+        let context = read_context(&mut input)?;
+        let steps = Steps::read(&mut input, forecast)?;
+        let fingers = [read_fingers(&mut input)?, read_fingers(&mut input)?];
+        input.finish()?;
+        let pose = Self { steps, fingers, context };
+        let furthest = pose.hips().abs().max(pose.context.origin.position.abs()).max_element();
+        if furthest > 2.0 * limits::WORLD { Err(Corrupt) } else { Ok(pose) }
     }
 }
 
-pub fn decode(bytes: &[u8]) -> Result<Decoded, Corrupt> {
-    let mut input = Reader::new(bytes);
-    let context = read_context(&mut input)?;
-    let index = usize::try_from(input.golomb(2)?.saturating_add(joints::FINE as i32));
-    let level = joints::level(index.ok().filter(|&index| index < joints::LEVELS).ok_or(Corrupt)?);
-    let hips = context.origin.position + read_on(&mut input, &level.position)?;
-    let mut rotations = [Quat::IDENTITY; Bone::COUNT];
-    for bone in Bone::ALL {
-        rotations[bone] = bone.parent().map_or(Quat::IDENTITY, |parent| rotations[parent]);
-        if bone.is_required() || input.flag()? {
-            let grid = &level.bones[bone];
-            let angles = read_on(&mut input, grid)?.clamp(Vec3::splat(-5.0), Vec3::splat(5.0));
-            rotations[bone] *= rotation::join(angles, grid.axis);
-        }
-    }
-    let fingers = [read_fingers(&mut input)?, read_fingers(&mut input)?];
-    input.finish()?;
-    if hips.abs().max(context.origin.position.abs()).max_element() > 2.0 * limits::WORLD {
-        return Err(Corrupt);
-    }
-    Ok(Decoded { hips, rotations, fingers, context })
-}
-
-/// Returns how far the worse wrist will be from where it belongs.
-///
-/// Each bone is rounded relative to its parent as the receiver will have it, and each limb aims
-/// from there at the true next joint, so errors are corrected down the chain and do not add up.
-fn write_joints(
-    out: &mut Writer,
-    pose: &Pose,
-    skeleton: &Skeleton,
-    origin: Vec3,
-    index: usize,
-) -> f32 {
-    out.golomb(index as i32 - joints::FINE as i32, 2);
-    let level = joints::level(index);
-    let root = pose[Bone::Hips].position;
-    // Positions are kept relative to the true hips, where floats are exact enough.
-    let hips = write_on(out, &level.position, root - origin) + origin - root;
-    let mut seen = [Isometry::at(hips); Bone::COUNT];
-    for bone in Bone::ALL {
-        if let Some(parent) = bone.parent() {
-            seen[bone] = seen[parent] * Isometry::at(skeleton.offset(bone));
-        }
-        let grid = &level.bones[bone];
-        let turns = || pose.local(bone).xyz().length() > 0.05 * grid.step.min_element();
-        if !bone.is_required() && !out.flag(turns()) {
-            continue;
-        }
-        let mut wanted = pose[bone].rotation;
-        if let Some(child) = bone.child().filter(|_| is_long(bone)) {
-            let along = (wanted * skeleton.offset(child)).normalize();
-            let towards = (pose[child].position - root - seen[bone].position).normalize_or(along);
-            let correction = along.cross(towards).clamp_length_max(2.0 * grid.step.max_element());
-            wanted = Quat::from_vec4(correction.extend(2.0)).normalize() * wanted;
-        }
-        let angles = rotation::split(seen[bone].rotation.conjugate() * wanted, grid.axis);
-        seen[bone].rotation *= rotation::join(write_on(out, grid, angles), grid.axis);
-    }
-    let error = |hand: Bone| seen[hand].position.distance(pose[hand].position - root);
-    error(Bone::LeftHand).max(error(Bone::RightHand))
-}
-
-fn is_long(bone: Bone) -> bool {
-    bone.side().is_some_and(|side| {
-        [side.upper_arm(), side.lower_arm(), side.upper_leg(), side.lower_leg()].contains(&bone)
-    })
-}
-
-/// Returns the value as it will be read.
-fn write_on(out: &mut Writer, grid: &Grid, value: Vec3) -> Vec3 {
-    let steps = ((value - grid.centre) / grid.step).round();
-    for (steps, divisor) in steps.to_array().into_iter().zip(grid.divisors) {
-        out.golomb(steps as i32, divisor);
-    }
-    grid.centre + steps * grid.step
-}
-
-#[inline]
-fn read_on(input: &mut Reader, grid: &Grid) -> Result<Vec3, Corrupt> {
-    Ok(grid.centre + read_three(input, grid.divisors)? * grid.step)
-}
-
-#[inline]
-fn read_three(input: &mut Reader, [x, y, z]: [u32; 3]) -> Result<Vec3, Corrupt> {
-    Ok(IVec3::new(input.golomb(x)?, input.golomb(y)?, input.golomb(z)?).as_vec3())
-}
-
-/// Returns the origin's position as it will be read.
-fn write_context(out: &mut Writer, context: &Context) -> Vec3 {
+fn write_context(out: &mut Writer, context: &Context) {
     if !out.flag(*context != Context::default()) {
-        return Vec3::ZERO;
+        return;
     }
     let Context { origin, velocity, cuts, payload } = context;
     out.bits((*cuts).into(), 2);
@@ -192,7 +122,6 @@ fn write_context(out: &mut Writer, context: &Context) -> Vec3 {
         out.bits(payload.len() as u32 - 1, limits::PAYLOAD.ilog2());
         payload.iter().for_each(|&byte| out.bits(byte.into(), 8));
     }
-    position * ORIGIN_STEP
 }
 
 fn read_context(input: &mut Reader) -> Result<Context, Corrupt> {
@@ -210,7 +139,7 @@ fn read_context(input: &mut Reader) -> Result<Context, Corrupt> {
         Quat::from_rotation_y(turns * std::f32::consts::TAU)
     };
     if input.flag()? {
-        let velocity = read_three(input, VELOCITY_DIVISORS)? * VELOCITY_STEP;
+        let velocity = input.golombs(VELOCITY_DIVISORS)?.as_vec3() * VELOCITY_STEP;
         context.velocity = velocity.clamp_length_max(limits::SPEED);
     }
     if input.flag()? {

@@ -1,6 +1,7 @@
 //! Real motion capture. `--nocapture` prints the figures of `docs/wire.md`.
 
 use handfast_avatars::{Clip, Options};
+use handfast_net::{Settings, Topology};
 
 use crate::pair::{Pair, Path};
 use crate::replication::Replication;
@@ -14,10 +15,12 @@ fn clips() -> Vec<Clip> {
     paths.iter().map(|path| Clip::open(path, &Options::default()).unwrap()).collect()
 }
 
-fn measure(figures: &mut Replication, clip: &Clip, path: Path, seed: u64) {
+fn measure(figures: &mut Replication, clip: &Clip, topology: Topology, path: Path, seed: u64) {
+    let mut settings = Settings::default();
+    settings.topology = topology;
     // The first frames blend out of an added T-pose.
     let start = 10.0 * clip.frame_time();
-    let pair = Pair::new(clip.skeleton(), path, seed);
+    let pair = Pair::with(settings, clip.skeleton(), path, seed);
     figures.measure(pair, clip.duration() - start, |time| clip.pose_at(start + time));
 }
 
@@ -25,12 +28,16 @@ fn measure(figures: &mut Replication, clip: &Clip, path: Path, seed: u64) {
 #[ignore = "needs the motion capture"]
 fn salsa_is_seen_closely_and_soon() {
     let clips = clips();
-    for (path, rounds) in [(Path::CLEAN, 1), (Path::ROUGH, 5)] {
+    for (topology, path, rounds) in [
+        (Topology::Mesh, Path::CLEAN, 1),
+        (Topology::Mesh, Path::ROUGH, 5),
+        (Topology::Relayed, Path::CLEAN, 1),
+    ] {
         let mut figures = Replication::default();
         for (seed, clip) in (0..).zip(clips.iter().cycle().take(rounds * clips.len())) {
-            measure(&mut figures, clip, path, seed);
+            measure(&mut figures, clip, topology, path, seed);
         }
-        println!("{path:?}: {}", figures.summary());
+        println!("{topology:?}, {path:?}: {}", figures.summary());
         figures.check(path);
     }
 }

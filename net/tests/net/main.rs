@@ -4,4 +4,5 @@ mod capture;
 mod holds;
 mod pair;
 mod playback;
+mod prediction;
 mod replication;

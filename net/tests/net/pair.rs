@@ -41,10 +41,14 @@ pub struct Pair {
 
 impl Pair {
     pub fn new(skeleton: &Skeleton, path: Path, seed: u64) -> Self {
+        Self::with(Settings::default(), skeleton, path, seed)
+    }
+
+    pub fn with(mut settings: Settings, skeleton: &Skeleton, path: Path, seed: u64) -> Self {
+        settings.run = Some(0);
         let [sender, viewer] = [[SENDER, VIEWER], [VIEWER, SENDER]].map(|[id, other]| {
-            let mut settings = Settings::default();
-            settings.run = Some(0);
-            let mut session = Session::new(id, Profile::new("", skeleton.clone()), settings);
+            let mut session =
+                Session::new(id, Profile::new("", skeleton.clone()), settings.clone());
             session.connected(other);
             session
         });

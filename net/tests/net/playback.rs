@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Fingers, Isometry, Pose, Skeleton};
 use handfast_interaction::BasePose;
-use handfast_net::{Event, Publication};
+use handfast_net::{Event, Publication, Settings, Subscription, Topology};
 
 use crate::pair::{Pair, Path, SENDER, sway, wrist_error};
 
@@ -231,4 +231,16 @@ fn statistics_describe_the_path() {
     assert!((pair.remote().delay() - 0.5 - lag(&pair)).abs() < 0.04);
     assert_eq!(statistics.bytes_received, pair.viewer.traffic().bytes_received);
     assert_eq!(statistics.bytes_sent, pair.viewer.traffic().bytes_sent);
+}
+
+#[test]
+fn a_session_that_plays_no_bodies_still_knows_who_is_there_and_near() {
+    let (skeleton, mut settings) = (Skeleton::mannequin(), Settings::default());
+    (settings.topology, settings.plays_bodies) = (Topology::Relayed, false);
+    let mut pair = Pair::with(settings, &skeleton, Path::CLEAN, 0);
+    while pair.now < 3.0 {
+        pair.show(sway(&skeleton, pair.next()));
+    }
+    assert!(pair.seen().is_none() && !pair.remote().is_silent());
+    assert!(pair.viewer.subscriptions().eq([Subscription::Start(SENDER)]));
 }
