@@ -1,6 +1,6 @@
 //! What each player saw, frame by frame, as JSON Lines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton};
@@ -62,17 +62,23 @@ pub fn write_line<'a>(
 }
 
 /// Writes the line for what `peer` shows, with only the players whose names `keeps` accepts.
-/// Objects go by their labels; one whose label is empty or taken has `#` and its id added.
+/// Objects go by their labels. A name or label that is taken, or an empty label, has `#` and an id
+/// added.
 pub fn write_screen(
     out: &mut impl Write,
     time: f64,
     peer: &Peer,
     keeps: impl Fn(&str) -> bool,
 ) -> io::Result<()> {
-    let players = peer
-        .players()
-        .filter(|player| keeps(player.name))
-        .map(|player| TracedPlayer::new(player.name, player.skeleton, player.base, player.shown));
+    let mut names = BTreeSet::new();
+    let players: Vec<_> = (peer.players().filter(|player| keeps(player.name)))
+        .map(|player| match names.insert(player.name) {
+            true => (player.name.to_owned(), player),
+            false => (format!("{}#{}", player.name, player.id), player),
+        })
+        .collect();
+    let players =
+        players.iter().map(|(name, it)| TracedPlayer::new(name, it.skeleton, it.base, it.shown));
     let mut objects = BTreeMap::new();
     for view in peer.objects().iter() {
         let label = &view.object().label;

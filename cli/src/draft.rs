@@ -52,6 +52,9 @@ pub fn write_atomically<T>(
         let mut writer = BufWriter::new(file);
         let result = write(&mut writer)?;
         writer.flush().with_context(|| cannot_write(path))?;
+        if !is_stream(path) {
+            writer.get_ref().sync_all().with_context(|| cannot_write(path))?;
+        }
         Ok(result)
     };
     if is_stream(path) {

@@ -1,5 +1,6 @@
 //! Ending in good order on Ctrl-C.
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -23,5 +24,10 @@ impl Interrupt {
 
     pub fn has_come(&self) -> bool {
         self.0.load(Ordering::Relaxed)
+    }
+
+    /// Fails once it has come, for work whose half-written files should then be thrown away.
+    pub fn check(&self) -> io::Result<()> {
+        if self.has_come() { Err(io::Error::other("interrupted")) } else { Ok(()) }
     }
 }

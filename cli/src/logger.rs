@@ -1,5 +1,7 @@
 //! Log lines on standard error.
 
+use crate::output;
+
 /// Shows Handfast's own warnings. `HANDFAST_LOG=debug` or the like shows more, from every library.
 pub fn install() {
     let asked = std::env::var("HANDFAST_LOG").ok().and_then(|level| level.parse().ok());
@@ -22,7 +24,11 @@ impl log::Log for Logger {
 
     fn log(&self, record: &log::Record) {
         if self.enabled(record.metadata()) {
-            eprintln!("{}: {}", record.level().as_str().to_lowercase(), record.args());
+            output::note(format_args!(
+                "{}: {}",
+                record.level().as_str().to_lowercase(),
+                record.args()
+            ));
         }
     }
 

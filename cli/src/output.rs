@@ -1,6 +1,7 @@
 //! Tables, lines and progress for the terminal.
 
-use std::io::Write;
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -22,9 +23,17 @@ pub fn table(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// Prints a line, without the panic that `println!` has for a closed pipe.
-pub fn print(text: impl std::fmt::Display) -> Result<()> {
-    Ok(writeln!(std::io::stdout(), "{text}")?)
+/// Prints a line. A reader who has seen enough, as with `| head`, is no error.
+pub fn print(text: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
+}
+
+/// Says something on standard error. The work goes on if nobody listens.
+pub fn note(text: impl Display) {
+    _ = writeln!(io::stderr(), "{text}");
 }
 
 /// A progress bar of `steps` on standard error. It shows only on a terminal, and clears itself.

@@ -140,13 +140,17 @@ impl Node {
             .context(
                 "cannot run nats-server; install version 2.9 or later and put it on the PATH",
             )?;
-        eprintln!("node {number} is process {}", process.id());
+        output::note(format_args!("node {number} is process {}", process.id()));
         Ok(Self { number, process })
     }
 
     fn is_running(&mut self) -> bool {
         let ended = self.process.try_wait().ok().flatten();
-        ended.inspect(|status| eprintln!("node {} has stopped: {status}", self.number)).is_none()
+        ended
+            .inspect(|status| {
+                output::note(format_args!("node {} has stopped: {status}", self.number))
+            })
+            .is_none()
     }
 
     fn reload(&self) {

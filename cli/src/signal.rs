@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<()> {
     for room in &options.rooms {
         output::print(format!("Join {}", lobby.with_room(&room.name, room.secret.as_deref())?))?;
     }
-    eprintln!("listening on {}; Ctrl-C stops", server.local_addr());
+    output::note(format_args!("listening on {}; Ctrl-C stops", server.local_addr()));
     loop {
         std::thread::park();
     }
@@ -84,7 +84,7 @@ fn list(address: &Address, authority: Option<PathBuf>) -> Result<()> {
         }
     };
     if rooms.is_empty() {
-        eprintln!("no public room is open");
+        output::note("no public room is open");
         return Ok(());
     }
     let rows = rooms.into_iter().map(|r| vec![r.name, format!("{} of {}", r.players, r.limit)]);

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use glam::{Quat, Vec3};
 use handfast::avatars::{Clip, Options};
-use handfast::ik::{Bone, Isometry, Pose};
+use handfast::ik::{Bone, Isometry, Pose, smoothstep};
 use handfast::sim::FRAME_RATE;
 use handfast::tracking::{Controls, Flaws, Performer, SimulatedTrackers, TakeHeader, TakeWriter};
 
 use crate::arguments::{keep_apart, within};
 use crate::draft::write_atomically;
+use crate::interrupt::Interrupt;
 use crate::output;
 
 /// How long the leading T-pose is held unless told, in seconds.
@@ -61,8 +62,9 @@ pub fn run(args: Args) -> Result<()> {
     let clip = Clip::open(&args.clip, &Options::default().with_scale(args.scale))?;
     let start =
         start_time(&clip, args.start_frame).with_context(|| args.clip.display().to_string())?;
+    let interrupt = Interrupt::watch()?;
     let frames = write_atomically(&args.output, |file| {
-        write_take(file, &clip, start, &args)
+        write_take(file, &clip, start, &args, &interrupt)
             .with_context(|| format!("cannot write {}", args.output.display()))
     })?;
     let seconds = frames as f64 / FRAME_RATE;
@@ -84,7 +86,13 @@ pub fn start_time(clip: &Clip, frame: usize) -> Result<f64> {
 }
 
 /// Gives the number of frames after time 0.
-fn write_take(file: impl Write, clip: &Clip, start: f64, args: &Args) -> std::io::Result<i64> {
+fn write_take(
+    file: impl Write,
+    clip: &Clip,
+    start: f64,
+    args: &Args,
+    interrupt: &Interrupt,
+) -> std::io::Result<i64> {
     let skeleton = clip.skeleton();
     let mut flaws = Flaws::default();
     (flaws.noise, flaws.dropouts) = (args.noise / 1000.0, args.dropouts / 100.0);
@@ -100,12 +108,12 @@ fn write_take(file: impl Write, clip: &Clip, start: f64, args: &Args) -> std::io
     let frames = |seconds: f64| (seconds * FRAME_RATE + 1e-3) as i64;
     let last = frames(clip.duration() - start);
     for frame in -frames(lead_in)..=last {
+        interrupt.check()?;
         let time = frame as f64 / FRAME_RATE;
         let pose = if frame >= 0 {
             clip.pose_at(start + time)
         } else {
-            let left = (-time / BLEND).min(1.0) as f32;
-            first.lerp(&t_pose, left * left * (3.0 - 2.0 * left), skeleton)
+            first.lerp(&t_pose, smoothstep((-time / BLEND) as f32), skeleton)
         };
         let (elapsed, controls) = (FRAME_RATE.recip() as f32, Controls::default());
         if args.mounted {

@@ -22,9 +22,6 @@ mod role;
 mod skeleton;
 mod two_bone;
 
-// Shared with `handfast-interaction`, and no part of the API.
-#[doc(hidden)]
-pub use arm::Spring;
 pub use arm::{Arm, ArmMemory, Lean, PlacedArm, Reach, Wrist};
 pub use body::{BodySettings, BodySolver, Lock, TrackedArm};
 pub use bone::{Bone, Side};
@@ -37,6 +34,10 @@ pub use pose::Pose;
 pub use role::{Role, Trackers};
 pub use skeleton::{Skeleton, SkeletonError};
 pub use two_bone::{TwoBone, TwoBoneSolution};
+
+// Shared with the other Handfast crates, and no part of the API.
+#[doc(hidden)]
+pub use {arm::Spring, math::smoothstep};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/body.md")]

@@ -81,7 +81,7 @@ pub(crate) fn sin_cos(half_tangent: f32) -> (f32, f32) {
 
 /// Rises smoothly from 0 at 0 to 1 at 1.
 #[inline]
-pub(crate) fn smoothstep(x: f32) -> f32 {
+pub fn smoothstep(x: f32) -> f32 {
     let x = x.clamp(0.0, 1.0);
     x * x * (3.0 - 2.0 * x)
 }

@@ -4,10 +4,9 @@
 //! along a path that bows away from its own shoulder.
 
 use glam::Vec3;
-use handfast_ik::{Bone, Capsule, Reach, Side};
+use handfast_ik::{Bone, Capsule, Reach, Side, smoothstep};
 
 use crate::body::Body;
-use crate::link::ease;
 
 /// How long a grab, a release or a change of target takes, in seconds.
 pub(crate) const BLEND: f32 = 0.33;
@@ -73,7 +72,7 @@ impl Fade {
         let coasted = age.min(COAST) * (1.0 - 0.5 * age.min(COAST) / COAST);
         let from =
             base + body.base[Bone::UpperChest].rotation * (old.offset + old.velocity * coasted);
-        let done = ease(age / BLEND);
+        let done = smoothstep(age / BLEND);
         Aim {
             palm: from.lerp(goal.palm, done)
                 + bow(body, side, from, goal.palm) * (4.0 * done * (1.0 - done)),

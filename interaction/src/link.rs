@@ -158,9 +158,3 @@ impl Interaction {
         }
     }
 }
-
-/// Goes from 0 to 1 as `x` does, starting and stopping gently.
-pub(crate) fn ease(x: f32) -> f32 {
-    let x = x.clamp(0.0, 1.0);
-    x * x * (3.0 - 2.0 * x)
-}

@@ -1,10 +1,9 @@
 //! Two hands that hold each other are one constraint: a point, and the way the palms face.
 
 use glam::Vec3;
-use handfast_ik::{Arm, Bone, Capsule, PlacedArm, Reach, Side, Spring};
+use handfast_ik::{Arm, Bone, Capsule, PlacedArm, Reach, Side, Spring, smoothstep};
 
 use crate::body::Body;
-use crate::link::ease;
 
 /// Over this share of an arm's reach on either side of its edge, the point is eased into it.
 const SOFTNESS: f32 = 0.1;
@@ -190,7 +189,7 @@ pub(crate) fn meet(parties: [Party; 2], last: Option<Meeting>, elapsed: f32) -> 
 fn cross(parties: [Party; 2], [first, second]: [Vec3; 2], normal: Vec3, last: f32) -> f32 {
     let handshake = 0.1 + 0.2 * (parties[0].side.sign() + parties[1].side.sign());
     let way = 3.0 * second.cross(first).dot(normal) + handshake + 1.5 * last;
-    way.clamp(-1.0, 1.0) * ease(-1.5 * first.dot(second))
+    way.clamp(-1.0, 1.0) * smoothstep(-1.5 * first.dot(second))
 }
 
 /// A way for the first palm to face that both wrists can manage.

@@ -1,10 +1,9 @@
 //! The one place that knows how a [`Target`] lies in the world and how a hand lies on it.
 
 use glam::{Quat, Vec3};
-use handfast_ik::{Bone, Isometry, Side};
+use handfast_ik::{Bone, Isometry, Side, smoothstep};
 
 use crate::body::{Bodies, Body};
-use crate::link::ease;
 use crate::{ObjectView, Objects, PlayerId, Target};
 
 /// How far from a palm another hand attracts it, in metres.
@@ -157,7 +156,7 @@ fn place_on_body(body: &Body, bone: Bone, palm: Isometry) -> Placement {
     };
     if let Some(side) = side_of_hand(bone) {
         let spot = body.skeleton.hand(side).palm;
-        let nearness = ease(1.0 - spot.distance(palm.position) / HAND_RANGE);
+        let nearness = smoothstep(1.0 - spot.distance(palm.position) / HAND_RANGE);
         return Placement { palm: lying(spot, Vec3::NEG_Y), nearness, strength: 1.0 };
     }
     let capsule = body.skeleton.capsule(bone);
@@ -176,7 +175,7 @@ fn place_on_body(body: &Body, bone: Bone, palm: Isometry) -> Placement {
     let outward = outward.try_normalize().unwrap_or(back.normalize());
     Placement {
         palm: lying(core + outward * capsule.radius, outward),
-        nearness: ease(1.0 - shaft.distance(palm.position) / LIMB_RANGE),
+        nearness: smoothstep(1.0 - shaft.distance(palm.position) / LIMB_RANGE),
         strength: LIMB_STRENGTH,
     }
 }

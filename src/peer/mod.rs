@@ -42,7 +42,6 @@ pub struct Settings {
 /// send [`outgoing`](Self::outgoing), draw [`shown`](Self::shown) and read
 /// [`events`](Self::events). Times are seconds on any clock of yours that only goes forwards.
 pub struct Peer {
-    id: PlayerId,
     body: OwnBody,
     session: Session,
     interaction: Interaction,
@@ -55,7 +54,6 @@ impl Peer {
     /// The player `id`, alone so far, in a body with this `skeleton`.
     pub fn new(id: PlayerId, skeleton: &Skeleton, settings: Settings) -> Self {
         Self {
-            id,
             body: OwnBody::new(skeleton, settings.body),
             session: Session::new(
                 id,
@@ -122,7 +120,8 @@ impl Peer {
             }
         }
         let me = self.body.pose().map(|pose| {
-            let mut me = interaction::Player::new(self.id, &self.session.profile().skeleton, pose);
+            let mut me =
+                interaction::Player::new(self.session.id(), &self.session.profile().skeleton, pose);
             me.teleported = input.teleport;
             me.velocity = self.body.velocity();
             me
@@ -155,7 +154,7 @@ impl Peer {
 
     /// This player's id.
     pub fn id(&self) -> PlayerId {
-        self.id
+        self.session.id()
     }
 
     /// This player's name.
@@ -226,7 +225,7 @@ impl Peer {
 impl fmt::Debug for Peer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Peer")
-            .field("id", &self.id)
+            .field("id", &self.id())
             .field("name", &self.name())
             .finish_non_exhaustive()
     }

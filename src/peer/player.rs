@@ -31,12 +31,12 @@ impl Peer {
         let others = self.session.remotes().filter_map(|remote| {
             self.view(remote.id(), remote.profile(), remote.pose()?, remote.delay())
         });
-        self.player(self.id).into_iter().chain(others)
+        self.player(self.id()).into_iter().chain(others)
     }
 
     /// One of [`players`](Self::players).
     pub fn player(&self, id: PlayerId) -> Option<Player<'_>> {
-        if id == self.id {
+        if id == self.id() {
             return self.view(id, self.session.profile(), self.body.pose()?, 0.0);
         }
         let remote = self.session.remote(id)?;

@@ -15,7 +15,7 @@ impl Peer {
     /// Players without a body are among them.
     pub fn recorders(&self) -> impl Iterator<Item = (PlayerId, &str)> {
         let others = self.session.remotes().map(|remote| (remote.id(), remote.profile()));
-        let everyone = [(self.id, self.session.profile())].into_iter().chain(others);
+        let everyone = [(self.id(), self.session.profile())].into_iter().chain(others);
         everyone.filter(|(_, profile)| profile.recording).map(|(id, profile)| (id, &*profile.name))
     }
 }

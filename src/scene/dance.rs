@@ -4,9 +4,7 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{Mat3, Quat, Vec3};
-use handfast_ik::{Bone, Isometry, Role, Side, Skeleton, Trackers};
-
-use super::smoothstep;
+use handfast_ik::{Bone, Isometry, Role, Side, Skeleton, Trackers, smoothstep};
 
 /// The height of the dancer whom the figures here suit, in metres.
 const HEIGHT: f32 = 1.73;
@@ -155,7 +153,7 @@ impl Part {
         let lifted = beat - since_lift;
         let [from, to] = [lifted - 0.5, lifted + 1.5]
             .map(|beat| self.stance(beat) * Isometry::at(skeleton.rest(side.foot())));
-        let swing = smoothstep(since_lift.min(1.0));
+        let swing = smoothstep(since_lift);
         let mut foot = from.lerp(to, swing);
         foot.position.y += 0.16 * swing * (1.0 - swing);
         foot
@@ -214,5 +212,5 @@ fn eased(keys: Keys<f32>, beat: f32) -> f32 {
 fn between<T: Copy>(keys: Keys<T>, beat: f32) -> (T, T, f32) {
     let next = keys.partition_point(|(at, _)| *at <= beat).clamp(1, keys.len() - 1);
     let ((start, from), (end, to)) = (keys[next - 1], keys[next]);
-    (from, to, smoothstep(((beat - start) / (end - start)).clamp(0.0, 1.0)))
+    (from, to, smoothstep((beat - start) / (end - start)))
 }

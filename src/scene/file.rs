@@ -1,18 +1,14 @@
 //! From a scene's tables to its actors.
 
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::BufReader;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::Quat;
-use handfast_avatars::{Avatar, Clip, Options, Retarget};
+use handfast_avatars::{Avatar, Retarget};
 use handfast_ik::{Isometry, Role, Side};
 use handfast_interaction::Consent;
-use handfast_tracking::Take;
 
 use super::actor::{self, Actor, ScriptedGrip};
+use super::assets::{Files, is_take};
 use super::dance::Part;
 use super::fields::{Fields, Source as Text};
 use super::motion::{Motion, Source};
@@ -93,7 +89,7 @@ pub(super) fn read(text: Text) -> Result<Scene, SceneError> {
         .flat_map(|actor| actor.grips.iter().map(|grip| grip.to).chain(actor.script.ends()));
     let after_last_act = ends.reduce(f64::max).map(|end| end + 2.0);
     let duration = root.number("duration", 0.0..=LONGEST)?.or(shortest_motion).or(after_last_act);
-    Ok(Scene { actors, props, duration: duration.unwrap_or(IDLE_DURATION) })
+    Ok(Scene { actors, props, files: files.paths(), duration: duration.unwrap_or(IDLE_DURATION) })
 }
 
 pub(super) fn read_name(fields: &Fields) -> Result<String, SceneError> {
@@ -108,7 +104,10 @@ pub(super) fn read_name(fields: &Fields) -> Result<String, SceneError> {
 fn read_player(fields: &Fields, files: &mut Files) -> Result<Actor, SceneError> {
     let name = read_name(fields)?;
     let avatar_path = fields.path("avatar")?;
-    let worn = avatar_path.clone().map(|path| files.avatar(path)).transpose();
+    // A clip takes the scale for itself, and its avatar's is then guessed.
+    let has_clip = fields.path("motion")?.is_some_and(|path| !is_take(&path));
+    let scale = read_scale(fields)?.filter(|_| !has_clip);
+    let worn = avatar_path.clone().map(|path| files.avatar(path, scale)).transpose();
     let worn = worn.map_err(|fault| fields.error("avatar", fault))?;
     let (source, start, avatar) = read_source(fields, worn, files)?;
     let points = fields.optional::<usize>("points")?;
@@ -136,6 +135,10 @@ fn read_player(fields: &Fields, files: &mut Files) -> Result<Actor, SceneError> 
     })
 }
 
+fn read_scale(fields: &Fields) -> Result<Option<f32>, SceneError> {
+    Ok(fields.number("scale", 1e-6..=1e3)?.map(|scale| scale as f32))
+}
+
 /// What moves a player, the second of it at which they start, and the body that they end up in.
 fn read_source(
     fields: &Fields,
@@ -157,19 +160,15 @@ fn read_source(
 
     if is_take(&path) {
         let avatar = or_mannequin(worn);
-        let unusable = |why: &dyn std::fmt::Display| {
-            fields.error("motion", SceneFault::Asset(format!("{}: {why}", path.display()).into()))
-        };
-        let file = File::open(&path).map_err(|error| unusable(&error))?;
-        let take = Take::read(BufReader::new(file), avatar.skeleton())
-            .map_err(|error| unusable(&error))?;
+        let take =
+            files.take(path, avatar.skeleton()).map_err(|fault| fields.error("motion", fault))?;
         let start =
             take.samples().get(start_frame).ok_or_else(|| past_the_end(take.samples().len()))?.time;
-        return Ok((Source::Take(Arc::new(take)), start, avatar));
+        return Ok((Source::Take(take), start, avatar));
     }
 
-    let scale = fields.number("scale", 1e-6..=1e3)?.map(|scale| scale as f32);
-    let clip = files.clip(path, scale).map_err(|fault| fields.error("motion", fault))?;
+    let clip =
+        files.clip(path, read_scale(fields)?).map_err(|fault| fields.error("motion", fault))?;
     if start_frame >= clip.frames() {
         return Err(past_the_end(clip.frames()));
     }
@@ -178,18 +177,6 @@ fn read_source(
         worn.as_ref().map(|avatar| Arc::new(Retarget::new(clip.skeleton(), avatar.skeleton())));
     let avatar = worn.unwrap_or_else(|| Arc::new(Avatar::from(clip.skeleton().clone())));
     Ok((Source::Clip(clip, retarget), start, avatar))
-}
-
-/// A take is JSON Lines whose header names the format, whatever the file is called.
-fn is_take(path: &std::path::Path) -> bool {
-    use std::io::Read;
-    let mut start = Vec::new();
-    let named = path.extension().is_some_and(|extension| {
-        ["jsonl", "take"].iter().any(|e| extension.eq_ignore_ascii_case(e))
-    });
-    named
-        || File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).is_ok()
-            && String::from_utf8_lossy(&start).contains("\"handfast-take\"")
 }
 
 fn read_hold(
@@ -227,40 +214,4 @@ pub(super) fn read_hand(fields: &Fields) -> Result<Side, SceneError> {
 pub(super) fn read_span(fields: &Fields) -> Result<[f64; 2], SceneError> {
     let from = fields.required("from", |fields, key| fields.number(key, 0.0..=LONGEST))?;
     Ok([from, fields.required("to", |fields, key| fields.number(key, from..=LONGEST))?])
-}
-
-/// Files that have been read, since a crowd shares a few.
-#[derive(Default)]
-struct Files {
-    avatars: HashMap<PathBuf, Arc<Avatar>>,
-    clips: HashMap<(PathBuf, Option<u32>), Arc<Clip>>,
-}
-
-impl Files {
-    fn avatar(&mut self, path: PathBuf) -> Result<Arc<Avatar>, SceneFault> {
-        cached(&mut self.avatars, path, |path| {
-            let avatar = Avatar::open(path, &Options::default())?;
-            avatar.doubts().iter().for_each(|doubt| log::warn!("{}: {doubt}", path.display()));
-            Ok(avatar)
-        })
-    }
-
-    fn clip(&mut self, path: PathBuf, scale: Option<f32>) -> Result<Arc<Clip>, SceneFault> {
-        cached(&mut self.clips, (path, scale.map(f32::to_bits)), |(path, _)| {
-            Clip::open(path, &Options::default().with_scale(scale))
-        })
-    }
-}
-
-fn cached<K: std::hash::Hash + Eq, T>(
-    cache: &mut HashMap<K, Arc<T>>,
-    key: K,
-    open: impl FnOnce(&K) -> Result<T, handfast_avatars::Error>,
-) -> Result<Arc<T>, SceneFault> {
-    if let Some(known) = cache.get(&key) {
-        return Ok(Arc::clone(known));
-    }
-    let opened = Arc::new(open(&key).map_err(|error| SceneFault::Asset(error.into()))?);
-    cache.insert(key, Arc::clone(&opened));
-    Ok(opened)
 }

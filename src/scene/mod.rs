@@ -1,6 +1,7 @@
 //! Scripted players: who moves how, and when their hands close on what.
 
 mod actor;
+mod assets;
 mod dance;
 mod error;
 mod fields;
@@ -14,7 +15,7 @@ mod walk;
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use actor::{Actor, ScriptedGrip};
@@ -31,6 +32,7 @@ const MOST_BYTES: u64 = 16 << 20;
 pub struct Scene {
     actors: Vec<Actor>,
     props: Arc<[Prop]>,
+    files: Vec<PathBuf>,
     duration: f64,
 }
 
@@ -83,6 +85,11 @@ impl Scene {
         &self.props
     }
 
+    /// The motions and avatars that were read for it, each once.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
     /// How long it lasts, in seconds.
     pub fn duration(&self) -> f64 {
         self.duration
@@ -99,8 +106,4 @@ fn find_name<'a>(
     (names.clone().position(|known| known == name))
         .or_else(|| names.clone().position(|known| known.to_lowercase() == lowered))
         .ok_or_else(|| SceneFault::unknown(kind, name, names))
-}
-
-fn smoothstep(x: f32) -> f32 {
-    x * x * (3.0 - 2.0 * x)
 }

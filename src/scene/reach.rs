@@ -1,11 +1,11 @@
 //! A scene's `[[reach]]` tables: hands that move without a motion file.
 
 use glam::{Mat3, Quat, Vec3};
-use handfast_ik::{Fingers, Isometry, Side};
+use handfast_ik::{Fingers, Isometry, Side, smoothstep};
 
+use super::SceneError;
 use super::fields::Fields;
 use super::target::Named;
-use super::{SceneError, smoothstep};
 use crate::Peer;
 
 pub(super) const REACH_KEYS: &[&str] =

@@ -146,11 +146,6 @@ impl Room {
         self.index(id).map(|index| &mut self.seats[index].peer)
     }
 
-    /// The payload bytes that a player has sent to all others.
-    pub fn bytes_sent(&self, id: PlayerId) -> u64 {
-        self.peer(id).map_or(0, |peer| peer.traffic().bytes_sent)
-    }
-
     fn index(&self, id: PlayerId) -> Option<usize> {
         self.seats.binary_search_by_key(&id, |seat| seat.peer.id()).ok()
     }

@@ -280,7 +280,7 @@ fn the_wearer_is_told_of_an_avatar_over_the_limit_and_none_of_it_travels() {
     assert!(floor.happened(LEAD, net::Event::AvatarRefused { player: FOLLOW, reason }));
     floor.peer(FOLLOW).answer_avatar(LEAD, AvatarAnswer::Fetch);
     floor.run(2.0);
-    assert!(floor.room.bytes_sent(LEAD) < 10_000);
+    assert!(floor.peer(LEAD).traffic().bytes_sent < 10_000);
 }
 
 #[test]

@@ -4,13 +4,14 @@ use glam::Vec3;
 use handfast_ik::{Isometry, Role, Skeleton, Trackers};
 use serde::{Deserialize, Serialize};
 
+use crate::device::role_named;
 use crate::heading::level;
 use crate::rig::{Fit, Scaling};
 
 /// The size of the body that calibrated trackers were made for: where the joint of each
 /// [`Role`] is in its T-pose. With it, a take plays on an avatar of any build.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "BTreeMap<Role, Vec3>", into = "BTreeMap<Role, Vec3>")]
+#[serde(try_from = "BTreeMap<String, Vec3>", into = "BTreeMap<Role, Vec3>")]
 pub struct Performer([Vec3; Role::COUNT]);
 
 impl Performer {
@@ -32,6 +33,11 @@ impl Performer {
         self.joint(Role::LeftHand).distance(self.joint(Role::RightHand))
     }
 
+    pub(crate) fn fit(&self, avatar: &Self, scaling: Scaling) -> Fit {
+        let heights = [self.head_height(), avatar.head_height()];
+        Fit::between(scaling, heights, Some([self.span(), avatar.span()]))
+    }
+
     /// What `avatar`'s trackers would report while this performer's report `trackers`.
     pub(crate) fn retarget(
         &self,
@@ -39,8 +45,7 @@ impl Performer {
         avatar: &Self,
         scaling: Scaling,
     ) -> Trackers {
-        let heights = [self.head_height(), avatar.head_height()];
-        let fit = Fit::between(scaling, heights, Some([self.span(), avatar.span()]));
+        let fit = self.fit(avatar, scaling);
         let difference = |role| {
             avatar.joint(role) - fit.apply(Some(role), Isometry::at(self.joint(role))).position
         };
@@ -64,10 +69,12 @@ impl From<Performer> for BTreeMap<Role, Vec3> {
     }
 }
 
-impl TryFrom<BTreeMap<Role, Vec3>> for Performer {
+impl TryFrom<BTreeMap<String, Vec3>> for Performer {
     type Error = String;
 
-    fn try_from(joints: BTreeMap<Role, Vec3>) -> Result<Self, String> {
+    fn try_from(joints: BTreeMap<String, Vec3>) -> Result<Self, String> {
+        let joints = joints.into_iter().map(|(name, joint)| Ok((role_named(&name)?, joint)));
+        let joints = joints.collect::<Result<BTreeMap<_, _>, String>>()?;
         let mut performer = Self([Vec3::ZERO; Role::COUNT]);
         for role in Role::ALL {
             let joint = joints.get(&role).filter(|joint| joint.length() <= 200.0);

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, files};
 
-const FILE_HEADER: &str = "handfast-identity 1";
+const FORMAT: &str = "handfast-identity";
+const VERSION: &str = "1";
 
 /// A player's Ed25519 key pair. Whoever has it is that player, in every room.
 #[derive(Clone)]
@@ -49,20 +50,23 @@ impl Identity {
     pub fn load_or_create(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         if !path.exists() {
-            let text = format!("{FILE_HEADER}\n{}\n", hex::encode(random::<32>()));
+            let text = format!("{FORMAT} {VERSION}\n{}\n", hex::encode(random::<32>()));
             files::create_if_absent(path, text.as_bytes())?;
         }
         let text = files::read_text(path)?.to_lowercase();
         let mut secret = [0; 32];
-        match text.strip_prefix(FILE_HEADER) {
-            Some(digits) if hex::decode_to_slice(digits.trim(), &mut secret).is_ok() => {
+        match text.split_whitespace().collect::<Vec<_>>()[..] {
+            [FORMAT, VERSION, digits] if hex::decode_to_slice(digits, &mut secret).is_ok() => {
                 Ok(Self(SigningKey::from_bytes(&secret)))
             }
+            [FORMAT, version, ..] if version != VERSION && version.parse::<u32>().is_ok() => Err(
+                Error::file(path, format!("it is version {version}; update Handfast to use it")),
+            ),
             _ => Err(Error::file(
                 path,
                 format!(
-                    "expected the line {FILE_HEADER:?} and 64 hexadecimal digits; restore the \
-                     file, or move it away to become a new player"
+                    "expected the line \"{FORMAT} {VERSION}\" and 64 hexadecimal digits; \
+                     restore the file, or move it away to become a new player"
                 ),
             )),
         }
@@ -192,6 +196,8 @@ mod tests {
         let error = Identity::load_or_create(&file).unwrap_err();
         assert!(matches!(error, Error::File { path, .. } if path == file.path()));
         assert_eq!(fs::read_to_string(&file).unwrap(), "handfast-identity 1\nabc");
+        fs::write(&file, "handfast-identity 2\nabc").unwrap();
+        assert!(Identity::load_or_create(&file).unwrap_err().to_string().contains("version 2"));
     }
 
     #[test]

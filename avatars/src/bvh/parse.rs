@@ -8,6 +8,8 @@ use crate::{Error, limits};
 
 const CHANNELS: [&str; 6] =
     ["Xposition", "Yposition", "Zposition", "Xrotation", "Yrotation", "Zrotation"];
+/// Seconds, for a file that has no use for a frame time.
+const USUAL_FRAME_TIME: f64 = 1.0 / 30.0;
 
 pub(super) struct Document {
     pub tree: Tree,
@@ -60,6 +62,15 @@ impl<'a> Reader<'a> {
             Error::malformed("not a BVH, glTF or VRM file: BVH starts with HIERARCHY")
         })?;
         let (tree, joints, width) = self.hierarchy()?;
+        if self.is_at_end() {
+            return Ok(Document {
+                tree,
+                joints,
+                frame_time: USUAL_FRAME_TIME,
+                frames: 0,
+                values: Vec::new(),
+            });
+        }
         self.keyword(&["Frames"])?;
         let declared = self.count("the number of frames")?;
         self.keyword(&["Frame"])?;
@@ -71,11 +82,12 @@ impl<'a> Reader<'a> {
             )));
         }
         let (values, frames) = self.motion(width, declared)?;
-        let frame_time = if frame_time < 1e-4 { 1.0 / 30.0 } else { frame_time };
+        let frame_time = if frame_time < 1e-4 { USUAL_FRAME_TIME } else { frame_time };
         Ok(Document { tree, joints, frame_time, frames, values })
     }
 
-    /// Reads up to and including `MOTION`. Also gives the number of channels.
+    /// Reads up to and including `MOTION`, which a bare skeleton lacks.
+    /// Also gives the number of channels.
     fn hierarchy(&mut self) -> Result<(Tree, Vec<Joint>, usize), Error> {
         let mut nodes: Vec<(String, NodeKind, Option<usize>)> = Vec::new();
         let mut joints: Vec<Joint> = Vec::new();
@@ -85,6 +97,7 @@ impl<'a> Reader<'a> {
             let parent = open.last().copied();
             let expected: &[&str] = match parent {
                 None if nodes.is_empty() => &["ROOT"],
+                None if self.is_at_end() => return Ok((Tree::new(nodes)?, joints, width)),
                 None => &["MOTION", "ROOT"],
                 Some(_) => &["JOINT", "End", "OFFSET", "CHANNELS", "}"],
             };
@@ -155,6 +168,10 @@ impl<'a> Reader<'a> {
             )));
         }
         Ok((values, frames))
+    }
+
+    fn is_at_end(&self) -> bool {
+        self.words.trim_start().is_empty() && self.rest.trim_start().is_empty()
     }
 
     fn next_line(&mut self) -> bool {

@@ -16,6 +16,9 @@ impl Draft {
         if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
             return Err(io::Error::other("not a regular file"));
         }
+        // A rename would replace a link, and not the file that it leads to.
+        let linked = path.is_symlink().then(|| path.canonicalize().ok()).flatten();
+        let path = linked.as_deref().unwrap_or(path);
         let draft = path.with_added_extension(format!("{}.part", std::process::id()));
         let file = File::options().read(true).write(true).create_new(true).open(&draft)?;
         Ok(Self { file, path: path.to_owned(), unpublished: Some(draft) })

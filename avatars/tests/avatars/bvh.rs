@@ -32,6 +32,15 @@ fn units_are_guessed() {
 }
 
 #[test]
+fn a_bare_skeleton_is_an_avatar_but_no_clip() {
+    let text = Figure::new().bvh();
+    let (skeleton, _) = text.split_once("MOTION").unwrap();
+    let avatar = Avatar::from_bytes("test.bvh", skeleton.as_bytes(), &Options::default()).unwrap();
+    assert!((avatar.skeleton().length(Bone::LeftLowerArm) - 0.255).abs() < 1e-4);
+    assert_refused(read(skeleton), "motion");
+}
+
+#[test]
 fn a_given_scale_is_believed() {
     let open = |scale| {
         Avatar::from_bytes(

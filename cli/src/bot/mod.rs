@@ -18,6 +18,7 @@ use crate::draft::write_atomically;
 use crate::interrupt::Interrupt;
 use crate::link::LinkArgs;
 use crate::metronome::Metronome;
+use crate::output;
 use news::News;
 
 /// Seconds that a bot stays after the scene, beyond the delay of the others, who play it later.
@@ -73,11 +74,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    keep_apart(
-        [&args.scene].into_iter().chain(&args.identity).chain(&args.authority),
-        &args.trace,
-    )?;
     let scene = Scene::open(&args.scene)?;
+    let inputs = [&args.scene].into_iter().chain(&args.identity).chain(&args.authority);
+    keep_apart(inputs.chain(scene.files()), &args.trace)?;
     let find = |name: &str| scene.actor(name).with_context(|| args.scene.display().to_string());
     let actor = find(&args.player)?;
     let kept = args.trace_players.iter().map(|name| Ok(find(name)?.name()));
@@ -91,6 +90,12 @@ pub fn run(args: Args) -> Result<()> {
     let perform = |mut trace: Option<&mut dyn Write>| {
         let mut bot = Bot::join(&args, actor)?;
         bot.wait_for(if args.alone { &[] } else { scene.actors() })?;
+        if bot.interrupt.has_come() {
+            bot.leave();
+            // An empty trace must not take the place of an older one.
+            ensure!(trace.is_none(), "stopped before the scene began, so no trace was written");
+            return Ok(());
+        }
         let recorder =
             args.record.as_ref().map(|folder| RoomRecorder::start(folder, &mut bot.peer));
         let mut recorder = recorder.transpose()?;
@@ -101,7 +106,7 @@ pub fn run(args: Args) -> Result<()> {
                 .with_context(|| format!("cannot write {}", path.display()))
         })?;
         if let Some(recorder) = recorder {
-            eprintln!("recorded {}", recorder.finish(&mut bot.peer)?.display());
+            output::note(format_args!("recorded {}", recorder.finish(&mut bot.peer)?.display()));
         }
         bot.leave();
         Ok(())
@@ -133,8 +138,8 @@ impl Bot {
         let mut settings = Settings::default();
         settings.network.topology = args.url.topology();
         let mut peer = actor.peer(identity.id(), settings);
-        if let Some(path) = actor.avatar_path().filter(|_| actor.avatar().model().is_some()) {
-            let offer = offer(path, actor, &wardrobe, args.show_avatar);
+        if let Some((path, model)) = actor.avatar_path().zip(actor.avatar().model()) {
+            let offer = offer(path, model.glb(), actor, &wardrobe, args.show_avatar);
             peer.set_avatar(offer.with_context(|| path.display().to_string())?);
         }
 
@@ -169,7 +174,7 @@ impl Bot {
             if absent.is_empty() {
                 break;
             } else if !std::mem::replace(&mut has_said, true) {
-                eprintln!("waiting for {}", absent.join(", "));
+                output::note(format_args!("waiting for {}", absent.join(", ")));
             }
         }
         Ok(())
@@ -184,9 +189,7 @@ impl Bot {
     ) -> Result<()> {
         let start = self.metronome.wait();
         let mut now = start;
-        if !self.interrupt.has_come() {
-            eprintln!("playing {}", self.actor.name());
-        }
+        output::note(format_args!("playing {}", self.actor.name()));
         while !self.interrupt.has_come() && (repeat || now - start <= duration) {
             let seconds = now - start;
             self.frame(now, Some(if repeat { seconds % duration } else { seconds }))?;
@@ -231,13 +234,13 @@ impl Bot {
 /// The avatar to show others. Without the right to, it is the mannequin.
 fn offer(
     path: &Path,
+    file: &[u8],
     actor: &Actor,
     wardrobe: &Wardrobe,
     is_confirmed: bool,
 ) -> Result<Option<AvatarOffer>> {
-    let file = std::fs::read(path)?;
     if is_confirmed {
-        wardrobe.confirm(&file)?;
+        wardrobe.confirm(file)?;
     }
     match wardrobe.offer(file, actor.avatar().licence()) {
         Err(error @ Error::Unconfirmed) => {

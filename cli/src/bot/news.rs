@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use handfast::{Event, Peer, PlayerId, Target, net};
 use handfast_transport::{self as transport, Outfit};
 
+use crate::output;
+
 #[derive(Default)]
 pub struct News {
     /// Kept here, because the peer has forgotten a player by the time that it says they left.
@@ -22,7 +24,7 @@ impl News {
         match event {
             transport::Event::Joined => {
                 let again = std::mem::replace(&mut self.has_joined, true);
-                eprintln!("joined the room{}", if again { " again" } else { "" });
+                output::note(format_args!("joined the room{}", if again { " again" } else { "" }));
             }
             transport::Event::Interrupted(error) => log::warn!("{error}; trying again"),
             &transport::Event::NoPath(player) => log::warn!(
@@ -35,22 +37,22 @@ impl News {
 
     pub fn of_peer(&mut self, peer: &Peer) {
         for (_, name) in peer.recorders().filter(|(player, _)| !self.recorders.contains(player)) {
-            eprintln!("{name} is recording the room");
+            output::note(format_args!("{name} is recording the room"));
         }
         self.recorders = peer.recorders().map(|(player, _)| player).collect();
         for event in peer.events() {
             match *event {
                 Event::Joined(player) => {
                     self.learn_name(player, peer);
-                    eprintln!("{} is here", self.name(player));
+                    output::note(format_args!("{} is here", self.name(player)));
                 }
                 Event::Left(player) => {
-                    eprintln!("{} has left", self.name(player));
+                    output::note(format_args!("{} has left", self.name(player)));
                     self.names.remove(&player);
                 }
                 Event::Grabbed(grip) if grip.player == peer.id() => {
                     if let Target::Body(player, bone) = grip.target {
-                        eprintln!("holding {}.{}", self.name(player), bone.name());
+                        output::note(format_args!("holding {}.{}", self.name(player), bone.name()));
                     }
                 }
                 Event::Network(net::Event::ProfileChanged(player)) => self.learn_name(player, peer),
@@ -63,14 +65,20 @@ impl News {
     pub fn of_outfit(&self, outfit: &Outfit) {
         let source = if outfit.cached { "the cache" } else { "the network" };
         let (name, size) = (self.name(outfit.player), outfit.file.len());
-        eprintln!("got {name}'s avatar from {source}, {size} bytes");
+        output::note(format_args!("got {name}'s avatar from {source}, {size} bytes"));
     }
 
     fn of_network(&self, event: &net::Event) {
         match *event {
-            net::Event::FellSilent(player) => eprintln!("{} is silent", self.name(player)),
-            net::Event::Returned(player) => eprintln!("{} is here again", self.name(player)),
-            net::Event::AvatarShown(player) => eprintln!("{} has our avatar", self.name(player)),
+            net::Event::FellSilent(player) => {
+                output::note(format_args!("{} is silent", self.name(player)))
+            }
+            net::Event::Returned(player) => {
+                output::note(format_args!("{} is here again", self.name(player)))
+            }
+            net::Event::AvatarShown(player) => {
+                output::note(format_args!("{} has our avatar", self.name(player)))
+            }
             net::Event::AvatarRefused { player, reason } => {
                 log::warn!(
                     "{} sees the mannequin in place of our avatar: {reason}",

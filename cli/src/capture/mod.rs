@@ -14,6 +14,7 @@ use handfast_transport::TrackerInput;
 
 use crate::arguments::{keep_apart, within};
 use crate::interrupt::Interrupt;
+use crate::output;
 use crate::solve::{BodyArgs, read_calibration};
 use outputs::Outputs;
 use studio::Studio;
@@ -93,7 +94,7 @@ pub fn run(args: Args) -> Result<()> {
 
     let interrupt = Interrupt::watch()?;
     for port in input.ports() {
-        eprintln!("listening on {}", port.address);
+        output::note(format_args!("listening on {}", port.address));
     }
     let mut studio = Studio::new(&args, avatar.skeleton(), input, tracking, outputs);
     let performed = studio.perform(&interrupt);

@@ -11,6 +11,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::output;
+
 /// A port is called silent after this many seconds without a pose.
 const SILENT: f64 = 3.0;
 /// The status is looked at this often, in seconds.
@@ -221,7 +223,7 @@ impl StatusLine {
         let headline = status.headline();
         match &self.live {
             Some(live) => live.set_message(status.to_string()),
-            None if headline != self.headline => eprintln!("{status}"),
+            None if headline != self.headline => output::note(&status),
             None => {}
         }
         self.headline = headline;

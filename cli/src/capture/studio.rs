@@ -136,8 +136,16 @@ impl<'a> Studio<'a> {
         if trackers.iter().next().is_some() {
             self.following = Following::Trackers(Role::ALL.map(|role| trackers[role].is_some()));
         }
-        let calibration = self.tracking.calibration();
-        self.outputs.recorder.devices(time, &self.devices, calibration, &Controls::default())?;
+        // Devices that never drive a body are not worth an older take of the same name.
+        if self.following != Following::Nothing {
+            let calibration = self.tracking.calibration();
+            self.outputs.recorder.devices(
+                time,
+                &self.devices,
+                calibration,
+                &Controls::default(),
+            )?;
+        }
         Ok(Input::trackers(trackers))
     }
 

@@ -14,6 +14,7 @@ use serde_json::json;
 
 use crate::arguments::keep_apart;
 use crate::draft::write_atomically;
+use crate::interrupt::Interrupt;
 use crate::link::LinkArgs;
 use crate::output;
 use crate::report::Report;
@@ -89,9 +90,10 @@ impl Method {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    keep_apart([&args.scene], args.options.outputs())?;
+    let scene = Scene::open(&args.scene)?;
+    keep_apart(scene.files().iter().chain([&args.scene]), args.options.outputs())?;
     let title = args.scene.file_name().unwrap_or_default().to_string_lossy();
-    play(&Scene::open(&args.scene)?, &title, &args.options)
+    play(&scene, &title, &args.options)
 }
 
 pub fn demo(DemoArgs { mut options }: DemoArgs) -> Result<()> {
@@ -105,12 +107,14 @@ fn play(scene: &Scene, title: &str, options: &Options) -> Result<()> {
     let kept = options.trace_players.iter().map(|name| Ok(scene.actor(name)?.name()));
     let kept =
         kept.collect::<Result<Vec<_>>>().with_context(|| format!("{title}: --trace-players"))?;
+    let interrupt = Interrupt::watch()?;
     let run = |method: Method| Run {
         scene,
         link: options.link.link(),
         magnet: method.magnet(),
         kept: &kept,
         draws: options.report.is_some(),
+        interrupt: &interrupt,
     };
     let chosen = match &options.trace {
         Some(path) => write_atomically(path, |file| {

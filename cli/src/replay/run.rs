@@ -10,8 +10,9 @@ use serde::Serialize;
 
 use super::drawing::Drawing;
 use super::gaps::{GapFigures, Gaps};
+use crate::interrupt::Interrupt;
 use crate::output;
-use crate::report::FRAME_STRIDE;
+use crate::report::{FRAME_STRIDE, LONGEST_REPORT};
 
 pub struct Run<'a> {
     pub scene: &'a Scene,
@@ -21,6 +22,7 @@ pub struct Run<'a> {
     /// The players to trace and draw; all, if empty.
     pub kept: &'a [&'a str],
     pub draws: bool,
+    pub interrupt: &'a Interrupt,
 }
 
 pub struct Outcome<'a> {
@@ -43,7 +45,7 @@ pub struct Figures {
 
 impl<'a> Run<'a> {
     pub fn play(&self, mut trace: Option<&mut dyn Write>) -> io::Result<Outcome<'a>> {
-        let Self { scene, link, magnet: (magnet, method), kept, draws } = *self;
+        let Self { scene, link, magnet: (magnet, method), kept, draws, interrupt } = *self;
         let keeps = |name: &str| kept.is_empty() || kept.contains(&name);
         let mut settings = Settings::default();
         settings.interaction.magnet = magnet;
@@ -53,6 +55,7 @@ impl<'a> Run<'a> {
         let progress = output::progress("Playing", (scene.duration() * FRAME_RATE) as u64);
         let mut frames = 0;
         while let Some(now) = replay.step() {
+            interrupt.check()?;
             let room = replay.room();
             // Judging every hold on every screen of a crowd would cost more than playing it.
             let is_judged =
@@ -63,7 +66,7 @@ impl<'a> Run<'a> {
                     trace::write_screen(out, now, peer, keeps)?;
                 }
             }
-            if frames % FRAME_STRIDE == 0 {
+            if frames % FRAME_STRIDE == 0 && now <= LONGEST_REPORT {
                 drawing.add_frame(room, &gaps);
             }
             frames += 1;

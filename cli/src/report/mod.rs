@@ -17,6 +17,8 @@ pub use track::Track;
 
 /// A report keeps one in so many of the 90 Hz frames; the page blends between them.
 pub const FRAME_STRIDE: usize = 3;
+/// A report shows at most this many seconds, which take 5 MB for each body on each screen.
+pub const LONGEST_REPORT: f64 = 600.0;
 
 /// Everything that a page shows.
 #[derive(Default)]

@@ -4,10 +4,7 @@ use handfast::avatars::Clip;
 use handfast::ik::{Bone, Pose, Side, Skeleton};
 use handfast::sim::FRAME_RATE;
 
-use crate::report::{FRAME_STRIDE, Panel, Report, Track};
-
-/// A report shows at most this many seconds, which keeps its page under 10 MB.
-const LONGEST_REPORT: f64 = 600.0;
+use crate::report::{FRAME_STRIDE, LONGEST_REPORT, Panel, Report, Track};
 
 pub struct Comparison<'a> {
     skeleton: &'a Skeleton,

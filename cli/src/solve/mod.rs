@@ -17,6 +17,7 @@ use handfast::tracking::{Playback, TakeHeader, TakeReader};
 
 use crate::arguments::keep_apart;
 use crate::draft::{Draft, write_atomically};
+use crate::interrupt::Interrupt;
 use crate::output;
 use crate::trackers::start_time;
 use comparison::Comparison;
@@ -40,7 +41,7 @@ pub struct Args {
     /// Write every frame's bones as JSON Lines
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
-    /// Write an HTML page that plays the result
+    /// Write an HTML page that plays the result, or its first ten minutes
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     /// The capture that the take was made from, to compare with; also the default avatar
@@ -64,14 +65,19 @@ pub fn run(args: Args) -> Result<()> {
         inputs.chain([&args.take]),
         args.output.iter().chain(&args.trace).chain(&args.report),
     )?;
+    let interrupt = Interrupt::watch()?;
     let summary = match &args.trace {
-        Some(path) => write_atomically(path, |file| solve(&args, Some((path, file))))?,
-        None => solve(&args, None)?,
+        Some(path) => write_atomically(path, |file| solve(&args, &interrupt, Some((path, file))))?,
+        None => solve(&args, &interrupt, None)?,
     };
     output::print(summary)
 }
 
-fn solve(args: &Args, mut trace: Option<(&Path, &mut dyn Write)>) -> Result<String> {
+fn solve(
+    args: &Args,
+    interrupt: &Interrupt,
+    mut trace: Option<(&Path, &mut dyn Write)>,
+) -> Result<String> {
     let name = || args.take.display().to_string();
     let file = File::open(&args.take).with_context(name)?;
     let progress = output::progress("solving", file.metadata().with_context(name)?.len());
@@ -104,6 +110,7 @@ fn solve(args: &Args, mut trace: Option<(&Path, &mut dyn Write)>) -> Result<Stri
     let mut soloist = Soloist::new(skeleton, args.body.solver());
     let (mut frames, mut times) = (0, None);
     for sample in playback {
+        interrupt.check()?;
         let sample = sample.with_context(name)?;
         let time = sample.time;
         let Some(pose) = soloist.step(time, &Input::from(sample)).filter(|_| time >= 0.0) else {

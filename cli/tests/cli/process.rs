@@ -71,8 +71,14 @@ impl Process {
     /// Asks the program to end, as Ctrl-C does, and returns all that it said.
     #[track_caller]
     pub fn interrupt(self) -> String {
+        self.interrupt_with(0)
+    }
+
+    /// The same for a program that then ends with this exit code.
+    #[track_caller]
+    pub fn interrupt_with(self, code: i32) -> String {
         kill("INT", self.child.id());
-        self.finish(0)
+        self.finish(code)
     }
 
     /// Like [`interrupt`](Self::interrupt), however the program has fared.

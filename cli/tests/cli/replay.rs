@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use serde_json::Value;
+use handfast::ik::{Role, Skeleton};
+use serde_json::{Map, Value, json};
 
+use crate::process::{PATIENCE, Process};
 use crate::support::{fails, handfast, python, succeeds};
 
 const COUPLE: &str = r#"duration = 8
@@ -54,6 +56,44 @@ fn the_demo_closes_the_gap_and_writes_a_report() {
             .unwrap()
             .contains("500 ms each way")
     );
+}
+
+#[test]
+fn a_take_keeps_its_place_on_a_smaller_body_and_is_never_written_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let joints = Role::ALL.map(|role| {
+        (role.name().to_uppercase(), json!(Skeleton::mannequin().rest(role.bone()) * 1.5))
+    });
+    let header = json!({"format": "handfast-take", "version": 1, "tPose": Map::from_iter(joints)});
+    let line = |t: f64| json!({"t": t, "trackers": {"head": [3, 2.2, 0, 0, 0, 0, 1]}});
+    let take = format!("{header}\n{}\n{}\n", line(0.0), line(1.0));
+    fs::write(folder.path().join("a.jsonl"), &take).unwrap();
+    let scene = "player = [{ name = 'a', motion = 'a.jsonl' }]";
+
+    assert!(fails(1, &mut replay(folder.path(), scene, "--trace a.jsonl")).contains("overwritten"));
+    assert_eq!(fs::read_to_string(folder.path().join("a.jsonl")).unwrap(), take);
+
+    succeeds(&mut replay(folder.path(), scene, "--trace b.jsonl"));
+    let trace = fs::read_to_string(folder.path().join("b.jsonl")).unwrap();
+    let last: Value = serde_json::from_str(trace.lines().last().unwrap()).unwrap();
+    let head = [0, 1].map(|axis| last["players"]["a"]["base"]["head"][axis].as_f64().unwrap());
+    assert!((head[0] - 3.0).abs() < 0.01 && (head[1] - 2.2 / 1.5).abs() < 0.01, "{head:?}");
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interrupted_replay_leaves_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let scene = COUPLE.replace("duration = 8", "duration = 600");
+    let playing = Process::start(&mut replay(folder.path(), &scene, "--trace a.jsonl"));
+    let started = std::time::Instant::now();
+    let files = || fs::read_dir(&folder).unwrap().count();
+    while files() == 1 {
+        assert!(started.elapsed() < PATIENCE, "no draft was begun");
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    assert!(playing.interrupt_with(1).contains("interrupted"));
+    assert_eq!(files(), 1);
 }
 
 #[test]

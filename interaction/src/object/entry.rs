@@ -1,14 +1,13 @@
 //! All that one peer knows about one object.
 
 use glam::Vec3;
-use handfast_ik::{Isometry, Side};
+use handfast_ik::{Isometry, Side, smoothstep};
 
 use super::fit::Placed;
 use super::flight::Flight;
 use super::message::{Origin, Report, State};
 use super::screen::Screen;
 use super::{Motion, Object, Ownership};
-use crate::link::ease;
 use crate::scene::Placement;
 use crate::{ObjectId, PlayerId, Surface};
 
@@ -173,7 +172,7 @@ impl<'a> ObjectView<'a> {
             // A hand that has sunk into it is as near as can be.
             gap = gap.min(shape.distance(palm.position));
         }
-        let nearness = ease(1.0 - gap * self.scale() / range);
+        let nearness = smoothstep(1.0 - gap * self.scale() / range);
         Placement { palm: placed, nearness, strength: *strength }
     }
 

@@ -1,7 +1,7 @@
 //! An object on one screen, where it never jumps, whoever decides where it is.
 
 use glam::{Quat, Vec3};
-use handfast_ik::Isometry;
+use handfast_ik::{Isometry, smoothstep};
 
 use super::fit::Placed;
 use super::flight::Swing;
@@ -124,7 +124,7 @@ impl Blend {
     /// By a cubic that ends at rest on `goal`.
     fn applied_to(&self, goal: Placed) -> Placed {
         let Self { shift, drift, turn, growth, done } = *self;
-        let left = 1.0 - done * done * (3.0 - 2.0 * done);
+        let left = 1.0 - smoothstep(done);
         let shift = shift * left + drift * BLEND * done * (1.0 - done).powi(2);
         let rotation = (Quat::IDENTITY.slerp(turn, left) * goal.pose.rotation).normalize();
         let scale = (goal.scale + growth * left).max(0.5 * goal.scale);

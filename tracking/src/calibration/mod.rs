@@ -71,7 +71,11 @@ impl Calibration {
         if text.len() > LARGEST {
             return Err(CalibrationError::TooLarge);
         }
-        serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        let text = text.trim_start_matches('\u{feff}');
+        // Another version may be laid out otherwise, and should be refused for its number.
+        serde_json::from_str::<Heading>(text)
+            .and_then(|heading| heading.check().map_err(de::Error::custom))
+            .and_then(|()| serde_json::from_str(text))
             .map_err(CalibrationError::Malformed)
     }
 
@@ -119,6 +123,25 @@ impl Calibration {
     }
 }
 
+#[derive(Deserialize)]
+struct Heading {
+    format: String,
+    version: u32,
+}
+
+impl Heading {
+    fn check(&self) -> Result<(), String> {
+        let Self { format, version } = self;
+        if !format.eq_ignore_ascii_case(FORMAT) {
+            return Err(format!("its format is {format:?}, not {FORMAT:?}"));
+        }
+        if *version != VERSION {
+            return Err(format!("it is version {version}, and this program reads {VERSION}"));
+        }
+        Ok(())
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Saved {
     format: String,
@@ -140,12 +163,7 @@ impl TryFrom<Saved> for Calibration {
 
     fn try_from(saved: Saved) -> Result<Self, String> {
         let Saved { format, version, mut stance, mut alignments, mut devices } = saved;
-        if !format.eq_ignore_ascii_case(FORMAT) {
-            return Err(format!("its format is {format:?}, not {FORMAT:?}"));
-        }
-        if version != VERSION {
-            return Err(format!("it is version {version}, and this program reads {VERSION}"));
-        }
+        Heading { format, version }.check()?;
         if devices.len() > MAX_DEVICES {
             return Err(format!("it has more than {MAX_DEVICES} devices"));
         }

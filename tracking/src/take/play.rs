@@ -1,8 +1,10 @@
 use std::io::BufRead;
 
+use glam::Vec3;
 use handfast_ik::{Role, Side, Skeleton, Trackers};
 
 use super::{Controls, TakeError, TakeLine, TakeReader};
+use crate::heading::level;
 use crate::{Performer, Tracking, TrackingSettings};
 
 /// One moment of a take, calibrated for an avatar.
@@ -27,6 +29,8 @@ pub struct Playback<R> {
     tracking: Tracking,
     /// The performer and the avatar, where they differ.
     retarget: Option<[Performer; 2]>,
+    /// If the body is to keep the performer's place: from where scaling took it back to there.
+    shift: Option<Vec3>,
     time: Option<f64>,
     /// What to report at the end, for as long as no tracker has come out.
     complaint: Option<TakeError>,
@@ -40,12 +44,29 @@ impl<R: BufRead> Playback<R> {
         let retarget = (reader.header().performer.clone())
             .map(|performer| [performer, Performer::of(skeleton)])
             .filter(|[performer, avatar]| performer != avatar);
-        Self { reader, tracking, retarget, time: None, complaint: Some(TakeError::Empty) }
+        Self {
+            reader,
+            tracking,
+            retarget,
+            shift: None,
+            time: None,
+            complaint: Some(TakeError::Empty),
+        }
     }
 
     /// The state of the raw devices, and their calibration.
     pub fn tracking_mut(&mut self) -> &mut Tracking {
         &mut self.tracking
+    }
+
+    /// The avatar's metres per metre of the take, about the tracking origin.
+    fn scale(&self, is_raw: bool) -> f32 {
+        let scaling = self.tracking.settings().scaling;
+        match &self.retarget {
+            _ if is_raw => self.tracking.fit().scale,
+            Some([performer, avatar]) => performer.fit(avatar, scaling).scale,
+            None => 1.0,
+        }
     }
 
     fn calibrate(&mut self, line: TakeLine) -> Sample {
@@ -55,6 +76,7 @@ impl<R: BufRead> Playback<R> {
         }
         let settings = self.tracking.settings();
         let mut trackers = self.tracking.update(time, &devices);
+        let is_raw = given[Role::Head].is_none();
         for role in Role::ALL {
             given[role].iter_mut().for_each(|pose| pose.position.y -= settings.floor);
         }
@@ -62,6 +84,14 @@ impl<R: BufRead> Playback<R> {
             given = performer.retarget(&given, avatar, settings.scaling);
         }
         given.iter().for_each(|(role, pose)| trackers[role] = Some(pose));
+        if let Some(shift) = self.shift {
+            let gain = self.scale(is_raw).recip() - 1.0;
+            let shift = trackers[Role::Head].map_or(shift, |head| level(head.position) * gain);
+            for role in Role::ALL {
+                trackers[role].iter_mut().for_each(|pose| pose.position += shift);
+            }
+            self.shift = Some(shift);
+        }
 
         if trackers.iter().next().is_some() {
             self.complaint = None;
@@ -104,10 +134,14 @@ impl Take {
     pub const MAX_SAMPLES: usize = 1_000_000;
 
     /// Reads a calibrated or raw take for an avatar with this `skeleton`. A lead-in is left out.
+    ///
+    /// A larger or smaller avatar keeps the performer's place in the room, so that partners still
+    /// meet. Its feet then slide; a [`Playback`] scales the way that it travels instead.
     pub fn read(input: impl BufRead, skeleton: &Skeleton) -> Result<Self, TakeError> {
         let mut samples = Vec::new();
-        for sample in Playback::new(TakeReader::new(input)?, skeleton, TrackingSettings::default())
-        {
+        let playback =
+            Playback::new(TakeReader::new(input)?, skeleton, TrackingSettings::default());
+        for sample in (Playback { shift: Some(Vec3::ZERO), ..playback }) {
             samples.extend(Some(sample?).filter(|sample| sample.time >= 0.0));
             if samples.len() > Self::MAX_SAMPLES {
                 return Err(TakeError::TooLong);

@@ -84,7 +84,8 @@ fn an_avatar_travels_once_and_can_be_changed() {
             assert_eq!((outfit.player, outfit.cached, &*outfit.file), (WEARER, cached, &file[..]));
             assert_eq!(outfit.avatar.licence().title(), Some(name));
         }
-        assert_eq!(meeting.room.bytes_sent(WEARER) < (fox.len() + owl.len()) as u64, cached);
+        let sent = meeting.room.peer(WEARER).unwrap().traffic().bytes_sent;
+        assert_eq!(sent < (fox.len() + owl.len()) as u64, cached);
     }
 }
 
