@@ -53,12 +53,13 @@ fn take_drops(
 
 /// Only an avatar that could be read is worn next time.
 fn remember(
-    player: Single<(&AvatarFile, Option<&Chosen>), (With<LocalPlayer>, Changed<Wears>)>,
+    player: Single<(Option<&AvatarFile>, Option<&Chosen>), (With<LocalPlayer>, Changed<Wears>)>,
     time: Res<Time<Real>>,
     mut settings: ResMut<Settings>,
     mut notices: ResMut<Notices>,
 ) {
-    let (AvatarFile(path), chosen) = *player;
+    // This must also run for the mannequin, or its change would pass for that of the next file.
+    let (Some(AvatarFile(path)), chosen) = *player else { return };
     // In the first frame it is the mannequin that is new.
     if time.first_update() != time.last_update() {
         notices.say(format!("You wear {}", file_name(path)));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::window::ExitSystems;
+use bevy_handfast::handfast::ik::{Role, Trackers};
 use bevy_handfast::handfast::record::{RecordError, Recorder, RoomRecorder};
 use bevy_handfast::handfast::tracking::Controls;
 use bevy_handfast::prelude::*;
@@ -146,6 +147,10 @@ fn record_take(
     let now = time.elapsed_secs_f64();
     let written = match &player.body {
         Body::Trackers(trackers) if !own.is_raw => own.recorder.trackers(now, trackers, &controls),
+        Body::Pose(pose) => {
+            controls.fingers.get_or_insert(pose.fingers);
+            own.recorder.trackers(now, &Trackers::on(pose, Role::COUNT), &controls)
+        }
         _ => own.recorder.devices(now, &devices, studio.tracking.calibration(), &controls),
     };
     studio.check(written, Studio::stop_self);

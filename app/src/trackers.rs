@@ -4,6 +4,7 @@ use std::mem::discriminant;
 
 use bevy::color::palettes::tailwind::{AMBER_500, EMERALD_600};
 use bevy::prelude::*;
+use bevy::window::ExitSystems;
 use bevy_handfast::handfast::tracking::{
     self, Calibration, CalibrationState, DeviceKind, DeviceStatus, Tracking, TrackingSettings,
 };
@@ -45,6 +46,7 @@ pub fn plugin(app: &mut App) {
         Update,
         (act.chain().in_set(Stage::Act), ui::page(Tab::Trackers, page), draw.in_set(Stage::Draw)),
     );
+    app.add_systems(Last, save_refinements.after(ExitSystems).run_if(on_message::<AppExit>));
 }
 
 /// How a performer is fitted to an avatar of another size.
@@ -103,6 +105,33 @@ fn saved_calibration(profile: &Profile) -> Result<Option<Calibration>, Box<dyn s
     Ok(profile.read(CALIBRATION)?.map(|text| Calibration::from_json(&text)).transpose()?)
 }
 
+/// A file that cannot be read may be a newer version's, and is left alone.
+fn save_calibration(
+    calibration: &Calibration,
+    driver: Driver,
+    profile: &Profile,
+    notices: &mut Notices,
+) {
+    match saved_calibration(profile) {
+        _ if driver == Driver::Desktop => {}
+        Ok(saved) if saved.as_ref() == Some(calibration) => {}
+        Ok(_) => profile.write(CALIBRATION, &calibration.to_json(), notices),
+        Err(_) => {
+            notices.warn(format!("Not saved: remove {} first", profile.path(CALIBRATION).display()))
+        }
+    }
+}
+
+/// Mixed sources go on being aligned after the T-pose.
+fn save_refinements(
+    (tracking, driver, profile): (Res<BodyTracking>, Res<Driver>, Res<Profile>),
+    mut notices: ResMut<Notices>,
+) {
+    if let Some(calibration) = tracking.calibration() {
+        save_calibration(calibration, *driver, &profile, &mut notices);
+    }
+}
+
 fn listen(
     settings: Res<Settings>,
     mut input: ResMut<NetworkTrackers>,
@@ -152,9 +181,7 @@ fn follow_calibration(
             notices.show(Topic::Calibration, format!("Calibrating: {advice}"))
         }
         (CalibrationState::Calibrated, Some(calibration)) if is_news && !driver.is_changed() => {
-            if *driver != Driver::Desktop {
-                profile.write(CALIBRATION, &calibration.to_json(), &mut notices);
-            }
+            save_calibration(calibration, *driver, &profile, &mut notices);
             let roles: Vec<_> =
                 tracking.devices().iter().filter_map(|it| Some(it.role?.name())).collect();
             notices.say(format!("Calibrated: {}", roles.join(", ")));
@@ -286,6 +313,10 @@ fn write_devices(
         let uses =
             [(None, "Body"), (Some(Carries::Prop), "Prop"), (Some(Carries::Camera), "Camera")];
         page.scope(serial, |page| page.choice(&mut carries, &uses));
+        // There is one camera, and yesterday's tracker may not be here to be taken off it.
+        if carries == Some(Carries::Camera) && settings.carries.get(serial).copied() != carries {
+            settings.carries.retain(|_, it| *it != Carries::Camera);
+        }
         match carries {
             Some(carries) => settings.carries.insert(serial.to_owned(), carries),
             None => settings.carries.remove(serial),

@@ -88,8 +88,9 @@ fn next_viewpoint(
 ) {
     let players = peer.players().map(|player| Viewpoint::Following(player.id));
     let all = [Viewpoint::Eyes, Viewpoint::Everyone].into_iter().chain(players);
-    let mut later =
-        all.chain(mounts.iter().map(|()| Viewpoint::Tracker)).skip_while(|it| *it != *viewpoint);
+    let mut later = all
+        .chain(mounts.iter().take(1).map(|()| Viewpoint::Tracker))
+        .skip_while(|it| *it != *viewpoint);
     let next = later.nth(1);
     drop(later);
     *viewpoint = next.unwrap_or(Viewpoint::Eyes);

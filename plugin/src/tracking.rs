@@ -101,10 +101,14 @@ fn track(
     let (mut player, wears) = player.into_inner();
     let now = time.elapsed_secs_f64();
     let trackers = tracking.update(now, devices.iter());
-    if trackers.iter().next().is_some() {
-        player.body = Body::Trackers(trackers);
-    } else if let Some(pose) = network.received().pose(now, wears.skeleton()) {
+    // A sender of whole poses may add a device or two, but nothing may move a headset's wearer.
+    let has_headset = devices.iter().any(|device| device.kind == DeviceKind::Headset);
+    let wants_pose = trackers.iter().count() < 3 && !has_headset;
+    if let Some(pose) = wants_pose.then(|| network.received().pose(now, wears.skeleton())).flatten()
+    {
         player.body = Body::Pose(pose);
+    } else if trackers.iter().next().is_some() {
+        player.body = Body::Trackers(trackers);
     }
 }
 

@@ -153,6 +153,8 @@ fn highlight_taps(
     mut peer: ResMut<LocalPeer>,
     mut taps: Local<[Option<(usize, Vec3)>; 2]>,
 ) -> Result {
+    let has_both_hands =
+        peer.own_holds().iter().all(|it| it.hold.held() == Some(Target::Object(whole.id)));
     for side in Side::BOTH {
         let Some(palm) = peer.player(peer.id()).map(|me| me.base.palm(me.skeleton, side).position)
         else {
@@ -163,7 +165,8 @@ fn highlight_taps(
                 let (_, began) =
                     taps[side].get_or_insert((model.nodes.nearest(placement.position), palm));
                 // Once it has moved, coming back does not make it a tap again.
-                *began = if began.distance(palm) < TAP { *began } else { Vec3::INFINITY };
+                let is_tap = began.distance(palm) < TAP && !has_both_hands;
+                *began = if is_tap { *began } else { Vec3::INFINITY };
             }
             _ => {
                 if let Some((node, _)) = taps[side].take().filter(|(_, began)| began.is_finite()) {

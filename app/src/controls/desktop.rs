@@ -32,8 +32,9 @@ const THROW: f32 = 6.0;
 
 pub fn plugin(app: &mut App) {
     let at_the_window = |driver: Res<Driver>| *driver != Driver::Headset;
-    let body = (choose_limb, drag_tracker, lead_hands, work_grips, wear_devices).chain();
-    let steer = (look, body.run_if(resource_equals(Driver::Desktop)), place_eyes, travel).chain();
+    let body =
+        (drag_tracker, lead_hands, wear_devices).chain().run_if(resource_equals(Driver::Desktop));
+    let steer = (look, choose_limb, body, work_grips, place_eyes, travel).chain();
     app.init_resource::<Puppet>().init_resource::<Cursor>().add_systems(
         Update,
         (
@@ -174,7 +175,7 @@ fn lead_hands(
 fn work_grips(
     player: Single<(&mut LocalPlayer, &Transform)>,
     (keys, cursor, pointer): (Keys, Res<Cursor>, Res<Pointer>),
-    (peer, eyes, time): (Res<LocalPeer>, Res<Eyes>, Res<Time<Real>>),
+    (peer, eyes, time, driver): (Res<LocalPeer>, Res<Eyes>, Res<Time<Real>>, Res<Driver>),
     mut puppet: ResMut<Puppet>,
     mut throws: MessageWriter<Throw>,
 ) {
@@ -205,8 +206,10 @@ fn work_grips(
             grip && is_chosen && keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
         (player.hands[side].grip, player.hands[side].slide) = (grip, slide);
     }
-    player.fingers =
-        Some(player.hands.map(|hand| if hand.grip { Fingers::all(0.8) } else { Fingers::RELAXED }));
+    let fingers =
+        player.hands.map(|hand| if hand.grip { Fingers::all(0.8) } else { Fingers::RELAXED });
+    // Network trackers may bring fingers of their own.
+    player.fingers = (*driver == Driver::Desktop).then_some(fingers);
 }
 
 /// Real trackers may still carry things, but are no part of this body.

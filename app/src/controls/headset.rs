@@ -144,14 +144,15 @@ fn travel(
     pointer: Res<Pointer>,
     mut intent: ResMut<Intent>,
 ) {
+    let [left, right] = controllers.hands;
+    let is_clicking = pointer.is_taken && right.trigger.is_on;
+    intent.is_aim_void = right.aim.is_none() || menu.is_open() || is_clicking;
     if menu.is_open() {
         return;
     }
-    let [left, right] = controllers.hands;
     let tilt = (left.stick.length().min(1.0) - DEAD_ZONE).max(0.0) / (1.0 - DEAD_ZONE);
     intent.walk = left.stick.normalize_or_zero() * tilt;
     intent.turns = if right.turn.went_on { -right.stick.x.signum() } else { 0.0 };
-    let is_clicking = pointer.is_taken && right.trigger.is_on;
     intent.aim = right.ray().filter(|_| right.teleport.is_on && !is_clicking);
 }
 

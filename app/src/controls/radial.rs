@@ -83,12 +83,17 @@ fn choose(
         return;
     };
     let hand = controllers.hands[open.side];
+    // The buttons of a hand that is lost only seem to be let go.
+    let Some(aim) = hand.aim else {
+        menu.0 = None;
+        return;
+    };
     if !hand.menu.is_on {
         actions.write(open.choice.map_or(Action::Panel, |index| Action::in_menu()[index].0));
         menu.0 = None;
         return;
     }
-    let moved = hand.aim.map_or(Vec2::ZERO, |aim| open.place.local(aim.position).truncate());
+    let moved = open.place.local(aim.position).truncate();
     let choice = sector(hand.stick + moved / HAND_TRAVEL);
     if std::mem::replace(&mut open.choice, choice) != choice {
         vibrate.write(Vibrate { side: open.side, strength: 0.3, seconds: 0.02 });

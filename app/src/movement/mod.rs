@@ -28,13 +28,13 @@ const GRAVITY: f32 = 9.81;
 const FLYING: f32 = 2.0;
 
 pub fn plugin(app: &mut App) {
-    let free = (teleport::aim, turn, walk, arrive, keep_footing, avoid_walls).chain();
+    let free = (teleport::aim, turn, walk, arrive, keep_footing).chain();
     let is_free = |together: Res<Together>| together.leader().is_none();
     app.init_resource::<Intent>().add_plugins((together::plugin, veil::plugin)).add_systems(
         Update,
         (
             go_home.run_if(actions::on(Action::ResetPosition).or_else(run_once)).in_set(Stage::Act),
-            (free.run_if(is_free), forget_intent).chain().in_set(Stage::Move),
+            (free.run_if(is_free), avoid_walls, forget_intent).chain().in_set(Stage::Move),
             ui::page(Tab::Comfort, (write_page, crate::quality::write_page)),
         ),
     );
@@ -49,6 +49,8 @@ pub struct Intent {
     pub turns: f32,
     /// Where a teleport's arc starts, in the tracking space. The player goes when this ends.
     pub aim: Option<Ray3d>,
+    /// Whether the aim has ended because the hand was lost or is busy, which is no choice.
+    pub is_aim_void: bool,
     pub destination: Option<Spot>,
 }
 
@@ -159,16 +161,23 @@ fn keep_footing(mut rider: Rider, solids: Solids, time: Res<Time>, mut falling: 
     rider.shift(Vec3::Y * rise.clamp(-*falling * time.delta_secs(), NUDGE * time.delta_secs()));
 }
 
-fn avoid_walls(mut rider: Rider, solids: Solids, time: Res<Time>, mut veil: ResMut<Veil>) {
+fn avoid_walls(
+    mut rider: Rider,
+    solids: Solids,
+    together: Res<Together>,
+    time: Res<Time>,
+    mut veil: ResMut<Veil>,
+) {
     let Some((wall, is_inside)) = solids.nearest(rider.head()) else { return };
     let outwards = (rider.head() - wall) * if is_inside { -1.0 } else { 1.0 };
     let clearance = outwards.length() * if is_inside { -1.0 } else { 1.0 };
     let [dark, clear] = WALL_FADE;
     if clearance < clear {
         veil.darken((clear - clearance) / (clear - dark));
-        // A climber hangs from their hands, and would only be pulled back in.
+        // A climber's hands, or a leader, would only pull them back in.
+        let is_carried = rider.climbs() || together.leader().is_some();
         let push =
-            if rider.climbs() { 0.0 } else { (clear - clearance).min(NUDGE * time.delta_secs()) };
+            if is_carried { 0.0 } else { (clear - clearance).min(NUDGE * time.delta_secs()) };
         let way = if rider.flies() { outwards } else { outwards.with_y(0.0) };
         rider.shift(way.normalize_or_zero() * push);
     }

@@ -23,7 +23,10 @@ pub(super) fn aim(
     mut gizmos: Gizmos,
 ) {
     let Some(aim) = intent.aim else {
-        let chosen = landing.take().map(|floor| Spot { floor, heading: None });
+        let chosen = landing
+            .take()
+            .filter(|_| !intent.is_aim_void)
+            .map(|floor| Spot { floor, heading: None });
         intent.destination = intent.destination.or(chosen);
         return;
     };

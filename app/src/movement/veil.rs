@@ -2,7 +2,14 @@
 
 use bevy::camera::visibility::RenderLayers;
 use bevy::light::NotShadowCaster;
+use bevy::mesh::MeshVertexBufferLayoutRef;
+use bevy::pbr::{
+    ExtendedMaterial, MaterialExtension, MaterialExtensionKey, MaterialExtensionPipeline,
+};
 use bevy::prelude::*;
+use bevy::render::render_resource::{
+    AsBindGroup, CompareFunction, RenderPipelineDescriptor, SpecializedMeshPipelineError,
+};
 use bevy_handfast::prelude::*;
 use bevy_handfast::{FIRST_PERSON_LAYER, to_transform};
 
@@ -19,6 +26,7 @@ const FADE: f32 = 0.25;
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<Veil>()
+        .add_plugins(MaterialPlugin::<Gauze>::default())
         .add_systems(Startup, spawn)
         .add_systems(Update, draw.in_set(Stage::Draw));
 }
@@ -40,6 +48,26 @@ impl Veil {
     }
 }
 
+type Gauze = ExtendedMaterial<StandardMaterial, InFront>;
+
+/// Draws over everything, even over a wall that is nearer than the sphere.
+#[derive(Asset, AsBindGroup, TypePath, Clone)]
+struct InFront {}
+
+impl MaterialExtension for InFront {
+    fn specialize(
+        _: &MaterialExtensionPipeline,
+        descriptor: &mut RenderPipelineDescriptor,
+        _: &MeshVertexBufferLayoutRef,
+        _: MaterialExtensionKey<Self>,
+    ) -> Result<(), SpecializedMeshPipelineError> {
+        if let Some(depth) = &mut descriptor.depth_stencil {
+            depth.depth_compare = Some(CompareFunction::Always);
+        }
+        Ok(())
+    }
+}
+
 #[derive(Component)]
 struct Layer {
     is_vignette: bool,
@@ -49,7 +77,7 @@ struct Layer {
 fn spawn(
     player: Single<Entity, With<LocalPlayer>>,
     mut meshes: ResMut<Assets<Mesh>>,
-    mut materials: ResMut<Assets<StandardMaterial>>,
+    mut materials: ResMut<Assets<Gauze>>,
     mut commands: Commands,
 ) {
     for is_vignette in [false, true] {
@@ -61,21 +89,21 @@ fn spawn(
             [0.0, 0.0, 0.0, if is_vignette { outwards.clamp(0.0, 1.0) } else { 1.0 }]
         };
         let colors: Vec<_> = points.into_iter().flatten().map(shade).collect();
-        let material = StandardMaterial { unlit: true, cull_mode: None, ..Color::NONE.into() };
+        let base = StandardMaterial { unlit: true, cull_mode: None, ..Color::NONE.into() };
         commands.spawn((
             (Layer { is_vignette, opacity: 0.0 }, ChildOf(*player), Visibility::Hidden),
             Mesh3d(meshes.add(sphere.with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors))),
-            MeshMaterial3d(materials.add(material)),
+            MeshMaterial3d(materials.add(Gauze { base, extension: InFront {} })),
             (NotShadowCaster, RenderLayers::layer(FIRST_PERSON_LAYER)),
         ));
     }
 }
 
 fn draw(
-    layers: Query<(&mut Layer, &mut Transform, &mut Visibility, &MeshMaterial3d<StandardMaterial>)>,
+    layers: Query<(&mut Layer, &mut Transform, &mut Visibility, &MeshMaterial3d<Gauze>)>,
     (eyes, settings, driver, time): (Res<Eyes>, Res<Settings>, Res<Driver>, Res<Time<Real>>),
     mut veil: ResMut<Veil>,
-    mut materials: ResMut<Assets<StandardMaterial>>,
+    mut materials: ResMut<Assets<Gauze>>,
 ) {
     let Veil { darkness, motion } = std::mem::take(&mut *veil);
     // A window fills far less of the view than a headset does.
@@ -91,7 +119,7 @@ fn draw(
         if layer.opacity != before
             && let Some(mut material) = materials.get_mut(material)
         {
-            material.base_color.set_alpha(layer.opacity);
+            material.base.base_color.set_alpha(layer.opacity);
         }
         *transform = to_transform(eyes.0);
         visibility.set_if_neq(if layer.opacity > 0.0 {

@@ -68,6 +68,8 @@ fn real_keys(
             _ if *commanding && stroke.key_code == KeyCode::KeyV => {
                 page.type_text(&clipboard.paste(&mut notices).unwrap_or_default());
             }
+            _ if *commanding && stroke.key_code == KeyCode::KeyA => page.erase(usize::MAX),
+            _ if *commanding => {}
             _ => page.type_text(stroke.text.as_deref().unwrap_or_default()),
         }
     }

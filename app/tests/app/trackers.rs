@@ -4,6 +4,8 @@ use std::net::UdpSocket;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
+use bevy_handfast::handfast::ik::{Bone, Pose, Role, Skeleton};
+use bevy_handfast::handfast::tracking::{Take, VmcEncoder};
 use rosc::{OscMessage, OscPacket, OscType};
 
 use crate::support::*;
@@ -19,22 +21,43 @@ const DEVICES: [(&str, &str, [f32; 3]); 7] = [
     ("Tra", "wand", [0.5, 1.0, 0.6]),
 ];
 
-/// Sends them by VMC until the result is dropped.
-fn perform(address: String) -> Sender<()> {
+/// Sends these datagrams again and again, until the result is dropped.
+fn repeat(address: String, datagrams: Vec<Vec<u8>>) -> Sender<()> {
     let (running, stop) = mpsc::channel();
     std::thread::spawn(move || {
         let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
         while stop.recv_timeout(Duration::from_millis(50)) == Err(RecvTimeoutError::Timeout) {
-            for (kind, serial, position) in DEVICES {
-                let pose = position.into_iter().chain([0.0, 0.0, 0.0, 1.0]).map(OscType::Float);
-                let args = [serial.into()].into_iter().chain(pose).collect();
-                let packet =
-                    OscPacket::Message(OscMessage { addr: format!("/VMC/Ext/{kind}/Pos"), args });
-                socket.send_to(&rosc::encoder::encode(&packet).unwrap(), &address).unwrap();
-            }
+            datagrams.iter().for_each(|datagram| _ = socket.send_to(datagram, &address).unwrap());
         }
     });
     running
+}
+
+fn by_vmc((kind, serial, position): (&str, &str, [f32; 3])) -> Vec<u8> {
+    let pose = position.into_iter().chain([0.0, 0.0, 0.0, 1.0]).map(OscType::Float);
+    let args = [serial.into()].into_iter().chain(pose).collect();
+    let packet = OscPacket::Message(OscMessage { addr: format!("/VMC/Ext/{kind}/Pos"), args });
+    rosc::encoder::encode(&packet).unwrap()
+}
+
+fn perform(address: String) -> Sender<()> {
+    repeat(address, DEVICES.map(by_vmc).into())
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and a Vulkan driver"]
+fn a_whole_pose_is_followed_beside_one_device_and_recorded() {
+    let (body, mut datagrams) = (Skeleton::mannequin(), vec![by_vmc(DEVICES[0])]);
+    VmcEncoder::default().encode(0.0, &body, &Pose::rest(&body), |it| datagrams.push(it.to_vec()));
+    let (_turn, desk) = (turn(), Desk::new("vmc_in = 0"));
+    let mut app = desk.open(&mut app(&[]));
+    let _performer = repeat(app.wait_for("Listening for trackers on "), datagrams);
+
+    desk.input("sleep 2 key r sleep 3 key r");
+    let take = std::fs::read(format!("{}/take.jsonl", app.wait_for("Saved "))).unwrap();
+    let take = Take::read(&take[..], &body).unwrap();
+    let hand = take.at(take.duration()).trackers[Role::LeftHand].unwrap();
+    assert!(hand.position.distance(body.rest(Bone::LeftHand)) < 0.01, "{hand:?}");
 }
 
 #[test]

@@ -64,6 +64,7 @@ pub(super) fn combine(side: Side, controller: XrHand, joints: Option<&Joints>) -
         joints[HandJoint::THUMB_TIP].position.distance(joints[HandJoint::INDEX_TIP].position);
     XrHand {
         palm: Some(palm_from_joint(side, joints[HandJoint::PALM])),
+        aim: controller.aim.or(Some(joints[HandJoint::PALM])),
         is_bare: true,
         // A hand that is closed around another is far from a fist.
         squeeze: share(fingers.curl[2..].iter().sum::<f32>() / 3.0, CLOSING),

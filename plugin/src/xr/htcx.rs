@@ -76,7 +76,10 @@ impl ViveRuntime for Htcx {
                     let text = instance.path_to_string(path)?;
                     Ok(text.rsplit('/').next().unwrap_or_default().to_owned())
                 };
-                last_part(paths.persistent_path).and_then(|s| Ok((s, last_part(paths.role_path)?)))
+                // SteamVR's path for the tracker LHR-0A1B2C3D ends in `vive_trackerlhr-0a1b2c3d`.
+                let name: String = last_part(paths.persistent_path)?;
+                let serial = name.strip_prefix("vive_tracker").map(str::to_uppercase);
+                Ok((serial.unwrap_or(name), last_part(paths.role_path)?))
             })
             .collect()
     }
