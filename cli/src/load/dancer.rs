@@ -7,7 +7,7 @@ use glam::Vec3;
 use handfast::PlayerId;
 use handfast::ik::Isometry;
 use handfast::interaction::HoldState;
-use handfast::net::{Profile, Publication, Session, Settings};
+use handfast::net::{Profile, Publication, Remote, Session, Settings};
 use handfast_transport::{Address, Connection, Error, Event, Identity, Options, Refusal};
 
 use super::dance::Dance;
@@ -19,9 +19,9 @@ const SPACING: f32 = 2.5;
 const NEARBY: f32 = 4.0;
 /// Seconds by which each couple is further on in the dance than the one before.
 const STAGGER: f64 = 1.37;
-/// Seconds between playbacks of the other bodies. At every frame, that would cost one process the
-/// square of its bots.
-const PLAYBACK_INTERVAL: f64 = 0.25;
+/// Bots that also play the other bodies back, and so measure their age. For all to do so would cost
+/// one process the square of its bots, and change nothing on the wire.
+const WATCHERS: usize = 4;
 /// Seconds for which a relay may not yet have loaded the bots' admissions, and between tries.
 const ADMISSION: (f64, f64) = (10.0, 0.5);
 
@@ -51,6 +51,11 @@ impl Floor {
         Connection::join(&self.address, &self.identities[place], &self.options)
     }
 
+    /// They stand evenly among the rest, away from the first and last couples in the corners.
+    fn is_watcher(&self, place: usize) -> bool {
+        (1..=WATCHERS).any(|watcher| watcher * self.ids.len() / (WATCHERS + 1) == place)
+    }
+
     fn spot(&self, place: usize) -> Vec3 {
         let (couple, columns) = (place / 2, self.ids.len().div_ceil(2).isqrt());
         Vec3::new((couple % columns) as f32, 0.0, (couple / columns) as f32) * SPACING
@@ -64,7 +69,6 @@ pub struct Dancer<'a> {
     retry_at: Option<f64>,
     session: Session,
     holds: [HoldState; 2],
-    playback_at: f64,
     /// By place, when their last packet came.
     heard_at: Vec<f64>,
     tally: Tally,
@@ -74,6 +78,7 @@ impl<'a> Dancer<'a> {
     pub fn join(floor: &'a Floor, place: usize) -> Self {
         let mut settings = Settings::default();
         settings.topology = floor.address.topology();
+        settings.plays_bodies = floor.is_watcher(place);
         let profile = Profile::new(format!("bot {}", place + 1), floor.dance.skeleton.clone());
         Self {
             floor,
@@ -82,7 +87,6 @@ impl<'a> Dancer<'a> {
             retry_at: None,
             session: Session::new(floor.ids[place], profile, settings),
             holds: Default::default(),
-            playback_at: PLAYBACK_INTERVAL * place as f64 / floor.ids.len() as f64,
             heard_at: vec![0.0; floor.ids.len()],
             tally: Tally::default(),
         }
@@ -93,10 +97,9 @@ impl<'a> Dancer<'a> {
             self.connection = self.floor.connect(self.place);
         }
         self.receive(now)?;
-        if now >= self.playback_at {
-            self.playback_at = now + PLAYBACK_INTERVAL;
-            self.session.advance(now);
-            self.session.events().for_each(drop);
+        self.session.advance(now);
+        self.session.events().for_each(drop);
+        if self.session.settings().plays_bodies {
             self.tally_ages(now);
         }
         self.publish(now);
@@ -106,7 +109,10 @@ impl<'a> Dancer<'a> {
     }
 
     pub fn knows_everyone(&self) -> bool {
-        self.others_seen().count() + 1 == self.floor.ids.len()
+        let is_heard = |remote: &Remote| !remote.is_silent();
+        let heard = self.session.remotes().filter(is_heard);
+        heard.filter(|remote| self.floor.places.contains_key(&remote.id())).count() + 1
+            == self.floor.ids.len()
     }
 
     pub fn start_tally(&mut self, now: f64) {

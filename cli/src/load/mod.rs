@@ -98,7 +98,7 @@ impl Crowd<'_> {
         let met_after = self.gather()?;
         let start = self.dance_until(met_after + SETTLING)?;
         self.dancers.iter_mut().for_each(|dancer| dancer.start_tally(start));
-        eprintln!("all have met; measuring for {seconds} s");
+        output::note(format_args!("all have met; measuring for {seconds} s"));
         let processor = ProcessTime::try_now()?;
         let end = self.dance_until(start + seconds)?;
         let tallies: Vec<_> = self.dancers.iter_mut().map(|dancer| dancer.end_tally(end)).collect();
