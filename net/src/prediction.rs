@@ -19,6 +19,8 @@ const PROOF: u32 = 30;
 const GRUDGE: f64 = 60.0;
 /// Seconds without a pose that are a pause, such as between subscriptions, and not a loss.
 const PAUSE: f64 = 0.5;
+/// Seconds after which the last pose is forgotten, well before its stamp comes round again.
+const MEMORY: f64 = 5.0;
 
 /// What a listener has seen of the order of someone's poses at the full rate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -69,6 +71,7 @@ impl Predictor {
 pub struct Follower {
     /// The newest pose.
     last: Option<(Stamp, Number)>,
+    heard_at: f64,
     /// `None` while a run is broken.
     trail: Option<Trail>,
     in_order: u32,
@@ -84,6 +87,9 @@ impl Follower {
         encoded: Encoded,
     ) -> Result<Option<Rounded>, Corrupt> {
         let number = encoded.number;
+        if now - std::mem::replace(&mut self.heard_at, now) > MEMORY {
+            self.last = None;
+        }
         let since = |(last, _)| f64::from(stamp.since(last)) / Stamp::PER_SECOND;
         let elapsed = self.last.map_or(f64::INFINITY, since);
         if (-1.0..=0.0).contains(&elapsed) {
@@ -195,6 +201,8 @@ mod tests {
         let lossy = [0, 1, 2, 4, 5, 6, 7];
         assert_eq!(follow(&stream, &lossy), (vec![0, 1, 2, 6, 7], Order::Broken));
         assert_eq!(follow(&stream, &[3, 4, 5, 6, 7]), (vec![6, 7], Order::Unknown));
+        // By then stamp and number have both come round, and seem to follow on.
+        assert_eq!(follow(&stream, &[0, 1, 2, 551, 552]).0, [0, 1, 2, 552]);
     }
 
     #[test]
