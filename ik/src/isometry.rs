@@ -3,6 +3,8 @@ use std::ops::Mul;
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
+use crate::math::rotate;
+
 /// A position and a rotation. In files it is `[x, y, z, qx, qy, qz, qw]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "[f32; 7]", into = "[f32; 7]")]
@@ -40,7 +42,7 @@ impl Isometry {
     /// Where `point`, given in the outer space, lies in this frame.
     #[inline]
     pub fn local(self, point: Vec3) -> Vec3 {
-        self.rotation.conjugate() * (point - self.position)
+        rotate(self.rotation.conjugate(), (point - self.position).into()).into()
     }
 
     /// Goes from `self` at 0 to `other` at 1, along a line and the shorter arc.
@@ -75,7 +77,7 @@ impl Mul<Vec3> for Isometry {
     /// Takes a point of this frame to the outer space.
     #[inline]
     fn mul(self, point: Vec3) -> Vec3 {
-        self.position + self.rotation * point
+        self.position + Vec3::from(rotate(self.rotation, point.into()))
     }
 }
 

@@ -2,6 +2,14 @@
 
 use glam::{Quat, Vec3A};
 
+/// `rotation * vector` for a unit `rotation`, in two thirds of the instructions.
+#[inline]
+pub(crate) fn rotate(rotation: Quat, vector: Vec3A) -> Vec3A {
+    let axis = Vec3A::from_vec4(rotation.into());
+    let across = axis.cross(vector + vector);
+    vector + across * rotation.w + axis.cross(across)
+}
+
 /// The part of `vector` that is square to `unit`.
 #[inline]
 pub(crate) fn reject(vector: Vec3A, unit: Vec3A) -> Vec3A {

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
@@ -28,14 +30,18 @@ pub enum SkeletonError {
 /// Every skeleton has all of [`Bone::ALL`]. A bone that the avatar lacks is put where turning it
 /// moves nothing that the avatar could not move: a chest or upper chest on its parent, a neck or
 /// clavicle on its child. Deserializing checks every number, so a skeleton may come from a peer.
+/// Clones share their data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Measures", into = "Measures")]
-pub struct Skeleton {
+pub struct Skeleton(Arc<Build>);
+
+/// The measures, and what follows from them.
+#[derive(Debug, PartialEq)]
+struct Build {
     measures: Measures,
     offsets: [Vec3; Bone::COUNT],
     lengths: [f32; Bone::COUNT],
-    /// For the halves of each limb, what [`limb::rest_frame`] gives.
-    pub(crate) limb_frames: [Quat; Bone::COUNT],
+    limb_frames: [Quat; Bone::COUNT],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,25 +89,25 @@ impl Skeleton {
     /// Whether the avatar really has this bone.
     #[inline]
     pub fn has(&self, bone: Bone) -> bool {
-        self.measures.present[bone]
+        self.0.measures.present[bone]
     }
 
     /// Where the bone's joint is in the T-pose.
     #[inline]
     pub fn rest(&self, bone: Bone) -> Vec3 {
-        self.measures.rest[bone]
+        self.0.measures.rest[bone]
     }
 
     /// The bone's joint in its parent's frame; for the hips, from the floor.
     #[inline]
     pub fn offset(&self, bone: Bone) -> Vec3 {
-        self.offsets[bone]
+        self.0.offsets[bone]
     }
 
     /// From the bone's joint to that of [`Bone::child`], in metres; 0 without a child.
     #[inline]
     pub fn length(&self, bone: Bone) -> f32 {
-        self.lengths[bone]
+        self.0.lengths[bone]
     }
 
     /// From shoulder to wrist along the bones, in metres.
@@ -119,54 +125,62 @@ impl Skeleton {
     /// From the soles to the top of the head, in metres.
     #[inline]
     pub fn height(&self) -> f32 {
-        self.measures.height
+        self.0.measures.height
     }
 
     /// The point between the eyes, in the head's frame.
     #[inline]
     pub fn eye(&self) -> Vec3 {
-        self.measures.eye
+        self.0.measures.eye
     }
 
     /// The palm and fingers of one hand.
     #[inline]
     pub fn hand(&self, side: Side) -> &HandShape {
-        &self.measures.hands[side]
+        &self.0.measures.hands[side]
     }
 
     /// The flesh around a bone, in its frame. A radius of 0 means that there is none to touch.
     #[inline]
     pub fn capsule(&self, bone: Bone) -> Capsule {
-        self.measures.capsules[bone]
+        self.0.measures.capsules[bone]
+    }
+
+    /// For half of a limb, what [`limb::rest_frame`] gives.
+    #[inline]
+    pub(crate) fn limb_frame(&self, bone: Bone) -> Quat {
+        self.0.limb_frames[bone]
     }
 
     /// Replaces the estimated [`height`](Self::height).
-    pub fn with_height(mut self, height: f32) -> Result<Self, SkeletonError> {
-        self.measures.height = height;
-        self.measures.try_into()
+    pub fn with_height(self, height: f32) -> Result<Self, SkeletonError> {
+        self.changed(|measures| measures.height = height)
     }
 
     /// Replaces the estimated [`eye`](Self::eye).
-    pub fn with_eye(mut self, eye: Vec3) -> Result<Self, SkeletonError> {
-        self.measures.eye = eye;
-        self.measures.try_into()
+    pub fn with_eye(self, eye: Vec3) -> Result<Self, SkeletonError> {
+        self.changed(|measures| measures.eye = eye)
     }
 
     /// Replaces an estimated [`hand`](Self::hand).
-    pub fn with_hand(mut self, side: Side, hand: HandShape) -> Result<Self, SkeletonError> {
-        self.measures.hands[side] = hand;
-        self.measures.try_into()
+    pub fn with_hand(self, side: Side, hand: HandShape) -> Result<Self, SkeletonError> {
+        self.changed(|measures| measures.hands[side] = hand)
     }
 
     /// Replaces an estimated [`capsule`](Self::capsule).
-    pub fn with_capsule(mut self, bone: Bone, capsule: Capsule) -> Result<Self, SkeletonError> {
-        self.measures.capsules[bone] = capsule;
-        self.measures.try_into()
+    pub fn with_capsule(self, bone: Bone, capsule: Capsule) -> Result<Self, SkeletonError> {
+        self.changed(|measures| measures.capsules[bone] = capsule)
+    }
+
+    fn changed(self, change: impl FnOnce(&mut Measures)) -> Result<Self, SkeletonError> {
+        let mut measures = Measures::from(self);
+        change(&mut measures);
+        measures.try_into()
     }
 
     /// The same body at `factor` times the size.
     pub fn scaled(&self, factor: f32) -> Result<Self, SkeletonError> {
-        let Measures { rest, present, capsules, hands, eye, height } = self.measures;
+        let Measures { rest, present, capsules, hands, eye, height } = self.0.measures;
         Self::try_from(Measures {
             rest: rest.map(|joint| joint * factor),
             present,
@@ -221,13 +235,13 @@ impl TryFrom<Measures> for Skeleton {
             }
             limb_frames[bone] = limb::rest_frame(bone, &offsets);
         }
-        Ok(Self { measures, offsets, lengths, limb_frames })
+        Ok(Self(Arc::new(Build { measures, offsets, lengths, limb_frames })))
     }
 }
 
 impl From<Skeleton> for Measures {
     fn from(skeleton: Skeleton) -> Self {
-        skeleton.measures
+        skeleton.0.measures.clone()
     }
 }
 

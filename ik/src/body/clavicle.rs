@@ -42,9 +42,9 @@ impl Clavicle {
     #[inline(always)]
     pub fn follow(&mut self, wrist: Vec3A) {
         let reach = (wrist * self.arm.recip()).clamp(Vec3A::NEG_ONE, Vec3A::ONE);
-        let [up, forward] = [Vec3A::Y, Vec3A::Z].map(|way| reject(way, self.rest) * self.arm);
-        self.shift += up * (SHRUG * ramp(reach.y, SHRUG_HEIGHTS))
-            + forward * (PROTRACTION * reach.z * reach.z.abs());
+        let [up, forward] = [(Vec3A::Y, self.rest.y, SHRUG), (Vec3A::Z, self.rest.z, PROTRACTION)]
+            .map(|(way, along, most)| (way - self.rest * along) * (most * self.arm));
+        self.shift += up * ramp(reach.y, SHRUG_HEIGHTS) + forward * (reach.z * reach.z.abs());
     }
 
     /// Comes, by the share `weight`, to `upper_arm` metres from a tracked `elbow`.
@@ -74,11 +74,12 @@ impl Clavicle {
     #[inline(always)]
     pub fn turn(&self) -> (Quat, Vec3A) {
         let mut half = self.shift * (0.5 * self.length / (self.length * self.length + 1e-8));
-        if half.y < -MOST_DROP || half.length_squared() > MOST_TURN * MOST_TURN {
+        let mut squared = half.length_squared();
+        if half.y < -MOST_DROP || squared > MOST_TURN * MOST_TURN {
             half = reject(half.with_y(half.y.max(-MOST_DROP)), self.rest);
             half = half.clamp_length_max(MOST_TURN);
+            squared = half.length_squared();
         }
-        let squared = half.length_squared();
         let rotation = self.rest.cross(half).extend(1.0) / (1.0 + squared).sqrt();
         let moved = (half - self.rest * squared) * (2.0 * self.length / (1.0 + squared));
         (Quat::from_vec4(rotation), moved)

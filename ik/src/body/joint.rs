@@ -1,9 +1,9 @@
 //! What arms and legs have in common: a middle joint that swivels, and an end that turns.
 
-use glam::{Quat, Vec3A};
+use glam::{Quat, Vec3A, Vec4, Vec4Swizzles};
 
 use super::sense::{Frame, Sense};
-use crate::math::{arc, direction, sin_cos, square_to, turn_towards};
+use crate::math::{arc, direction, rotate, sin_cos, square_to, turn_towards};
 use crate::two_bone::apex;
 use crate::{Bone, Skeleton};
 
@@ -34,7 +34,7 @@ impl Limb {
     #[inline(always)]
     pub fn new(skeleton: &Skeleton, bones: [Bone; 2], root: Frame, target: Vec3A) -> Self {
         let lengths @ [a, b] = [skeleton.length(bones[0]), skeleton.length(bones[1])];
-        let rest_frames = [skeleton.limb_frames[bones[0]], skeleton.limb_frames[bones[1]]];
+        let rest_frames = [skeleton.limb_frame(bones[0]), skeleton.limb_frame(bones[1])];
         let (axis, distance) = direction(target, Vec3A::Z);
         let span = distance.min(a + b).max((a * a + b * b - 2.0 * FOLDED * a * b).sqrt());
         let (along, radius) = apex(a, b, span);
@@ -81,9 +81,12 @@ impl Limb {
     pub fn bones(&self, out: Vec3A) -> ([Frame; 2], Vec3A) {
         let Self { root, lengths: [upper, lower], axis, span, along, radius, .. } = *self;
         let plane = Quat::from_rotation_axes(axis.into(), out.cross(axis).into(), out.into());
+        let plane = root.rotation * plane;
         let turn = |length: f32, along: f32, off: f32, rest: Quat| {
-            let tilt = Quat::from_xyzw(0.0, off, 0.0, length + along).normalize();
-            root.rotation * plane * (tilt * rest)
+            // `rest`, tilted about Y.
+            let (rest, cos) = (Vec4::from(rest), length + along);
+            let tilted = rest * cos + rest.zwxy() * Vec4::new(off, off, -off, -off);
+            plane * Quat::from_vec4(tilted / (cos * cos + off * off).sqrt())
         };
         let bones = [
             Frame { rotation: turn(upper, along, -radius, self.rest_frames[0]), ..root },
@@ -120,7 +123,7 @@ impl Swivel {
 /// A hand's or foot's `rotation`, turned back until its `axis` is at most square to `bone`.
 #[inline(always)]
 pub(super) fn at_most_square(rotation: Quat, axis: Vec3A, bone: Vec3A) -> Quat {
-    let pointing = rotation * axis;
+    let pointing = rotate(rotation, axis);
     if pointing.dot(bone) >= 0.0 {
         return rotation;
     }

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3A};
 
-use crate::math::smoothstep;
+use crate::math::{rotate, smoothstep};
 use crate::{Isometry, Role, Trackers};
 
 /// Seconds for which a lost tracker is still believed.
@@ -42,13 +42,13 @@ impl Frame {
     /// Takes a point of this frame to the outer space.
     #[inline]
     pub fn place(self, point: impl Into<Vec3A>) -> Vec3A {
-        self.position + self.rotation * point.into()
+        self.position + rotate(self.rotation, point.into())
     }
 
     /// Takes a point of the outer space to this frame.
     #[inline]
     pub fn local(self, point: Vec3A) -> Vec3A {
-        self.rotation.conjugate() * (point - self.position)
+        rotate(self.rotation.conjugate(), point - self.position)
     }
 
     /// The frame at `offset` in this one, turned alike.
