@@ -6,6 +6,7 @@
 use arbitrary::Arbitrary;
 use handfast::ik::{Pose, Side, Skeleton};
 use handfast::interaction::{Consent, Object, Shape};
+use handfast::net::Topology;
 use handfast::{Delivery, HandInput, Input, Peer, PlayerId, Settings, Target};
 
 const CHECKSUM: crc::Crc<u8> = crc::Crc::<u8>::new(&crc::CRC_8_AUTOSAR);
@@ -33,12 +34,15 @@ fn edited(packet: &[u8], number: u8, edits: &[Edit]) -> Vec<u8> {
     bytes
 }
 
-fn peer(id: PlayerId, other: PlayerId, skeleton: &Skeleton) -> Peer {
+fn peer(id: PlayerId, other: PlayerId, skeleton: &Skeleton, topology: Topology) -> Peer {
     let mut settings = Settings::default();
     settings.network.run = Some(0);
+    settings.network.topology = topology;
     let mut peer = Peer::new(id, skeleton, settings);
     peer.set_consent(Consent::all());
-    peer.connected(other);
+    if topology == Topology::Mesh {
+        peer.connected(other);
+    }
     peer
 }
 
@@ -54,10 +58,12 @@ fn chatter(sender: &mut Peer) {
     }
 }
 
-libfuzzer_sys::fuzz_target!(|edits: Vec<Edit>| {
+libfuzzer_sys::fuzz_target!(|case: (bool, Vec<Edit>)| {
+    let (is_relayed, edits) = case;
+    let topology = if is_relayed { Topology::Relayed } else { Topology::Mesh };
     let skeleton = Skeleton::mannequin();
-    let mut sender = peer(SENDER, RECEIVER, &skeleton);
-    let mut receiver = peer(RECEIVER, SENDER, &skeleton);
+    let mut sender = peer(SENDER, RECEIVER, &skeleton, topology);
+    let mut receiver = peer(RECEIVER, SENDER, &skeleton, topology);
     let mut input = Input::pose(Pose::rest(&skeleton));
     let mut sent = 0;
     for frame in 0..FRAMES {
