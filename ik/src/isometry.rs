@@ -3,8 +3,6 @@ use std::ops::Mul;
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::math::rotate;
-
 /// A position and a rotation. In files it is `[x, y, z, qx, qy, qz, qw]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "[f32; 7]", into = "[f32; 7]")]
@@ -42,7 +40,7 @@ impl Isometry {
     /// Where `point`, given in the outer space, lies in this frame.
     #[inline]
     pub fn local(self, point: Vec3) -> Vec3 {
-        rotate(self.rotation.conjugate(), (point - self.position).into()).into()
+        self.rotation.conjugate() * (point - self.position)
     }
 
     /// Goes from `self` at 0 to `other` at 1, along a line and the shorter arc.
@@ -77,7 +75,7 @@ impl Mul<Vec3> for Isometry {
     /// Takes a point of this frame to the outer space.
     #[inline]
     fn mul(self, point: Vec3) -> Vec3 {
-        self.position + Vec3::from(rotate(self.rotation, point.into()))
+        self.position + self.rotation * point
     }
 }
 
