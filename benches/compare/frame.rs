@@ -16,10 +16,12 @@ use crate::timing::{fastest, time};
 
 /// Metres between couples.
 const SPACING: f32 = 2.5;
-/// Frames in one period of the far stream, in which everyone's share of poses is decoded.
-const PERIOD: usize = 30;
-/// How many periods go by while the players meet, and how many are timed.
-const PERIODS: (usize, usize) = (6, 20);
+/// Frames between two poses of a far stream.
+const FAR: usize = 30;
+/// Frames after which all regular work repeats: far streams, runs of poses, plans and pings.
+const PERIOD: usize = 360;
+/// How many periods are timed, after the one in which the players meet.
+const PERIODS: usize = 8;
 /// Both hands are joined in this part of the dance, which is played to and fro. In seconds.
 const STEPS: (f64, f64) = (1.5, 4.5);
 
@@ -27,7 +29,7 @@ pub fn compare() -> Ratios {
     let [mut few, mut many] = [20, 200].map(Crowd::new);
     // A whole period is too long to go undisturbed, so each of its frames has its own best time.
     let mut best = [[f64::INFINITY; 2]; PERIOD];
-    for frame in (0..PERIOD).cycle().take(PERIOD * PERIODS.1) {
+    for frame in (0..PERIOD).cycle().take(PERIOD * PERIODS) {
         let times = fastest(1, [&mut || few.step(), &mut || many.step()]);
         best[frame] = [0, 1].map(|crowd| best[frame][crowd].min(times[crowd]));
     }
@@ -58,7 +60,7 @@ impl Crowd {
         let peer = |id: usize| actors[id % 2].peer(PlayerId(id as u64), settings.clone());
         let peers = (0..players).map(peer).collect();
         let mut crowd = Self { peers, actors, near: BTreeSet::new(), frame: 0 };
-        (0..PERIOD * PERIODS.0).for_each(|_| _ = crowd.step());
+        (0..PERIOD).for_each(|_| _ = crowd.step());
         crowd.check();
         crowd
     }
@@ -69,7 +71,7 @@ impl Crowd {
         let mut arrived = Vec::new();
         for index in 1..self.peers.len() {
             // Players come one after another, so their far streams are not in step.
-            if self.frame < index % PERIOD {
+            if self.frame < index % FAR {
                 continue;
             }
             let (from, input) = (PlayerId(index as u64), self.input(index, now));

@@ -10,11 +10,8 @@ use k::{
     RealField, SerialChain, SubsetOf, Translation3, UnitQuaternion, Vector3,
 };
 
-use super::{Solver, TOLERANCE, dance};
+use super::{ANGLE_TOLERANCE, Solver, TOLERANCE, dance};
 use crate::timing::time;
-
-/// How far the hand may be turned from its target, in radians. It is loose, to spare `k` steps.
-const ANGLE_TOLERANCE: f64 = 0.05;
 
 /// What of the hand must meet its target.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,8 +32,7 @@ impl<T: RealField + SubsetOf<f64> + Copy> Jacobian<T> {
     /// With full steps and no joint limits, which is as fast as it goes.
     pub fn new(skeleton: &Skeleton, dance: &[Pose], goal: Goal) -> Self {
         let turns_hand = goal == Goal::Pose;
-        let [distance, angle, step] =
-            [TOLERANCE.into(), ANGLE_TOLERANCE, 1.0].map(nalgebra::convert::<f64, T>);
+        let [distance, angle, step] = [TOLERANCE, ANGLE_TOLERANCE, 1.0].map(number);
         let wrist = |pose: &Pose| {
             let chest = pose[Bone::UpperChest].rotation;
             Isometry::new(pose[Bone::LeftUpperArm].position, chest).inverse() * pose[Bone::LeftHand]

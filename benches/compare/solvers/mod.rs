@@ -15,6 +15,8 @@ use ours::{Bodies, HeldArms, TrackedArms, TwoBones};
 
 /// How far any solver may leave its targets, in metres.
 const TOLERANCE: f32 = 0.001;
+/// How far a hand may be turned from its target, in radians. It is loose, to spare `k` steps.
+const ANGLE_TOLERANCE: f32 = 0.05;
 const FRAME: f32 = 1.0 / 90.0;
 const FRAMES: usize = 270;
 const ROUNDS: usize = 300;

@@ -8,12 +8,21 @@ use handfast_ik::{
     TwoBone,
 };
 
-use super::{FRAME, Solver, poses};
+use super::{ANGLE_TOLERANCE, FRAME, Solver, poses};
 use crate::timing::time;
+
+/// How far a body may leave its other trackers, in metres. It pins a standing foot on purpose.
+const LEEWAY: f32 = 0.025;
 
 /// The greatest of `misses`, or one that is not a number.
 fn worst(misses: impl IntoIterator<Item = f32>) -> f32 {
     misses.into_iter().map(f32::abs).max_by(f32::total_cmp).expect("the dance has frames")
+}
+
+/// Holds a hand to the angle that `k` must reach.
+fn assert_turned_alike(hand: Isometry, target: Isometry) {
+    let angle = hand.rotation.angle_between(target.rotation);
+    assert!(angle <= ANGLE_TOLERANCE, "a hand is turned {angle} rad from its target");
 }
 
 /// The left arm as two bare bones.
@@ -78,6 +87,7 @@ impl Solver for TrackedArms<'_> {
     fn worst_miss(&self) -> f32 {
         let mut misses = Vec::new();
         self.run(|pose, hand| {
+            assert_turned_alike(pose[Bone::LeftHand], hand);
             let bones =
                 [Bone::LeftShoulder, Bone::LeftUpperArm, Bone::LeftLowerArm, Bone::LeftHand];
             let turns = std::iter::once(Bone::UpperChest).chain(bones);
@@ -165,9 +175,14 @@ impl Solver for Bodies<'_> {
         self.run(|pose| {
             let mut pose = pose.clone();
             pose.place_joints(self.skeleton);
-            let trackers = take.next().into_iter().flat_map(Trackers::iter);
-            let ends = trackers.filter(|&(role, _)| role <= Role::RightHand);
-            misses.extend(ends.map(|(role, at)| pose[role.bone()].position.distance(at.position)));
+            for (role, target) in take.next().into_iter().flat_map(Trackers::iter) {
+                let miss = pose[role.bone()].position.distance(target.position);
+                if role <= Role::RightHand {
+                    assert_turned_alike(pose[role.bone()], target);
+                    misses.push(miss);
+                }
+                assert!(miss <= LEEWAY, "{role:?} is {miss} m from its tracker");
+            }
         });
         worst(misses)
     }
