@@ -1,6 +1,7 @@
 //! A room in which everyone publishes to a NATS cluster, and subscribes to those nearby.
 
 mod cluster;
+mod echo;
 mod login;
 mod subject;
 #[cfg(test)]
@@ -107,14 +108,16 @@ struct Relay<'a> {
 impl Relay<'_> {
     /// Subscribes to the far streams and the inbox. An empty packet to oneself, once it is back,
     /// shows that the cluster accepts both subscribing and publishing.
-    async fn enter(&self) -> Option<[Task; 2]> {
+    async fn enter(&self) -> Option<[Task; 3]> {
         let me = self.me;
         let mut inbox = self.client.subscribe(self.subjects.inbox(me)).await.ok()?;
         let far = self.listen(self.client.subscribe(self.subjects.far()).await.ok()?);
         let echo = self.subjects.of_packet(me, Recipient::Player(me), Delivery::Reliable);
         self.client.publish(echo.clone(), Default::default()).await.ok()?;
         while inbox.next().await?.subject.as_str() != echo {}
-        Some([far, self.listen(inbox)])
+        let echoes = self.client.subscribe(echo.clone()).await.ok()?;
+        let watchdog = Task::spawn(echo::keep_fresh(self.client.clone(), echo, echoes));
+        Some([far, self.listen(inbox), watchdog])
     }
 
     /// Carries out commands until the outbox closes. While a stalled connection keeps this waiting,

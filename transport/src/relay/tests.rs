@@ -1,4 +1,4 @@
-//! The shipped permissions, against a real `nats-server` on loopback.
+//! The shipped configuration and the client, against a real `nats-server` on loopback.
 
 use std::{
     io::{BufRead, BufReader},
@@ -6,14 +6,45 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use super::*;
+use handfast_net::Outgoing;
+use tempfile::TempDir;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-struct Node(Child);
+use super::*;
+use crate::Connection;
+
+/// A cluster of one.
+struct Node {
+    server: Child,
+    cluster: Cluster,
+    port: u16,
+    _folder: TempDir,
+}
+
+impl Node {
+    /// Admits `players` to the room "hall".
+    fn start(players: &[&Identity]) -> Self {
+        let (folder, port) = (TempDir::new().unwrap(), free_port());
+        let mut cluster = Cluster::create(folder.path(), &[format!("127.0.0.1:{port}")]).unwrap();
+        let keys: Vec<_> = players.iter().map(|player| player.public_key()).collect();
+        cluster.admit("hall", &keys).unwrap();
+        let mut server = Command::new("nats-server");
+        server.args(["-c", "node-1.conf"]).current_dir(&folder).stderr(Stdio::piped());
+        let mut node = Self { server: server.spawn().unwrap(), cluster, port, _folder: folder };
+        let mut log = BufReader::new(node.server.stderr.as_mut().unwrap()).lines();
+        assert!(log.any(|line| line.unwrap().contains("Server is ready")));
+        node
+    }
+
+    fn options(&self) -> Options {
+        Options { authority: Some(self.cluster.authority()), ..Options::default() }
+    }
+}
 
 impl Drop for Node {
     fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        let _ = self.server.kill();
+        let _ = self.server.wait();
     }
 }
 
@@ -28,21 +59,11 @@ fn free_port() -> u16 {
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn a_player_can_neither_speak_for_another_nor_read_their_inbox() {
-    let folder = tempfile::tempdir().unwrap();
-    let node = format!("127.0.0.1:{}", free_port());
-    let mut cluster = Cluster::create(folder.path(), &[node]).unwrap();
     let (player, other) = (Identity::generate(), Identity::generate());
-    cluster.admit("hall", &[player.public_key(), other.public_key()]).unwrap();
-    let mut server = Command::new("nats-server");
-    server.args(["-c", "node-1.conf"]).current_dir(&folder).stderr(Stdio::piped());
-    let mut node = Node(server.spawn().unwrap());
-    let mut log = BufReader::new(node.0.stderr.take().unwrap()).lines();
-    assert!(log.any(|line| line.unwrap().contains("Server is ready")));
-
-    let options = Options { authority: Some(cluster.authority()), ..Options::default() };
+    let node = Node::start(&[&player, &other]);
     let (incidents, mut reported) = mpsc::channel(16);
-    let (address, me) = (cluster.address("hall").unwrap(), player.id());
-    let login = login::connect(&address, player, &options, incidents).await.unwrap();
+    let (address, me) = (node.cluster.address("hall").unwrap(), player.id());
+    let login = login::connect(&address, player, &node.options(), incidents).await.unwrap();
     let (client, subjects) = (&login.client, Subjects::new("hall"));
 
     let mut far = client.subscribe(subjects.far()).await.unwrap();
@@ -59,4 +80,48 @@ async fn a_player_can_neither_speak_for_another_nor_read_their_inbox() {
         let incident = timeout(JOIN_TIMEOUT, reported.recv()).await.unwrap().unwrap();
         refusals += u32::from(is_refusal(&incident));
     }
+}
+
+/// Passes connections on to `port`, and brings back at most 4 kB a second of each.
+async fn slow_line(port: u16) -> Address {
+    let line = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = format!("nats://{}/hall", line.local_addr().unwrap());
+    tokio::spawn(async move {
+        while let Ok((player, _)) = line.accept().await {
+            let node = tokio::net::TcpStream::connect(("127.0.0.1", port)).await.unwrap();
+            let (mut from_player, mut to_player) = player.into_split();
+            let (mut from_node, mut to_node) = node.into_split();
+            tokio::spawn(async move { tokio::io::copy(&mut from_player, &mut to_node).await });
+            tokio::spawn(async move {
+                let mut sip = [0; 200];
+                while let Ok(count @ 1..) = from_node.read(&mut sip).await
+                    && to_player.write_all(&sip[..count]).await.is_ok()
+                {
+                    tokio::time::sleep(Duration::from_millis(50)).await;
+                }
+            });
+        }
+    });
+    address.parse().unwrap()
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_player_whose_line_falls_behind_starts_afresh() {
+    let player = Identity::generate();
+    let node = Node::start(&[&player]);
+    let mut connection = Connection::join(&slow_line(node.port).await, &player, &node.options());
+    let mut events = Vec::new();
+    let play = async {
+        while events.len() < 3 {
+            // One's own far stream comes back: here at five times what the line carries.
+            let (to, delivery) = (Recipient::Far, Delivery::Unreliable);
+            connection.send(Outgoing { to, delivery, bytes: &[0; 400] });
+            events.extend(connection.poll());
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    };
+    _ = timeout(Duration::from_secs(30), play).await;
+    let is_afresh = matches!(events[..], [Event::Joined, Event::Interrupted(_), Event::Joined]);
+    assert!(is_afresh, "{events:?}");
 }

@@ -1,0 +1,42 @@
+//! Notices a connection that has fallen behind.
+//!
+//! On a line that is slower than the room, packets queue in TCP and in the node, where we cannot
+//! skip them. The client's pings miss that, since data keeps coming. Only a new socket sheds them.
+
+use std::time::Duration;
+
+use async_nats::{Client, Subscriber, connection::State};
+use futures::StreamExt;
+use tokio::time::{Instant, MissedTickBehavior, interval};
+
+const INTERVAL: Duration = Duration::from_secs(1);
+/// The longest round trip that is put up with. Handfast is for up to a second each way.
+const MOST_LAG: Duration = Duration::from_secs(3);
+
+/// Sends the time to our own `subject`, and reconnects when it is late among the `echoes`.
+pub(super) async fn keep_fresh(client: Client, subject: String, mut echoes: Subscriber) {
+    let start = Instant::now();
+    let mut shed_at = start;
+    let mut ticks = interval(INTERVAL);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    loop {
+        tokio::select! {
+            _ = ticks.tick() => {
+                if client.connection_state() == State::Connected {
+                    let millis = start.elapsed().as_millis() as u64;
+                    _ = client.publish(subject.clone(), millis.to_le_bytes().to_vec().into()).await;
+                }
+            }
+            echo = echoes.next() => {
+                let Some(echo) = echo else { return };
+                let Ok(millis) = echo.payload[..].try_into() else { continue };
+                let sent = start + Duration::from_millis(u64::from_le_bytes(millis));
+                if sent >= shed_at && sent.elapsed() > MOST_LAG {
+                    log::debug!("reconnecting, since the relay is {:.1?} behind", sent.elapsed());
+                    _ = client.force_reconnect().await;
+                    shed_at = Instant::now();
+                }
+            }
+        }
+    }
+}
