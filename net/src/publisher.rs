@@ -55,6 +55,8 @@ struct Body {
 pub struct Publisher {
     /// Goes with the next pose that is published.
     pub payload: Payload,
+    /// Bytes a second of [`POSE_RATE`] that are spent on other things.
+    pub reserve: f64,
     /// The last that was published.
     latest: Body,
     has_body: bool,
@@ -80,6 +82,7 @@ impl Publisher {
         let body = || Body { pose: Pose::rest(skeleton), context: Context::default() };
         Self {
             payload: Payload::new(),
+            reserve: 0.0,
             latest: body(),
             has_body: false,
             published_at: f64::NEG_INFINITY,
@@ -150,7 +153,8 @@ impl Publisher {
         if self.has_body && !self.sampled.is_like(&self.latest) {
             self.sample(time, skeleton);
             let size = self.packet_size() - self.sampled.context.payload.len();
-            let paid_at = self.paid_at.max(now - POSE_BURST) + size as f64 / POSE_RATE;
+            let cost = size as f64 / (POSE_RATE - self.reserve);
+            let paid_at = self.paid_at.max(now - POSE_BURST) + cost;
             self.paid_at = paid_at.min(now + LONGEST_TICK);
             self.next_tick = self.next_tick.max(self.paid_at);
         }

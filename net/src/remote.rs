@@ -100,6 +100,7 @@ impl<'a> Remote<'a> {
     pub fn statistics(self) -> Statistics {
         let meter = &self.link.meter;
         let buffer = self.presence.playback.delay().map_or(0.0, |delay| delay - meter.transit);
-        Statistics { buffer: buffer.max(0.0), ..meter.statistics }
+        let pose_rate = self.presence.pace.interval().recip().round();
+        Statistics { buffer: buffer.max(0.0), pose_rate, ..meter.statistics }
     }
 }

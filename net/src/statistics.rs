@@ -10,6 +10,8 @@ pub struct Statistics {
     pub loss: f32,
     /// Seconds that their poses wait here, on average, before they are played.
     pub buffer: f64,
+    /// Poses a second that their moving body is meant to come at: 30 nearby, and down to 3.
+    pub pose_rate: f64,
     /// Sent to them alone, so without a relayed room's streams.
     pub bytes_sent: u64,
     /// Received from them.

@@ -5,6 +5,7 @@ use handfast_interaction::Target;
 use super::Session;
 use crate::Subscription;
 use crate::pace::{self, Claim, HYSTERESIS, Pace};
+use crate::prediction::{Follower, Order};
 
 /// Ticks between plans.
 const PLAN_TICKS: u64 = 8;
@@ -16,6 +17,8 @@ const PARTNERS: usize = 8;
 const NEAR: f32 = 8.0;
 /// Bytes that a packet of someone's near and far stream is taken to have.
 const STREAM_PACKETS: [usize; 2] = [62, 46];
+/// Bytes a second of the far stream and the beacons, for which prediction usually makes room.
+const RELAYING: f64 = 220.0;
 
 impl Session {
     pub(super) fn plan(&mut self) {
@@ -28,6 +31,7 @@ impl Session {
             let [near, _] = &mut self.streams;
             near.feed.order =
                 self.links.iter().map(|link| link.meter.their_order).max().unwrap_or_default();
+            self.publisher.reserve = if near.feed.order == Order::Broken { RELAYING } else { 0.0 };
             return self.subscribe();
         }
         let budget = POSE_SHARE * f64::from(self.settings.upload_budget) / 8.0;
@@ -87,6 +91,10 @@ impl Session {
             if std::mem::replace(&mut link.is_subscribed, is_wanted) != is_wanted {
                 let change = if is_wanted { Subscription::Start } else { Subscription::Stop };
                 self.subscriptions.push(change(link.id));
+                if let Some(presence) = &mut link.presence {
+                    // The gap that this makes is no fault of the path.
+                    presence.follower = Follower::default();
+                }
             }
         }
     }

@@ -32,6 +32,7 @@ fn salsa_is_seen_closely_and_soon() {
         (Topology::Mesh, Path::CLEAN, 1),
         (Topology::Mesh, Path::ROUGH, 5),
         (Topology::Relayed, Path::CLEAN, 1),
+        (Topology::Relayed, Path::ROUGH, 1),
     ] {
         let mut figures = Replication::default();
         for (seed, clip) in (0..).zip(clips.iter().cycle().take(rounds * clips.len())) {
