@@ -28,6 +28,11 @@ impl Interrupt {
 
     /// Fails once it has come, for work whose half-written files should then be thrown away.
     pub fn check(&self) -> io::Result<()> {
-        if self.has_come() { Err(io::Error::other("interrupted")) } else { Ok(()) }
+        if self.has_come() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
+    }
+
+    /// Whether `error` comes from [`check`](Self::check), whichever file it was then blamed on.
+    pub fn caused(error: &anyhow::Error) -> bool {
+        error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::Interrupted)
     }
 }

@@ -74,6 +74,10 @@ fn main() -> ExitCode {
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if interrupt::Interrupt::caused(&error) => {
+            output::note("interrupted");
+            ExitCode::FAILURE
+        }
         Err(error) => {
             output::note(format_args!("error: {error:#}"));
             ExitCode::FAILURE

@@ -17,6 +17,8 @@ use super::figures::Tally;
 const SPACING: f32 = 2.5;
 /// Metres within which another couple counts as nearby: the eight around one's own.
 const NEARBY: f32 = 4.0;
+/// Poses a second from a player who is close by.
+const FULL_RATE: f64 = 30.0;
 /// Seconds by which each couple is further on in the dance than the one before.
 const STAGGER: f64 = 1.37;
 /// Bots that also play the other bodies back, and so measure their age. For all to do so would cost
@@ -69,7 +71,7 @@ pub struct Dancer<'a> {
     retry_at: Option<f64>,
     session: Session,
     holds: [HoldState; 2],
-    /// By place, when their last packet came.
+    /// By place, when their last packet came. The partner is only heard at the full rate.
     heard_at: Vec<f64>,
     tally: Tally,
 }
@@ -138,7 +140,9 @@ impl<'a> Dancer<'a> {
                 Event::Packet(packet) => {
                     self.session.receive(now, packet.from, &packet.bytes);
                     self.tally.received.add(packet.bytes.len());
-                    if let Some(&place) = self.floor.places.get(&packet.from) {
+                    if let Some(&place) = self.floor.places.get(&packet.from)
+                        && (place != self.place ^ 1 || self.has_full_rate(packet.from))
+                    {
                         self.tally.silence(now - std::mem::replace(&mut self.heard_at[place], now));
                     }
                 }
@@ -155,6 +159,10 @@ impl<'a> Dancer<'a> {
             }
         }
         Ok(())
+    }
+
+    fn has_full_rate(&self, player: PlayerId) -> bool {
+        self.session.remote(player).is_some_and(|it| it.statistics().pose_rate >= FULL_RATE)
     }
 
     fn publish(&mut self, now: f64) {

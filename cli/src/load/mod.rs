@@ -97,6 +97,7 @@ impl Crowd<'_> {
     fn measure(&mut self, seconds: f64) -> Result<Figures> {
         let met_after = self.gather()?;
         let start = self.dance_until(met_after + SETTLING)?;
+        self.interrupt.check()?;
         self.dancers.iter_mut().for_each(|dancer| dancer.start_tally(start));
         output::note(format_args!("all have met; measuring for {seconds} s"));
         let processor = ProcessTime::try_now()?;
@@ -113,7 +114,7 @@ impl Crowd<'_> {
             if lonely == 0 {
                 return Ok(now);
             }
-            ensure!(!self.interrupt.has_come(), "interrupted before all had met");
+            self.interrupt.check()?;
             ensure!(
                 now < PATIENCE,
                 "after {PATIENCE} s, {lonely} bots have yet to meet all others"

@@ -98,7 +98,12 @@ fn a_crowd_is_together_again_soon_after_a_node_is_killed() {
     assert_eq!(figures["bots_seeing_everyone"], BOTS);
     assert_at_most(
         &figures,
-        &[("longest_silence_s", RECOVERY.as_secs_f64()), ("download_max_mbit", 2.0)],
+        &[
+            ("longest_silence_s", RECOVERY.as_secs_f64()),
+            ("download_max_mbit", 2.0),
+            // Far streams alone would make it over 400.
+            ("nearby_age_p50_ms", 350.0),
+        ],
     );
     let roster = std::fs::read(relay.cluster.join("cluster.json")).unwrap();
     assert_eq!(serde_json::from_slice::<Value>(&roster).unwrap()["rooms"], serde_json::json!({}));
