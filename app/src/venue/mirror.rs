@@ -17,6 +17,8 @@ use crate::view::Viewer;
 /// It faces +Z.
 pub const CENTRE: Vec3 = Vec3::new(0.0, 1.3, -2.7);
 pub const SIZE: Vec2 = Vec2::new(4.4, 2.3);
+/// A view that is fewer pixels high than this gets a coarser mirror, in proportion.
+const FULL_VIEW: f32 = 720.0;
 /// Panes take render layers from here on, clear of those of the plugin.
 const FIRST_LAYER: usize = 16;
 
@@ -84,15 +86,18 @@ fn glaze(
 
 fn resize(
     cameras: Query<(&Reflection, &RenderTarget)>,
+    viewers: Query<&Camera>,
     panes: Query<&MeshMaterial3d<StandardMaterial>>,
     quality: Res<InUse>,
     mut images: ResMut<Assets<Image>>,
     mut materials: ResMut<Assets<StandardMaterial>>,
 ) {
-    let size = (SIZE * quality.mirror_pixels_per_metre()).as_uvec2();
     for (reflection, picture) in
         cameras.iter().filter_map(|(it, target)| Some((it, target.as_image()?)))
     {
+        let view = viewers.get(reflection.viewer).ok().and_then(Camera::physical_viewport_size);
+        let share = view.map_or(1.0, |view| (view.y as f32 / FULL_VIEW).clamp(0.1, 1.0));
+        let size = (SIZE * quality.mirror_pixels_per_metre() * share).as_uvec2();
         if images.get(picture).is_some_and(|image| image.size() != size)
             && let Some(mut image) = images.get_mut(picture)
         {

@@ -47,7 +47,7 @@ fn a_broken_file_is_explained() {
 #[ignore = "needs root, Xvfb, xdotool and a Vulkan driver"]
 fn a_late_joiner_sees_the_highlight_even_if_their_file_is_broken() {
     let (_turn, network) = (turn(), Network::new());
-    let [early, late] = ["", ""].map(Desk::new);
+    let [early, late] = ["", ""].map(Desk::small);
     let mut first = early.open(network.command(program()).args(["--host", HOST]));
     first.wait_for("You are in");
     first.insist("right hand took \"graph\"", || early.click([640, 480]));

@@ -11,7 +11,7 @@ const MIDDLE: [u32; 2] = [640, 500];
 #[ignore = "needs root, Xvfb, xdotool and a Vulkan driver"]
 fn two_apps_meet_and_hold_hands() {
     let (_turn, network) = (turn(), Network::new());
-    let [adas, bens] = ["name = 'Ada'\ntouch = []", "name = 'Ben'"].map(Desk::new);
+    let [adas, bens] = ["name = 'Ada'\ntouch = []", "name = 'Ben'"].map(Desk::small);
     let mut ada = adas.open(network.command(APP).args(["--host", HOST]));
     ada.wait_for("You are in");
     adas.point([1100, 50]);

@@ -13,8 +13,6 @@ use tempfile::TempDir;
 use crate::picture::Picture;
 
 pub const APP: &str = env!("CARGO_BIN_EXE_handfast-app");
-/// Half the size that the app is laid out for, and in which tests give places.
-const SIZE: &str = "640x360";
 /// Only a test that is failing waits this long.
 const PATIENCE: Duration = Duration::from_secs(300);
 const POLL: Duration = Duration::from_millis(300);
@@ -129,19 +127,31 @@ impl Drop for Process {
 pub struct Desk {
     pub display: String,
     pub folder: TempDir,
+    /// In pixels. Tests give places as if it were 1280, which the app is laid out for.
+    width: u32,
     server: Process,
 }
 
 impl Desk {
     pub fn new(settings: &str) -> Self {
+        Self::with_width(640, settings)
+    }
+
+    /// For two apps at once. Drawn any larger in software, a frame can outlast the two seconds of
+    /// silence after which a player is lost.
+    pub fn small(settings: &str) -> Self {
+        Self::with_width(384, settings)
+    }
+
+    fn with_width(width: u32, settings: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let screen = format!("{SIZE}x24");
+        let screen = format!("{}x24", size(width));
         let arguments =
             ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", &screen, "-fbdir"];
         let mut server = Process::start(Command::new("Xvfb").args(arguments).arg(folder.path()));
         let number =
             std::iter::repeat_with(|| server.wait_for("")).find(|line| line.parse::<u32>().is_ok());
-        let desk = Self { display: format!(":{}", number.unwrap()), folder, server };
+        let desk = Self { display: format!(":{}", number.unwrap()), folder, width, server };
         std::fs::write(desk.path("settings.toml"), format!("quality = 'low'\n{settings}")).unwrap();
         desk
     }
@@ -152,7 +162,11 @@ impl Desk {
 
     /// Adds this desk's screen and profile to a command that runs the app.
     pub fn start(&self, command: &mut Command) -> Process {
-        command.args(["--desktop", "--size", SIZE, "--profile"]).arg(self.folder.path());
+        command
+            .args(["--desktop", "--size", &size(self.width), "--profile"])
+            .arg(self.folder.path());
+        // Compiling shaders for software takes longer than most tests, so they share the results.
+        command.env("MESA_SHADER_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"));
         Process::start(
             command.env("DISPLAY", &self.display).env("XDG_CACHE_HOME", self.path("cache")),
         )
@@ -172,8 +186,9 @@ impl Desk {
     }
 
     /// Moves the mouse to a place in a window of 1280 by 720, and gives a hand time to follow.
-    pub fn point(&self, [x, y]: [u32; 2]) {
-        self.input(&format!("mousemove {} {} sleep 1", x / 2, y / 2));
+    pub fn point(&self, place: [u32; 2]) {
+        let [x, y] = place.map(|at| at * self.width / 1280);
+        self.input(&format!("mousemove {x} {y} sleep 1"));
     }
 
     pub fn click(&self, place: [u32; 2]) {
@@ -204,6 +219,10 @@ impl Drop for Desk {
     fn drop(&mut self) {
         self.server.terminate();
     }
+}
+
+fn size(width: u32) -> String {
+    format!("{width}x{}", width * 9 / 16)
 }
 
 pub fn app(arguments: &[&dyn AsRef<OsStr>]) -> Command {
