@@ -58,6 +58,7 @@ impl Eyes {
 fn choose_driver(
     headset: Res<Headset>,
     network: Res<NetworkTrackers>,
+    peer: Res<LocalPeer>,
     settings: Res<Settings>,
     time: Res<Time<Real>>,
     mut driver: ResMut<Driver>,
@@ -66,7 +67,7 @@ fn choose_driver(
 ) {
     let (now, received) = (time.elapsed_secs_f64(), network.received());
     let worn = received.devices(now).filter(|it| !settings.carries.contains_key(&*it.serial));
-    if worn.count() >= FEWEST_TRACKERS || received.pose_rate(now) > 0.0 {
+    if worn.count() >= FEWEST_TRACKERS || received.pose(now, peer.skeleton()).is_some() {
         *tracked_until = now + PATIENCE;
     }
     driver.set_if_neq(match settings.presence {

@@ -53,7 +53,9 @@ fn a_whole_pose_is_followed_beside_one_device_and_recorded() {
     let mut app = desk.open(&mut app(&[]));
     let _performer = repeat(app.wait_for("Listening for trackers on "), datagrams);
 
-    desk.input("sleep 2 key r sleep 3 key r");
+    desk.input("sleep 2 key r");
+    app.wait_for("Recording into");
+    desk.input("sleep 3 key r");
     let take = std::fs::read(format!("{}/take.jsonl", app.wait_for("Saved "))).unwrap();
     let take = Take::read(&take[..], &body).unwrap();
     let hand = take.at(take.duration()).trackers[Role::LeftHand].unwrap();

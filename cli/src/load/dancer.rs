@@ -110,11 +110,13 @@ impl<'a> Dancer<'a> {
         Ok(())
     }
 
-    pub fn knows_everyone(&self) -> bool {
-        let is_heard = |remote: &Remote| !remote.is_silent();
-        let heard = self.session.remotes().filter(is_heard);
-        heard.filter(|remote| self.floor.places.contains_key(&remote.id())).count() + 1
-            == self.floor.ids.len()
+    /// How many of the other bots it has yet to meet.
+    pub fn strangers(&self) -> usize {
+        self.floor.ids.len() - 1 - self.acquaintances().count()
+    }
+
+    fn acquaintances(&self) -> impl Iterator<Item = Remote<'_>> {
+        self.session.remotes().filter(|remote| self.floor.places.contains_key(&remote.id()))
     }
 
     pub fn start_tally(&mut self, now: f64) {
@@ -125,7 +127,8 @@ impl<'a> Dancer<'a> {
     pub fn end_tally(&mut self, now: f64) -> Tally {
         self.heard_at[self.place] = now;
         self.heard_at.iter().for_each(|heard| self.tally.silence(now - heard));
-        self.tally.knows_everyone = self.knows_everyone();
+        self.tally.knows_everyone =
+            self.strangers() == 0 && !self.acquaintances().any(Remote::is_lost);
         std::mem::take(&mut self.tally)
     }
 

@@ -108,16 +108,19 @@ impl Crowd<'_> {
 
     /// Dances until everyone has met everyone, and returns when that was.
     fn gather(&mut self) -> Result<f64> {
+        let meetings = self.dancers.len() * (self.dancers.len() - 1);
+        let progress = output::progress("meeting", meetings as u64);
         loop {
             let now = self.dance_until(self.metronome.now() + 0.25)?;
-            let lonely = self.dancers.iter().filter(|dancer| !dancer.knows_everyone()).count();
-            if lonely == 0 {
+            let missing: usize = self.dancers.iter().map(Dancer::strangers).sum();
+            if missing == 0 {
                 return Ok(now);
             }
+            progress.set_position((meetings - missing) as u64);
             self.interrupt.check()?;
             ensure!(
                 now < PATIENCE,
-                "after {PATIENCE} s, {lonely} bots have yet to meet all others"
+                "after {PATIENCE} s, {missing} of the bots' {meetings} meetings have not happened"
             );
         }
     }

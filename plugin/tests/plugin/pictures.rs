@@ -34,8 +34,9 @@ impl Studio {
         let sun = DirectionalLight { illuminance: 3500.0, ..default() };
         world.spawn((sun, Transform::from_xyz(2.0, 3.0, 1.0).looking_at(Vec3::ZERO, Vec3::Y)));
         let lens = Projection::from(PerspectiveProjection { near: 0.02, ..default() });
-        let camera =
-            world.spawn((Camera3d::default(), lens, RenderTarget::from(film.clone()))).id();
+        let camera = world
+            .spawn((Camera3d::default(), Msaa::Off, lens, RenderTarget::from(film.clone())))
+            .id();
         let mut studio = Self { app, camera, film };
         studio.roll(false);
         studio
