@@ -140,7 +140,7 @@ impl Desk {
     /// For two apps at once. Drawn any larger in software, a frame can outlast the two seconds of
     /// silence after which a player is lost.
     pub fn small(settings: &str) -> Self {
-        Self::with_width(384, settings)
+        Self::with_width(320, settings)
     }
 
     fn with_width(width: u32, settings: &str) -> Self {
