@@ -6,7 +6,7 @@ use handfast_ik::{Bone, Isometry, Skeleton};
 
 use crate::bvh::Bvh;
 use crate::humanoid::Humanoid;
-use crate::{Error, Licence, Model, Options, file, gltf};
+use crate::{Error, Licence, Model, Options, files, gltf};
 
 /// A body read from a file, or made from a [`Skeleton`].
 #[derive(Clone, Debug)]
@@ -59,7 +59,7 @@ impl Avatar {
 
     /// Reads a VRM, glTF or GLB file. A BVH or VRMA file serves by its skeleton.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
-        file::open(path.as_ref(), options, Self::read)
+        files::open(path.as_ref(), options, Self::read)
     }
 
     /// Reads the contents of such a file, and no other file, so they may come from a peer.

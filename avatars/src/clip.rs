@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Fingers, Pose, Side, Skeleton};
 
 use crate::bvh::Bvh;
-use crate::{Error, Options, file, gltf};
+use crate::{Error, Options, files, gltf};
 
 /// A recorded motion on the skeleton that it was made for, at a fixed frame rate.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +24,7 @@ struct Frame {
 impl Clip {
     /// Reads a BVH or VRMA file, or an animation of a glTF file.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
-        file::open(path.as_ref(), options, Self::read)
+        files::open(path.as_ref(), options, Self::read)
     }
 
     /// Reads the contents of such a file, and no other file. `name` is for messages.

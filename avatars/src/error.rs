@@ -3,6 +3,8 @@ use std::path::{Path, PathBuf};
 
 use handfast_ik::{Bone, SkeletonError};
 
+use crate::files::WriteError;
+
 /// Why a file cannot be used. It prints as `file:line: cause`.
 #[derive(Debug)]
 pub struct Error {
@@ -15,7 +17,7 @@ pub struct Error {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The file could not be read.
+    /// The file could not be read or written.
     #[error("{0}")]
     Io(std::io::Error),
     /// The contents break the rules of their format.
@@ -102,17 +104,9 @@ impl From<SkeletonError> for Error {
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        ErrorKind::Io(error).into()
+        match error.downcast() {
+            Ok(WriteError { path, cause }) => Self::from(ErrorKind::Io(cause)).in_file(path),
+            Err(error) => ErrorKind::Io(error).into(),
+        }
     }
-}
-
-/// `; did you mean "x"?` for the candidate nearest to a misspelt word, or nothing.
-pub(crate) fn suggest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> String {
-    let word: String = word.to_lowercase().chars().take(100).collect();
-    known
-        .into_iter()
-        .map(|name| (strsim::jaro_winkler(&word, &name.as_ref().to_lowercase()), name))
-        .filter(|(likeness, _)| *likeness > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or(String::new(), |(_, name)| format!("; did you mean {:?}?", name.as_ref()))
 }

@@ -12,7 +12,7 @@ use crate::flesh::Surface;
 use crate::humanoid::Humanoid;
 use crate::mapping::{self, BoneMap};
 use crate::tpose::{self, Evidence, Rest};
-use crate::{Clip, Error, Options, file, limits};
+use crate::{Clip, Error, Options, files, limits};
 
 /// Metres per unit: metres, decimetres, the CMU database's 1/0.45 inch, inches, centimetres and
 /// millimetres.
@@ -41,7 +41,7 @@ impl Bvh {
     pub fn read(bytes: &[u8], options: &Options) -> Result<Self, Error> {
         options.check()?;
         limits::check(bytes.len(), limits::BVH_BYTES, "bytes")?;
-        let document = Document::parse(&file::text(bytes))?;
+        let document = Document::parse(&files::text(bytes))?;
         let adds = vec![false; document.joints.len()];
         let mut motion = Motion { document, scale: 1.0, room: Isometry::IDENTITY, adds };
         let mut doubts = Vec::new();

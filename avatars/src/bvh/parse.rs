@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::error::suggest;
+use crate::names::did_you_mean;
 use crate::tree::{NodeKind, Tree};
 use crate::{Error, limits};
 
@@ -212,7 +212,7 @@ impl<'a> Reader<'a> {
         let wanted = expected.join(" or ");
         let word = self.word(&wanted)?;
         expected.iter().copied().find(|known| known.eq_ignore_ascii_case(word)).ok_or_else(|| {
-            let hint = suggest(word, expected);
+            let hint = did_you_mean(word, expected);
             Error::malformed(format!("expected {wanted}, found {:?}{hint}", brief(word)))
         })
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::document::{Document, item};
 use crate::Error;
-use crate::error::suggest;
+use crate::names::did_you_mean;
 use crate::transform::{Transform, unit};
 
 /// Keys further apart than this, in seconds, are sampled in between.
@@ -45,7 +45,7 @@ impl Animation {
             names.iter().position(|known| known.eq_ignore_ascii_case(name)).ok_or_else(|| {
                 Error::malformed(format!(
                     "no animation is called {name:?}{}",
-                    suggest(name, &names)
+                    did_you_mean(name, &names)
                 ))
             })
         })?;

@@ -7,7 +7,7 @@ use base64::Engine;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Error, ErrorKind, file, limits};
+use crate::{Error, ErrorKind, files, limits};
 
 /// A PNG of one white pixel, which stands in for a texture that is missing.
 const BLANK: &str = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAAC0lEQVR42mP4DwQACfsD/Wj6HMwAAAAASUVORK5CYII=";
@@ -18,13 +18,13 @@ pub(crate) fn is_glb(bytes: &[u8]) -> bool {
 
 /// Whether these are the first bytes of a GLB or of JSON.
 pub(crate) fn is_gltf(bytes: &[u8]) -> bool {
-    is_glb(bytes) || file::text(&bytes[..bytes.len().min(1024)]).trim_start().starts_with('{')
+    is_glb(bytes) || files::text(&bytes[..bytes.len().min(1024)]).trim_start().starts_with('{')
 }
 
 /// The JSON and the binary chunk.
 pub(crate) fn split(bytes: &[u8]) -> Result<(Cow<'_, str>, Cow<'_, [u8]>), Error> {
     if !is_glb(bytes) {
-        return Ok((file::text(bytes), Cow::default()));
+        return Ok((files::text(bytes), Cow::default()));
     }
     let length = bytes.get(8..).and_then(<[u8]>::first_chunk).map(|&word| u32::from_le_bytes(word));
     let whole =
@@ -180,5 +180,5 @@ fn fetch(uri: &str, folder: Option<&Path>) -> Result<Vec<u8>, Error> {
     if !real.starts_with(Path::new(".").join(folder).canonicalize()?) {
         return Err(outside());
     }
-    file::read(&real, limits::GLTF_BYTES)
+    files::read(&real, limits::GLTF_BYTES)
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use toml::{Spanned, Value};
 
 use super::Slot;
-use crate::error::suggest;
+use crate::names::did_you_mean;
 use crate::tree::Tree;
-use crate::{Error, file, limits};
+use crate::{Error, files, limits};
 
 /// A mapping file: which node plays which bone, where the automatic choice is wrong.
 ///
@@ -32,7 +32,7 @@ impl Mapping {
     /// Reads a mapping file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        Self::parse(path, &file::text(&file::read(path, limits::MAPPING_BYTES)?))
+        Self::parse(path, &files::text(&files::read(path, limits::MAPPING_BYTES)?))
     }
 
     /// Reads the text of a mapping file; `name` is for messages.
@@ -48,7 +48,7 @@ impl Mapping {
         for (bone, node) in table {
             let start = node.span().start;
             let slot = Slot::from_name(&bone).ok_or_else(|| {
-                let hint = suggest(&bone, Slot::all().map(Slot::name));
+                let hint = did_you_mean(&bone, Slot::all().map(Slot::name));
                 fault(format!("{bone:?} is not a humanoid bone{hint}"), start)
             })?;
             if entries.iter().any(|entry| entry.slot == slot) {
@@ -66,7 +66,9 @@ impl Mapping {
             Value::String(name) => (names().position(|known| known == name))
                 .or_else(|| names().position(|known| known.eq_ignore_ascii_case(name)))
                 .map(Some)
-                .ok_or_else(|| format!("no node is called {name:?}{}", suggest(name, names()))),
+                .ok_or_else(|| {
+                    format!("no node is called {name:?}{}", did_you_mean(name, names()))
+                }),
             &Value::Integer(index) => (usize::try_from(index).ok())
                 .filter(|&index| index < tree.nodes.len())
                 .map(Some)

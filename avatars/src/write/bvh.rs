@@ -5,9 +5,9 @@ use glam::{DVec3, EulerRot, Vec3};
 use handfast_ik::{Bone, Pose};
 
 use super::Sink;
-use super::draft::Draft;
 use super::figure::Figure;
 use crate::Error;
+use crate::files::Draft;
 
 /// Appends rows, and only then raises the count of frames, which has room to grow.
 pub(super) struct BvhSink {
@@ -54,18 +54,21 @@ impl Sink for BvhSink {
     fn flush(&mut self) -> Result<(), Error> {
         if let Err(error) = self.draft.write_at(self.written, &self.pending) {
             // Other programs refuse rows beyond the count; the first error is the one to report.
-            let _ = self.draft.file.set_len(self.written as u64);
+            let _ = self.draft.set_len(self.written as u64);
             return Err(error.into());
         }
         self.written += self.pending.len();
         self.pending.clear();
         self.draft.write_at(self.count_at, self.frames.to_string().as_bytes())?;
-        Ok(self.draft.publish()?)
+        Ok(())
     }
 
     fn finish(&mut self) -> Result<(), Error> {
-        self.flush()?;
-        Ok(self.draft.file.sync_data()?)
+        self.flush()
+    }
+
+    fn draft(&mut self) -> &mut Draft {
+        &mut self.draft
     }
 }
 

@@ -11,9 +11,9 @@ use handfast_ik::Pose;
 use serde_json::{Value, json};
 
 use super::Sink;
-use super::draft::Draft;
 use super::scene::{Puppet, Scene};
 use crate::Error;
+use crate::files::Draft;
 use crate::gltf::container::{self, take_array};
 
 /// Frames that the first file has room for.
@@ -83,10 +83,10 @@ impl GlbSink {
         let mut draft = self.draft.successor()?;
         let layout = self.base.write(&mut draft, &self.tracks, room)?;
         for (index, track) in self.tracks.iter().enumerate() {
-            self.draft.file.seek(SeekFrom::Start(self.layout.regions[index] as u64))?;
-            draft.file.seek(SeekFrom::Start(layout.regions[index] as u64))?;
-            let mut keys = (&self.draft.file).take((4 * track.width * self.flushed) as u64);
-            io::copy(&mut keys, &mut draft.file)?;
+            self.draft.seek(SeekFrom::Start(self.layout.regions[index] as u64))?;
+            draft.seek(SeekFrom::Start(layout.regions[index] as u64))?;
+            let mut keys = (&mut self.draft).take((4 * track.width * self.flushed) as u64);
+            io::copy(&mut keys, &mut draft)?;
         }
         (self.draft, self.layout) = (draft, layout);
         Ok(())
@@ -137,7 +137,7 @@ impl Base {
         let [head, middle] = container::headers(json_length, length)?;
         let tail = head.len() + json.len()..head.len() + json_length;
         let bin = tail.end + middle.len();
-        draft.file.set_len((bin + length) as u64)?;
+        draft.set_len((bin + length) as u64)?;
         draft.write_at(0, &[head, json.into_bytes()].concat())?;
         draft.write_at(tail.end, &middle)?;
         draft.write_at(bin, &self.bin)?;
@@ -178,12 +178,16 @@ impl Sink for GlbSink {
         self.flushed = self.frames;
         let tail = self.tail();
         self.draft.write_at(self.layout.tail.start, tail.as_bytes())?;
-        Ok(self.draft.publish()?)
+        Ok(())
     }
 
     fn finish(&mut self) -> Result<(), Error> {
         self.flush()?;
         self.relocate(self.frames)?;
         self.flush()
+    }
+
+    fn draft(&mut self) -> &mut Draft {
+        &mut self.draft
     }
 }

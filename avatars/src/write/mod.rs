@@ -1,7 +1,6 @@
 //! Writes motion as it comes.
 
 mod bvh;
-mod draft;
 mod figure;
 mod glb;
 mod scene;
@@ -10,12 +9,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use bvh::BvhSink;
-use draft::Draft;
 use figure::Figure;
 use glb::GlbSink;
 use handfast_ik::Pose;
 use scene::Scene;
 
+use crate::files::Draft;
 use crate::{Avatar, Error};
 
 /// Writes a stream of poses to a BVH, VRMA or animated GLB file, in constant memory.
@@ -39,6 +38,8 @@ pub struct MotionWriter {
     sink: Option<Box<dyn Sink>>,
     frames: usize,
     frames_a_second: usize,
+    /// Whether the file appears only at `finish`.
+    all_or_nothing: bool,
 }
 
 trait Sink: Send + Sync {
@@ -48,6 +49,7 @@ trait Sink: Send + Sync {
     fn flush(&mut self) -> Result<(), Error>;
     /// Flushes for the last time.
     fn finish(&mut self) -> Result<(), Error>;
+    fn draft(&mut self) -> &mut Draft;
 }
 
 impl MotionWriter {
@@ -56,10 +58,23 @@ impl MotionWriter {
     /// The extension chooses the format. `.bvh` (in metres) and `.vrma` have VRM's bone names.
     /// `.glb` holds the avatar's model, or else a body of capsules.
     pub fn create(path: impl AsRef<Path>, avatar: &Avatar, frame_time: f64) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let sink = sink(path, avatar, frame_time).map_err(|error| error.in_file(path))?;
+        Self::new(Draft::create(path)?, avatar, frame_time)
+    }
+
+    /// As [`create`](Self::create), into a draft, whose options can forbid replacing a file.
+    pub fn new(draft: Draft, avatar: &Avatar, frame_time: f64) -> Result<Self, Error> {
+        let path = draft.path().to_owned();
+        let sink = sink(draft, avatar, frame_time).map_err(|error| error.in_file(&path))?;
         let frames_a_second = (frame_time.recip() as usize).max(1);
-        Ok(Self { path: path.to_owned(), sink: Some(sink), frames: 0, frames_a_second })
+        Ok(Self { path, sink: Some(sink), frames: 0, frames_a_second, all_or_nothing: false })
+    }
+
+    /// Makes the file appear only at [`finish`](Self::finish), for work that can be run again:
+    /// after an error or an interruption, an earlier file of that name is untouched.
+    #[must_use]
+    pub fn all_or_nothing(mut self) -> Self {
+        self.all_or_nothing = true;
+        self
     }
 
     /// Adds the next frame. A pose that is not finite is refused and leaves the writer usable;
@@ -70,13 +85,20 @@ impl MotionWriter {
             return Err(Error::malformed(cause).in_file(&self.path));
         }
         self.frames += 1;
-        let due = self.frames.is_multiple_of(self.frames_a_second);
-        self.attempt(|sink| sink.push(pose).and_then(|()| if due { sink.flush() } else { Ok(()) }))
+        self.attempt(|sink| sink.push(pose))?;
+        if self.frames.is_multiple_of(self.frames_a_second) { self.flush() } else { Ok(()) }
     }
 
     /// Puts the frames pushed so far into the file now, rather than with the next full second.
     pub fn flush(&mut self) -> Result<(), Error> {
-        if self.frames == 0 { Ok(()) } else { self.attempt(|sink| sink.flush()) }
+        if self.frames == 0 {
+            return Ok(());
+        }
+        let publish = !self.all_or_nothing;
+        self.attempt(|sink| {
+            sink.flush()?;
+            if publish { Ok(sink.draft().publish()?) } else { Ok(()) }
+        })
     }
 
     /// Completes the file. Without any frame there is none, and that is an error.
@@ -86,6 +108,7 @@ impl MotionWriter {
             true => Err(Error::malformed("there is no motion to write")),
             false => sink.finish(),
         })?;
+        self.attempt(|sink| Ok(sink.draft().sync().and_then(|()| sink.draft().publish())?))?;
         self.sink = None;
         Ok(())
     }
@@ -105,32 +128,32 @@ impl MotionWriter {
     }
 }
 
-fn sink(path: &Path, avatar: &Avatar, frame_time: f64) -> Result<Box<dyn Sink>, Error> {
-    if !(1e-3..=10.0).contains(&frame_time) {
+fn sink(draft: Draft, avatar: &Avatar, frame_time: f64) -> Result<Box<dyn Sink>, Error> {
+    if draft.is_stream() {
+        return Err(Error::malformed("not a regular file"));
+    } else if !(1e-3..=10.0).contains(&frame_time) {
         return Err(Error::malformed(format!(
             "{frame_time} s is not a frame time from 0.001 to 10"
         )));
     }
     let figure = Figure::new(avatar.skeleton());
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let extension = draft.path().extension().unwrap_or_default().to_ascii_lowercase();
     let scene = match (extension.to_str(), avatar.model()) {
         (Some("bvh"), _) => {
-            return Ok(Box::new(BvhSink::new(Draft::create(path)?, figure, frame_time)?));
+            return Ok(Box::new(BvhSink::new(draft, figure, frame_time)?));
         }
         (Some("vrma"), _) => Scene::vrma(figure),
         (Some("glb"), Some(model)) => Scene::model(model, avatar.skeleton())?,
         (Some("glb"), None) => Scene::capsules(figure),
         _ => return Err(Error::malformed("motion is written as .bvh, .vrma or .glb")),
     };
-    Ok(Box::new(GlbSink::new(Draft::create(path)?, scene, frame_time)?))
+    Ok(Box::new(GlbSink::new(draft, scene, frame_time)?))
 }
 
 /// Keeps the frames pushed so far. Only [`finish`](Self::finish) can report a failure to.
 impl Drop for MotionWriter {
     fn drop(&mut self) {
-        if let Some(sink) = self.sink.as_mut().filter(|_| self.frames > 0) {
-            let _ = sink.flush();
-        }
+        _ = self.flush();
     }
 }
 

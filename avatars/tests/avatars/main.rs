@@ -5,6 +5,7 @@ mod counterparts;
 mod data;
 mod export;
 mod figure;
+mod files;
 mod gltf;
 mod mapping;
 mod retarget;

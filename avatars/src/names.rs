@@ -1,0 +1,40 @@
+//! Matching the names that people type: bones, players, keys and files.
+
+use unicode_normalization::UnicodeNormalization;
+
+/// `name` in lower case and composed Unicode (NFC), as a key for looking it up.
+pub fn fold(name: &str) -> String {
+    name.to_lowercase().nfc().collect()
+}
+
+/// Whether two names are the same but for letter case and Unicode form.
+pub fn same(a: &str, b: &str) -> bool {
+    fold(a) == fold(b)
+}
+
+/// The known name that a misspelt `word` most likely meant, if any is close.
+///
+/// ```
+/// # use handfast_avatars::names::suggest;
+/// assert_eq!(suggest("left_hnad", ["leftHand", "leftFoot"]), Some("leftHand"));
+/// assert_eq!(suggest("tail", ["leftHand", "leftFoot"]), None);
+/// ```
+pub fn suggest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    // Comparing takes time in proportion to the product of the lengths.
+    let start = |name: &str| fold(&name[..name.floor_char_boundary(100)]);
+    let word = start(word);
+    let scored = known.into_iter().filter_map(|name| {
+        let other = start(name.as_ref());
+        // The first measure finds slips of the finger, and the second names that were cut short.
+        let edits = strsim::normalized_damerau_levenshtein(&word, &other);
+        let prefix = strsim::jaro_winkler(&word, &other);
+        (edits >= 0.5 || prefix > 0.8).then_some((edits + prefix, name))
+    });
+    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+/// `; did you mean "x"?` to end a message with, or nothing if there is no [suggestion](suggest).
+pub fn did_you_mean<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> String {
+    suggest(word, known)
+        .map_or(String::new(), |name| format!("; did you mean {:?}?", name.as_ref()))
+}
