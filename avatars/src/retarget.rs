@@ -26,6 +26,12 @@ impl Retarget {
         Self { to: to.clone(), supports, ratio: legs(to) / legs(from), travel: 1.0 }
     }
 
+    /// Keeps the path through the room as it is, so that partners still meet.
+    #[must_use]
+    pub fn with_original_travel(self) -> Self {
+        Self { travel: 1.0, ..self }
+    }
+
     /// Scales distances from the origin with the legs, so that planted feet stay planted.
     #[must_use]
     pub fn with_scaled_travel(self) -> Self {
