@@ -24,8 +24,7 @@ pub(crate) fn joints(skeleton: &Skeleton, pose: &Pose) -> [Isometry; JOINT_COUNT
     }
     for side in Side::BOTH {
         for finger in Finger::ALL {
-            let curl = pose.fingers[side].curl[finger as usize];
-            let bones = skeleton.hand(side).finger(side, finger, curl);
+            let bones = skeleton.hand(side).bones(side, finger, &pose.fingers[side]);
             for (index, &bone) in bones[..3].iter().enumerate() {
                 joints[finger_joint(side, finger, index)] = pose[side.hand()] * bone;
             }
