@@ -7,6 +7,7 @@
 //! Solvers allocate nothing and remember nothing. What must last from frame to frame is kept in
 //! a value that the caller owns.
 
+mod adjust;
 mod arm;
 mod body;
 mod bone;
@@ -22,6 +23,7 @@ mod role;
 mod skeleton;
 mod two_bone;
 
+pub use adjust::move_foot;
 pub use arm::{Arm, ArmMemory, Lean, PlacedArm, Reach, Wrist};
 pub use body::{BodySettings, BodySolver, Lock, TrackedArm};
 pub use bone::{Bone, Side};

@@ -3,5 +3,6 @@
 mod arm;
 mod body;
 mod kinematics;
+mod leg;
 mod skeleton;
 mod two_bone;
