@@ -6,18 +6,29 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use glam::Vec3;
+use handfast_testnet::Host;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::network::Host;
 use crate::process::Process;
 
-pub const ROOM: &str = "ws://10.77.0.1:3536/floor";
+pub const ROOM: &str = "ws://203.0.113.1:3536/floor";
 pub const RECOVERY: Duration = Duration::from_secs(5);
+
+/// Starts `handfast` on a machine.
+pub trait RunsHandfast {
+    fn handfast(&self, args: &[&str]) -> Process;
+}
+
+impl RunsHandfast for Host {
+    fn handfast(&self, args: &[&str]) -> Process {
+        Process::start(self.command(env!("CARGO_BIN_EXE_handfast")).args(args))
+    }
+}
 
 pub fn signal(hub: &Host, options: &[&str]) -> Process {
     let mut command = hub.command(env!("CARGO_BIN_EXE_handfast"));
-    command.args(["signal", "--listen", "10.77.0.1:3536"]).args(options);
+    command.args(["signal", "--listen", "203.0.113.1:3536"]).args(options);
     let mut server = Process::start(command.env("HANDFAST_TURN_PASSWORD", "swordfish"));
     server.wait_for("listening");
     server

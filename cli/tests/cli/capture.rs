@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use handfast::avatars::{Clip, Options};
 use handfast::ik::{Bone, Pose, Skeleton, glam::Vec3};
 use handfast::tracking::Take;
+use handfast_testnet::Host;
 use handfast_transport::VmcOutput;
 use serde_json::Value;
 
 use crate::bots::{bot, long_hold, signal, text};
-use crate::network::Host;
 use crate::process::{PATIENCE, Process};
 use crate::solve::{Frame, apart, frames};
 use crate::support::{fails, handfast, python, shared, succeeds};

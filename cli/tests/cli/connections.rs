@@ -5,12 +5,12 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use handfast::net::{Delivery, Outgoing, PlayerId, Recipient, Subscription, limits};
+use handfast_testnet::isolated;
 use handfast_transport::{
     Address, Cluster, Connection, Error, Event, Identity, Options, Refusal, ServerOptions,
     SignalServer,
 };
 
-use crate::network::isolated;
 use crate::process::{PATIENCE, Process};
 
 struct Player {

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use handfast::ik::Skeleton;
 use handfast::net::{self, AvatarOffer, AvatarRefusal, AvatarRights, PROTOCOL_VERSION};
 use handfast::{Delivery, Input, Outgoing, Peer, PlayerId, Recipient, Settings};
+use handfast_testnet::isolated;
 use handfast_transport::{
     Address, Client, Connection, Event, Identity, Options, ServerOptions, SignalServer,
 };
 use tempfile::TempDir;
 
 use crate::bots::{assert_hands_joined, last_sight, long_hold, text};
-use crate::network::isolated;
 use crate::process::{PATIENCE, Process};
 use crate::support::handfast;
 

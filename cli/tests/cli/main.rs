@@ -7,7 +7,6 @@ mod connections;
 mod contact;
 mod faulty_players;
 mod inspect;
-mod network;
 mod process;
 mod relay;
 mod replay;

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::Duration;
 
+use handfast_testnet::Host;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::bots::{RECOVERY, assert_hands_joined, last_sight, long_hold, text};
-use crate::network::Host;
+use crate::bots::{RECOVERY, RunsHandfast, assert_hands_joined, last_sight, long_hold, text};
 use crate::process::{Process, kill};
 use crate::support::{assert_at_most, fails, handfast, succeeds};
 

@@ -4,10 +4,12 @@ use std::fs;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use handfast_testnet::Host;
 use tempfile::TempDir;
 
-use crate::bots::{RECOVERY, ROOM, assert_hands_joined, bot, last_sight, long_hold, signal, text};
-use crate::network::Host;
+use crate::bots::{
+    RECOVERY, ROOM, RunsHandfast, assert_hands_joined, bot, last_sight, long_hold, signal, text,
+};
 use crate::process::Process;
 use crate::support::{assert_at_most, score, shared};
 
@@ -107,7 +109,7 @@ fn players_without_a_direct_path_are_told_so_and_meet_once_there_is_turn() {
     let mut a = bot(&hosts[0], &scene, "a", &["--trace", text(&trace)]);
     let mut b = bot(&hosts[1], &scene, "b", &[]);
 
-    let options = "-n --listening-ip 10.77.0.1 --relay-ip 10.77.0.1 --no-tls --no-dtls --no-cli \
+    let options = "-n --listening-ip 203.0.113.1 --relay-ip 203.0.113.1 --no-tls --no-dtls --no-cli \
         --lt-cred-mech --realm test --user dancer:swordfish --relay-threads 1 \
         --log-file stdout --pidfile turn.pid --userdb turn.db";
     let mut turn = hub.command("turnserver");
@@ -115,7 +117,7 @@ fn players_without_a_direct_path_are_told_so_and_meet_once_there_is_turn() {
     a.wait_for("needs a TURN server");
 
     drop(server);
-    let _server = signal(&hub, &["--ice", "turn:10.77.0.1:3478", "--turn-user", "dancer"]);
+    let _server = signal(&hub, &["--ice", "turn:203.0.113.1:3478", "--turn-user", "dancer"]);
     a.wait_for("holding");
     b.wait_for("holding");
     assert_hands_joined(&last_sight(a, &trace));
@@ -151,10 +153,10 @@ fn a_failed_join_says_why_within_seconds() {
 
     for (host, room, cause) in [
         (&hub, ROOM, "the room is full"),
-        (&hub, "ws://10.77.0.1:3536/private?secret=waltz", "the secret is wrong"),
-        (&hub, "ws://10.77.0.1:3536/attic", "no such room"),
-        (&hub, "ws://10.77.0.1:3537/floor", "cannot reach ws://10.77.0.1:3537"),
-        (&hub, "ws://10.77.0.9:3536/floor", "cannot reach ws://10.77.0.9:3536"),
+        (&hub, "ws://203.0.113.1:3536/private?secret=waltz", "the secret is wrong"),
+        (&hub, "ws://203.0.113.1:3536/attic", "no such room"),
+        (&hub, "ws://203.0.113.1:3537/floor", "cannot reach ws://203.0.113.1:3537"),
+        (&hub, "ws://203.0.113.9:3536/floor", "cannot reach ws://203.0.113.9:3536"),
         (&offline, ROOM, "has no network"),
         (&offline, "ws://127.0.0.1:3536/floor", "has no network"),
     ] {
