@@ -15,13 +15,13 @@ pub struct Avatar {
     format: Option<Format>,
     scale: f32,
     bones: Vec<MappedBone>,
-    doubts: Vec<String>,
+    warnings: Vec<String>,
     animations: Vec<String>,
     pub(crate) licence: Licence,
     pub(crate) model: Option<Model>,
 }
 
-/// A kind of file, told by its contents and not by its name.
+/// A kind of file, detected from its contents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
@@ -37,7 +37,7 @@ pub enum Format {
     Vrma,
 }
 
-/// A bone of the humanoid, finger or eye, and the node of the file that plays it.
+/// A bone of the humanoid, finger or eye, and the node that it is mapped to.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MappedBone {
@@ -97,13 +97,13 @@ impl Avatar {
             format: Some(format),
             scale,
             bones: bones.collect(),
-            doubts: humanoid.doubts.clone(),
+            warnings: humanoid.warnings.clone(),
             animations,
             ..humanoid.skeleton.clone().into()
         }
     }
 
-    /// Joints, hands, eyes and touchable shapes, in the T-pose.
+    /// Joints, hands, eyes and collision capsules, in the T-pose.
     pub fn skeleton(&self) -> &Skeleton {
         &self.skeleton
     }
@@ -128,14 +128,19 @@ impl Avatar {
         &self.bones
     }
 
-    /// The index of the node that plays a bone.
+    /// The index of the node that a bone is mapped to.
     pub fn node(&self, bone: Bone) -> Option<usize> {
         self.bones.iter().find(|mapped| mapped.name == bone.name()).map(|mapped| mapped.node)
     }
 
-    /// Guesses that may be wrong, worded for the avatar's owner.
+    /// The same as [`warnings`](Self::warnings).
     pub fn doubts(&self) -> &[String] {
-        &self.doubts
+        &self.warnings
+    }
+
+    /// What was corrected or may be misread, worded for the avatar's owner.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The names of the motions in the file, for [`Options::with_animation`].
@@ -151,8 +156,17 @@ impl Avatar {
 
 impl From<Skeleton> for Avatar {
     fn from(skeleton: Skeleton) -> Self {
-        let (bones, doubts, animations, licence) = Default::default();
-        Self { skeleton, format: None, scale: 1.0, bones, doubts, animations, licence, model: None }
+        let (bones, warnings, animations, licence) = Default::default();
+        Self {
+            skeleton,
+            format: None,
+            scale: 1.0,
+            bones,
+            warnings,
+            animations,
+            licence,
+            model: None,
+        }
     }
 }
 

@@ -69,7 +69,7 @@ impl Error {
         Self { line: Some(line), ..self }
     }
 
-    /// Blames `file`, unless another file is already blamed.
+    /// Names `file` in the error, unless it already names one.
     pub(crate) fn in_file(mut self, file: impl AsRef<Path>) -> Self {
         self.file.get_or_insert_with(|| file.as_ref().to_owned());
         self

@@ -2,15 +2,15 @@ use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Finger, Fingers, Isometry, Pose, Side, Skeleton};
 
 use crate::Error;
-use crate::flesh::{HandJoints, Surface};
 use crate::mapping::{self, BoneMap, Slot};
+use crate::skin::{HandJoints, Skin};
 use crate::tpose::{Evidence, Rest, swing};
 use crate::tree::Tree;
 
 /// The least height of an ankle over its sole, as a share of the leg.
 const ANKLE: f32 = 0.085;
 
-/// The nodes of a file, understood as a body.
+/// A file's nodes, with their bone map and T-pose.
 #[derive(Clone, Debug)]
 pub(crate) struct Humanoid {
     pub tree: Tree,
@@ -18,26 +18,26 @@ pub(crate) struct Humanoid {
     pub skeleton: Skeleton,
     /// Every node in the T-pose.
     pub tpose: Vec<Isometry>,
-    pub doubts: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Humanoid {
-    /// `surface` gives the skin with the nodes at these places.
+    /// `skin` gives the skin with the nodes at these places.
     pub fn new(
         evidence: &Evidence,
-        surface: impl FnOnce(&[Isometry]) -> Surface,
-        mut doubts: Vec<String>,
+        skin: impl FnOnce(&[Isometry]) -> Skin,
+        mut warnings: Vec<String>,
     ) -> Result<Self, Error> {
         let Evidence { tree, map, .. } = *evidence;
-        let mut tpose = stand(evidence);
-        let mut surface = surface(&tpose);
-        let hips = hips(evidence, &tpose, &surface);
+        let mut tpose = tpose_at_origin(evidence);
+        let mut skin = skin(&tpose);
+        let hips = hips(evidence, &tpose, &skin);
         tpose.iter_mut().for_each(|node| node.position += hips);
-        surface.shift(hips);
+        skin.shift(hips);
 
         let at = |node: usize| tpose[node].position;
         let eyes = map[Slot::Eye(Side::Left)].zip(map[Slot::Eye(Side::Right)]);
-        surface.eye = surface.eye.or(eyes.map(|(left, right)| at(left).midpoint(at(right))));
+        skin.eye = skin.eye.or(eyes.map(|(left, right)| at(left).midpoint(at(right))));
         let hands = Side::BOTH.map(|side| {
             let beyond = tree.nodes[map.node(side.hand())].children.iter().copied();
             HandJoints {
@@ -52,15 +52,15 @@ impl Humanoid {
                 }),
             }
         });
-        let skeleton = surface.measure(Skeleton::new(|bone| map[bone].map(at))?, &hands)?;
-        doubt_build(&skeleton, &mut doubts);
-        Ok(Self { tree: tree.clone(), map: map.clone(), skeleton, tpose, doubts })
+        let skeleton = skin.measure(Skeleton::new(|bone| map[bone].map(at))?, &hands)?;
+        check_build(&skeleton, &mut warnings);
+        Ok(Self { tree: tree.clone(), map: map.clone(), skeleton, tpose, warnings })
     }
 
     /// The pose of the skeleton that best follows the file's `nodes`.
     ///
-    /// A file may have joints between those of the humanoid. Aiming each bone at the next joint
-    /// takes in what they do.
+    /// A file may have joints between those of the humanoid. Aiming each bone at the next
+    /// mapped joint includes their rotations.
     pub fn pose(&self, nodes: &[Isometry]) -> Pose {
         let turned = |node: usize| nodes[node].rotation * self.tpose[node].rotation.inverse();
         let mut pose = Pose::rest(&self.skeleton);
@@ -86,7 +86,7 @@ impl Humanoid {
         pose
     }
 
-    /// How far the first two joints of each whole finger have gone towards a fist.
+    /// Each finger's curl, from the bends of its first two joints.
     fn curls(&self, side: Side, hand: Quat, turned: impl Fn(usize) -> Quat) -> Fingers {
         let bends = |hand: Quat, first: Quat, second: Quat| {
             [hand.inverse() * first, first.inverse() * second]
@@ -108,7 +108,7 @@ impl Humanoid {
 }
 
 /// Every node in the T-pose, with the hips at the origin.
-fn stand(evidence: &Evidence) -> Vec<Isometry> {
+fn tpose_at_origin(evidence: &Evidence) -> Vec<Isometry> {
     let Evidence { tree, map, pose, .. } = *evidence;
     let frames = evidence.frames();
     // What takes each bone, with all that it carries, from the reference pose to the T-pose.
@@ -124,10 +124,10 @@ fn stand(evidence: &Evidence) -> Vec<Isometry> {
 }
 
 /// Where the hips are when the body stands on the floor, given a T-pose with them at the origin.
-fn hips(evidence: &Evidence, tpose: &[Isometry], surface: &Surface) -> Vec3 {
+fn hips(evidence: &Evidence, tpose: &[Isometry], skin: &Skin) -> Vec3 {
     let Evidence { tree, map, pose, rest, .. } = *evidence;
     let feet = [Bone::LeftFoot, Bone::LeftToes, Bone::RightFoot, Bone::RightToes];
-    let height = surface.extent(&feet, -Vec3::Y).unwrap_or_else(|| -bare_sole(tree, map, tpose));
+    let height = skin.extent(&feet, -Vec3::Y).unwrap_or_else(|| -estimated_sole(tree, map, tpose));
     let declared = match rest {
         Rest::Declared(facing) => Some(facing.inverse() * pose[map.node(Bone::Hips)].position),
         _ => None,
@@ -137,14 +137,14 @@ fn hips(evidence: &Evidence, tpose: &[Isometry], surface: &Surface) -> Vec3 {
         .unwrap_or(Vec3::Y * height)
 }
 
-fn doubt_build(skeleton: &Skeleton, doubts: &mut Vec<String>) {
+fn check_build(skeleton: &Skeleton, warnings: &mut Vec<String>) {
     let height = skeleton.height();
     if !(0.1..20.0).contains(&height) {
-        doubts.push(format!("it is {height:.3} m tall; was it exported in other units?"));
+        warnings.push(format!("it is {height:.3} m tall; was it exported in other units?"));
     }
     let toes = Side::BOTH.map(|side| skeleton.offset(side.toes()).normalize_or_zero().z);
     if toes.iter().all(|&forward| forward < -0.3) {
-        doubts.push("its feet point backwards; are left and right swapped?".to_owned());
+        warnings.push("its feet point backwards; are left and right swapped?".to_owned());
     }
 }
 
@@ -159,7 +159,7 @@ pub(crate) fn owners(tree: &Tree, map: &BoneMap) -> Vec<Option<Bone>> {
 }
 
 /// The height of the soles of a skeleton without skin.
-fn bare_sole(tree: &Tree, map: &BoneMap, tpose: &[Isometry]) -> f32 {
+fn estimated_sole(tree: &Tree, map: &BoneMap, tpose: &[Isometry]) -> f32 {
     let height = |node: usize| tpose[node].position.y;
     let soles = Side::BOTH.map(|side| {
         let (hip, ankle) = (map.node(side.upper_leg()), map.node(side.foot()));

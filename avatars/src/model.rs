@@ -27,7 +27,7 @@ pub enum FirstPerson {
 
 impl Model {
     /// The avatar as one GLB that refers to no other file, with the file's numbering of nodes.
-    /// Give an engine or a peer this, and they cannot be led to read anything else.
+    /// It is safe to give to an engine or a peer.
     pub fn glb(&self) -> &[u8] {
         &self.glb
     }

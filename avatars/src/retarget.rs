@@ -15,7 +15,7 @@ pub struct Retarget {
     travel: f32,
 }
 
-/// The balls that a body can rest on: a bone, a centre in its frame, and a radius.
+/// The spheres that a body can rest on: a bone, a centre in its frame, and a radius.
 type Supports = Vec<(Bone, Vec3, f32)>;
 
 impl Retarget {
@@ -75,11 +75,11 @@ fn supports(body: &Skeleton) -> Supports {
         supports.push((side.toes(), toes.end, toes.radius));
     }
     for bone in [Bone::LeftLowerLeg, Bone::RightLowerLeg, Bone::Hips, Bone::Chest] {
-        let flesh = body.capsule(bone);
+        let capsule = body.capsule(bone);
         let centre =
-            if bone.side().is_some() { Vec3::ZERO } else { flesh.start.midpoint(flesh.end) };
+            if bone.side().is_some() { Vec3::ZERO } else { capsule.start.midpoint(capsule.end) };
         // However round the body, standing is on the feet.
-        supports.push((bone, centre, flesh.radius.min(0.7 * (body.rest(bone) + centre).y)));
+        supports.push((bone, centre, capsule.radius.min(0.7 * (body.rest(bone) + centre).y)));
     }
     supports
 }

@@ -15,7 +15,7 @@ use crate::transform::{Transform, affine};
 pub struct Rig {
     skeleton: Skeleton,
     /// Parents first.
-    links: Vec<Link>,
+    nodes: Vec<RigNode>,
     root: Affine3A,
     worlds: Vec<Affine3A>,
     solved: Vec<NodePose>,
@@ -34,14 +34,14 @@ pub struct NodePose {
 }
 
 #[derive(Clone, Debug)]
-struct Link {
+struct RigNode {
     node: usize,
-    /// An index into the links.
+    /// An index into the nodes.
     parent: Option<usize>,
     drive: Drive,
     default: Transform,
     /// The node in the normalised frame of what drives it.
-    held: Affine3A,
+    offset: Affine3A,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +50,7 @@ enum Drive {
     Fixed,
     Bone(Bone),
     Finger(Side, Finger, usize),
-    /// Rides on a limb's bone, this far along it, and shares in the roll at its ends.
+    /// A twist bone, this far along a limb's bone, which takes part of the roll at its ends.
     Twist(Bone, f32),
 }
 
@@ -81,8 +81,8 @@ impl Rig {
             }
         }
 
-        let mut links: Vec<Link> = Vec::new();
-        let mut link_of = vec![None; locals.len()];
+        let mut nodes: Vec<RigNode> = Vec::new();
+        let mut index_of = vec![None; locals.len()];
         for (node, drive) in tree.order.iter().filter_map(|&node| Some((node, drives[node]?))) {
             let joint = match drive {
                 Drive::Fixed => Vec3::ZERO,
@@ -91,19 +91,19 @@ impl Rig {
                     skeleton.rest(side.hand()) + skeleton.hand(side).joints[finger as usize][joint]
                 }
             };
-            let held = Affine3A::from_translation(-joint) * tpose[node];
-            let parent = tree.nodes[node].parent.and_then(|parent| link_of[parent]);
-            link_of[node] = Some(links.len());
-            links.push(Link { node, parent, drive, default: locals[node], held });
+            let offset = Affine3A::from_translation(-joint) * tpose[node];
+            let parent = tree.nodes[node].parent.and_then(|parent| index_of[parent]);
+            index_of[node] = Some(nodes.len());
+            nodes.push(RigNode { node, parent, drive, default: locals[node], offset });
         }
         let (worlds, solved) = Default::default();
-        Self { skeleton: skeleton.clone(), links, root: Affine3A::IDENTITY, worlds, solved }
+        Self { skeleton: skeleton.clone(), nodes, root: Affine3A::IDENTITY, worlds, solved }
     }
 
     /// The node of the hips.
     pub(crate) fn hips(&self) -> usize {
-        let is_hips = |link: &&Link| matches!(link.drive, Drive::Bone(Bone::Hips));
-        self.links.iter().find(is_hips).map_or(0, |link| link.node)
+        let is_hips = |entry: &&RigNode| matches!(entry.drive, Drive::Bone(Bone::Hips));
+        self.nodes.iter().find(is_hips).map_or(0, |entry| entry.node)
     }
 
     /// Says where the file's scene is in the space of the poses; at first, the identity.
@@ -123,11 +123,11 @@ impl Rig {
         });
         self.worlds.clear();
         self.solved.clear();
-        for link in &self.links {
-            let parent = link.parent.map_or(self.root, |parent| self.worlds[parent]);
-            let frame = match link.drive {
+        for entry in &self.nodes {
+            let parent = entry.parent.map_or(self.root, |parent| self.worlds[parent]);
+            let frame = match entry.drive {
                 Drive::Fixed => {
-                    self.worlds.push(parent * link.default.affine());
+                    self.worlds.push(parent * entry.default.affine());
                     continue;
                 }
                 Drive::Bone(bone) => carrying(&self.skeleton, pose, bone),
@@ -139,11 +139,11 @@ impl Rig {
                     pose[bone] * Isometry::new(Vec3::ZERO, twist(&self.skeleton, pose, bone, along))
                 }
             };
-            let world = affine(frame) * Affine3A::from_scale(Vec3::splat(size)) * link.held;
-            let local = link.default.matching(parent, world);
+            let world = affine(frame) * Affine3A::from_scale(Vec3::splat(size)) * entry.offset;
+            let local = entry.default.matching(parent, world);
             self.worlds.push(parent * local.affine());
             let Transform { translation, rotation, .. } = local;
-            self.solved.push(NodePose { node: link.node, translation, rotation });
+            self.solved.push(NodePose { node: entry.node, translation, rotation });
         }
         &self.solved
     }
@@ -168,14 +168,14 @@ fn is_limb(bone: Bone) -> bool {
 }
 
 /// The skin of a forearm or shin rolls more and more with the hand or foot. That of an upper arm
-/// or thigh is held back where it joins the trunk.
+/// or thigh is offset back where it joins the trunk.
 fn twist(skeleton: &Skeleton, pose: &Pose, bone: Bone, along: f32) -> Quat {
     let next = bone.child().unwrap_or(bone);
     let axis = skeleton.offset(next).normalize();
     let (joint, share) = if is_upper(bone) { (bone, 0.5 * (along - 1.0)) } else { (next, along) };
     let turn = pose.local(joint);
     let roll = 2.0 * (turn.xyz().dot(axis) * turn.w.signum()).atan2(turn.w.abs());
-    // Half a turn one way is half a turn the other way, so the share fades out towards it.
+    // The roll wraps at 180°, so the share fades to zero there to avoid a pop.
     let fade = (PI - roll.abs()).min(0.5) / 0.5;
     Quat::from_axis_angle(axis, roll * share * fade)
 }

@@ -29,12 +29,12 @@ pub(crate) struct Evidence<'a> {
 /// What kind of pose the reference is. A rotation takes normalised axes to the body's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Rest {
-    /// A T-pose by the word of its format. Other programs take it as it is, so we must.
+    /// The format defines it as a T-pose. Other programs use it unchanged, so we must too.
     Declared(Quat),
     /// Standing with flat feet, arms anywhere.
     Standing(Quat),
     /// A stick figure, whose feet splay with its legs.
-    Drawn(Quat),
+    StickFigure(Quat),
     /// Any pose at all.
     Arbitrary,
 }
@@ -70,7 +70,7 @@ impl Evidence<'_> {
         let mut posture = [Quat::IDENTITY; Bone::COUNT];
         match self.rest {
             Rest::Declared(facing) => posture.fill(facing),
-            Rest::Standing(facing) | Rest::Drawn(facing) => {
+            Rest::Standing(facing) | Rest::StickFigure(facing) => {
                 posture.fill(facing);
                 Side::BOTH
                     .into_iter()
@@ -104,7 +104,7 @@ impl Evidence<'_> {
         posture[side.hand()] = self.palm_down(side, posture[side.hand()]);
 
         let flat = match self.rest {
-            Rest::Drawn(_) => {
+            Rest::StickFigure(_) => {
                 let leg = self.node(side.foot()).position - self.node(side.upper_leg()).position;
                 swing(facing, -Vec3::Y, leg.reject_from(facing * Vec3::Z))
             }
@@ -116,7 +116,7 @@ impl Evidence<'_> {
         posture[side.toes()] = posture[side.foot()];
     }
 
-    /// Stands each bone of the trunk up as it is in an ordinary back.
+    /// Orients the trunk's bones from their joints, assuming the curve of an average spine.
     fn stack_trunk(&self, posture: &mut [Quat; Bone::COUNT]) {
         let at = |bone| self.node(bone).position;
         let across = |bone: fn(Side) -> Bone| at(bone(Side::Left)) - at(bone(Side::Right));
@@ -140,9 +140,9 @@ impl Evidence<'_> {
             let left = if self.map.node(Bone::UpperChest) == self.map.node(bone) {
                 across(|side| side.upper_arm())
             } else if bone == Bone::Head {
-                self.squared(bone, self.usual(bone, below, posture[below] * Vec3::X))
+                self.snap_to_axis(bone, self.mean_direction(bone, below, posture[below] * Vec3::X))
             } else {
-                self.usual(bone, below, posture[below] * Vec3::X)
+                self.mean_direction(bone, below, posture[below] * Vec3::X)
             };
             let up = self.along(bone).normalize_or(posture[below] * leaning(lean));
             posture[bone] = turn([leaning(lean), Vec3::X], [up, left]);
@@ -166,15 +166,16 @@ impl Evidence<'_> {
 
         let (forearm, hand) = (posture[arm[1]], side.hand());
         let fingers = self.along(hand).normalize_or(forearm * out);
-        let back = self.squared(hand, self.usual(hand, arm[1], forearm * Vec3::Y));
+        let back = self.snap_to_axis(hand, self.mean_direction(hand, arm[1], forearm * Vec3::Y));
         posture[hand] = self.palm_down(side, turn([out, Vec3::Y], [fingers, back]));
 
         let (shin, foot) = (posture[leg[1]], side.foot());
         let instep = Quat::from_rotation_x(25_f32.to_radians()) * Vec3::Z;
         let toes = self.along(foot).normalize_or(shin * instep);
-        posture[foot] = turn([instep, Vec3::X], [toes, self.usual(foot, leg[1], shin * Vec3::X)]);
-        let tips = self.usual(side.toes(), foot, posture[foot] * Vec3::Z);
-        let left = self.usual(side.toes(), foot, posture[foot] * Vec3::X);
+        posture[foot] =
+            turn([instep, Vec3::X], [toes, self.mean_direction(foot, leg[1], shin * Vec3::X)]);
+        let tips = self.mean_direction(side.toes(), foot, posture[foot] * Vec3::Z);
+        let left = self.mean_direction(side.toes(), foot, posture[foot] * Vec3::X);
         posture[side.toes()] = turn([Vec3::Z, Vec3::X], [tips, left]);
     }
 
@@ -187,13 +188,13 @@ impl Evidence<'_> {
                 let [root, middle, tip] = nodes.map(|node| pose[node].position);
                 let bend =
                     (middle - root).normalize_or_zero().cross((tip - middle).normalize_or_zero());
-                let clarity = (bend.length() - CLEAR_BEND).max(0.0);
-                seen += pose[nodes[half]].rotation.inverse() * bend * clarity;
+                let weight = (bend.length() - CLEAR_BEND).max(0.0);
+                seen += pose[nodes[half]].rotation.inverse() * bend * weight;
             }
             let bone = limb[half];
             let seen = self.node(bone).rotation * seen;
             let guess = posture[bone as usize] * hinge;
-            // A standing figure's joint that seems to bend backwards is an animal's hock.
+            // In a standing pose, a backward bend is a digitigrade leg, not a rolled one.
             if seen.length() > 0.05 && (self.rest == Rest::Arbitrary || seen.dot(guess) > 0.0) {
                 posture[bone as usize] = turn([axis, hinge], [self.along(bone), seen]);
             }
@@ -210,7 +211,7 @@ impl Evidence<'_> {
             let fingers = knuckles.iter().map(|&knuckle| knuckle - wrist).sum();
             return turn([out, Vec3::Z], [fingers, index - little]);
         }
-        // A thumb stands well out of the palm's plane, so it only shows up a gross error.
+        // A thumb stands well out of the palm's plane, so it corrects only gross errors.
         let thumb = self.map.finger(side, Finger::Thumb)[0].map(|top| {
             let tip = self.tree.below(top).last().copied().unwrap_or(top);
             (self.pose[tip].position - wrist).reject_from(guess * out).normalize_or_zero()
@@ -222,16 +223,16 @@ impl Evidence<'_> {
     }
 
     /// Where a `direction` that is fixed in `other` lies on average, as seen from `bone`.
-    fn usual(&self, bone: Bone, other: Bone, direction: Vec3) -> Vec3 {
+    fn mean_direction(&self, bone: Bone, other: Bone, direction: Vec3) -> Vec3 {
         let fixed = self.node(other).rotation.inverse() * direction;
         let [node, other] = [bone, other].map(|bone| self.map.node(bone));
         let seen = |pose: &[Isometry]| pose[node].rotation.inverse() * pose[other].rotation * fixed;
         self.pose[node].rotation * self.poses().map(seen).sum::<Vec3>()
     }
 
-    /// The axis of a bone's node that is nearest to a `direction` across it. A node that lies
-    /// along one of its own axes was set square to the body, which no average can better.
-    fn squared(&self, bone: Bone, direction: Vec3) -> Vec3 {
+    /// The axis of a bone's node that is nearest to a `direction` across it. If the bone lies
+    /// along a local axis, the rigger aligned the node, and its axes beat any average.
+    fn snap_to_axis(&self, bone: Bone, direction: Vec3) -> Vec3 {
         let rotation = self.node(bone).rotation;
         let along = (rotation.inverse() * self.along(bone)).normalize_or_zero();
         let axis = nearest_axis(along);

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::output;
 
-/// Describe an avatar or a clip: its size, its bones, and what is in doubt
+/// Describe an avatar or a clip: its size, its bones, its licence and any warnings
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  handfast inspect knight.glb")]
 pub struct Args {
@@ -40,10 +40,10 @@ pub fn run(args: Args) -> Result<()> {
         output::print(format!("{label:<12}{}", printable(&fact)))?;
     }
     output::print(format!("\n{}", bone_table(&avatar)))?;
-    if !avatar.doubts().is_empty() {
+    if !avatar.warnings().is_empty() {
         output::print("")?;
-        for doubt in avatar.doubts() {
-            output::print(format!("Doubtful: {}", printable(doubt)))?;
+        for warning in avatar.warnings() {
+            output::print(format!("Warning: {}", printable(warning)))?;
         }
         let mapping = args.file.with_extension("bones.toml");
         output::print(format!(
@@ -79,7 +79,7 @@ fn as_json(avatar: &Avatar, clip: Option<&Clip>) -> Value {
             "may_redistribute": licence.may_redistribute(),
             "anyone_may_wear": licence.anyone_may_wear(),
         },
-        "doubts": avatar.doubts(),
+        "doubts": avatar.warnings(),
     })
 }
 

@@ -8,9 +8,9 @@ use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Isometry, Side};
 use parse::{Channel, Document};
 
-use crate::flesh::Surface;
 use crate::humanoid::Humanoid;
 use crate::mapping::{self, BoneMap};
+use crate::skin::Skin;
 use crate::tpose::{self, Evidence, Rest};
 use crate::{Clip, Error, Options, files, limits};
 
@@ -44,15 +44,15 @@ impl Bvh {
         let document = Document::parse(&files::text(bytes))?;
         let adds = vec![false; document.joints.len()];
         let mut motion = Motion { document, scale: 1.0, room: Isometry::IDENTITY, adds };
-        let mut doubts = Vec::new();
+        let mut warnings = Vec::new();
 
         let at: Vec<Vec3> = motion.zero_pose().iter().map(|node| node.position).collect();
         let tree = motion.document.tree.clone();
-        let map = mapping::find(&tree, &at, None, options.mapping.as_ref(), &mut doubts)?;
+        let map = mapping::find(&tree, &at, None, options.mapping.as_ref(), &mut warnings)?;
         let joint = |bone| at[map.node(bone)];
         let leg = joint(Bone::LeftUpperLeg).distance(joint(Bone::LeftLowerLeg))
             + joint(Bone::LeftLowerLeg).distance(joint(Bone::LeftFoot));
-        motion.scale = options.scale.unwrap_or_else(|| guess_unit(leg, &mut doubts));
+        motion.scale = options.scale.unwrap_or_else(|| guess_unit(leg, &mut warnings));
         motion.choose_joint_positions(&map);
 
         let zero = motion.zero_pose();
@@ -62,11 +62,13 @@ impl Bvh {
         }
         let samples = motion.samples();
         let (pose, rest) = match (facing, samples.first()) {
-            (Some(facing), _) => (motion.zero_pose(), Rest::Drawn(motion.room.rotation * facing)),
+            (Some(facing), _) => {
+                (motion.zero_pose(), Rest::StickFigure(motion.room.rotation * facing))
+            }
             (None, first) => (first.cloned().unwrap_or(zero), Rest::Arbitrary),
         };
         let evidence = Evidence { tree: &tree, map: &map, pose: &pose, rest, samples: &samples };
-        let humanoid = Humanoid::new(&evidence, |_| Surface::default(), doubts)?;
+        let humanoid = Humanoid::new(&evidence, |_| Skin::default(), warnings)?;
         let ankle = humanoid.skeleton.rest(Bone::LeftFoot).y;
         motion.find_floor(&map, ankle, humanoid.skeleton.leg_length(Side::Left));
         Ok(Self { motion, humanoid })
@@ -89,12 +91,13 @@ impl Bvh {
     }
 }
 
-fn guess_unit(leg: f32, doubts: &mut Vec<String>) -> f32 {
+fn guess_unit(leg: f32, warnings: &mut Vec<String>) -> f32 {
     let oddness = |unit: &f32| (leg * unit / ORDINARY_LEG).ln().abs();
     let unit = UNITS.into_iter().min_by(|a, b| oddness(a).total_cmp(&oddness(b))).unwrap_or(1.0);
     if oddness(&unit) > 0.3 {
         let leg = leg * unit;
-        doubts.push(format!("at the guessed scale of {unit} m per unit, a leg is {leg:.2} m long"));
+        warnings
+            .push(format!("at the guessed scale of {unit} m per unit, a leg is {leg:.2} m long"));
     }
     unit
 }

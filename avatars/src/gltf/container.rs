@@ -78,7 +78,7 @@ pub(crate) fn take_array(root: &mut Value, key: &str) -> Vec<Value> {
 pub(super) fn pack(
     bytes: &[u8],
     folder: Option<&Path>,
-    doubts: &mut Vec<String>,
+    warnings: &mut Vec<String>,
 ) -> Result<Vec<u8>, Error> {
     let (json, chunk) = split(bytes)?;
     let mut root: Value = parse(&json)?;
@@ -129,7 +129,7 @@ pub(super) fn pack(
         };
         let data = match fetch(uri.as_str().unwrap_or_default(), folder) {
             Err(error) if matches!(error.kind(), ErrorKind::Io(_)) => {
-                doubts.push(format!("a texture is left blank: {error}"));
+                warnings.push(format!("a texture is left blank: {error}"));
                 fetch(BLANK, None)?
             }
             data => data?,

@@ -1,7 +1,7 @@
 //! The parts of a glTF file that make a body, with every index and range checked on use.
 //!
-//! The `gltf` crate's own validation refuses files for their textures or compression, which are
-//! no concern of ours, and its readers panic on files that were not validated.
+//! The `gltf` crate's own validation refuses files for their textures or compression, and its
+//! readers panic on files that were not validated.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -41,7 +41,7 @@ struct Source {
 pub(super) struct Document<'a> {
     pub root: Root,
     bin: Cow<'a, [u8]>,
-    /// How many more numbers may be read. Accessors can share bytes without end.
+    /// How many more numbers may be read. Many accessors can share the same bytes.
     allowance: Cell<usize>,
 }
 

@@ -7,7 +7,7 @@ use gltf::json::{self};
 use handfast_ik::Bone;
 
 use super::document::{Document, item};
-use crate::flesh::Surface;
+use crate::skin::Skin;
 use crate::{Error, limits};
 
 pub(super) struct Meshes {
@@ -68,22 +68,23 @@ impl Meshes {
         weighted
     }
 
-    /// The body's surface with every node at its place in `worlds`.
-    pub fn surface(&self, worlds: &[Affine3A], owners: &[Option<Bone>]) -> Surface {
-        // Beside a skin, rigid meshes are things carried, but for what the head wears. Without
-        // one, they are the body only if they make up its limbs.
+    /// The body's skin with every node at its place in `worlds`.
+    pub fn skin(&self, worlds: &[Affine3A], owners: &[Option<Bone>]) -> Skin {
+        // In a skinned model, rigid meshes are props, except those on the head. In a model
+        // without a skin they are the body, provided that the limbs have some.
         let carries = |bone| self.parts.iter().any(|part| owners[part.node] == Some(bone));
         let skinned = self.parts.iter().any(|part| part.skin.is_some());
-        let is_puppet = !skinned && carries(Bone::LeftLowerArm) && carries(Bone::LeftLowerLeg);
-        let mut surface = Surface::default();
+        let is_segmented = !skinned && carries(Bone::LeftLowerArm) && carries(Bone::LeftLowerLeg);
+        let mut surface = Skin::default();
         for part in &self.parts {
             let first = surface.vertices.len();
             if let Some(skin) = part.skin.map(|skin| &self.skins[skin]) {
                 let vertex = |(&position, influences): (&Vec3, &[(usize, f32); 4])| {
                     let (mut sum, mut total, mut shares) = (Vec3::ZERO, 0.0, [0.0; Bone::COUNT]);
                     for &(joint, weight) in influences.iter().filter(|(_, weight)| *weight > 0.0) {
-                        let (node, unbind) = skin[joint];
-                        sum += worlds[node].transform_point3(unbind.transform_point3(position))
+                        let (node, inverse_bind) = skin[joint];
+                        sum += worlds[node]
+                            .transform_point3(inverse_bind.transform_point3(position))
                             * weight;
                         total += weight;
                         owners[node].into_iter().for_each(|bone| shares[bone] += weight);
@@ -96,7 +97,7 @@ impl Meshes {
                     )
                 };
                 surface.vertices.extend(part.positions.iter().zip(&part.influences).map(vertex));
-            } else if is_puppet || skinned && owners[part.node] == Some(Bone::Head) {
+            } else if is_segmented || skinned && owners[part.node] == Some(Bone::Head) {
                 let placed = part.positions.iter().map(|&p| worlds[part.node].transform_point3(p));
                 surface
                     .vertices
@@ -116,12 +117,12 @@ fn joints(document: &Document, skin: &json::Skin) -> Result<Vec<(usize, Affine3A
     let matrices =
         skin.inverse_bind_matrices.map(|index| document.numbers(index, 16)).transpose()?;
     let matrices = matrices.flatten().unwrap_or_default();
-    let unbinds =
+    let inverse_binds =
         (matrices.chunks(16).map(|matrix| Affine3A::from_mat4(Mat4::from_cols_slice(matrix))))
             .chain(std::iter::repeat(Affine3A::IDENTITY));
-    (skin.joints.iter().zip(unbinds))
-        .map(|(&node, unbind)| {
-            item(&document.root.nodes, node, "node").map(|_| (node.value(), unbind))
+    (skin.joints.iter().zip(inverse_binds))
+        .map(|(&node, inverse_bind)| {
+            item(&document.root.nodes, node, "node").map(|_| (node.value(), inverse_bind))
         })
         .collect()
 }

@@ -1,9 +1,9 @@
 //! Reads glTF, GLB, VRM and VRMA.
 
 mod animation;
-mod chosen;
 pub(crate) mod container;
 mod document;
+mod embedded_map;
 mod mesh;
 mod vrm;
 
@@ -17,9 +17,9 @@ use handfast_ik::{Bone, Isometry};
 use mesh::Meshes;
 use vrm::Vrm;
 
-use crate::flesh::Surface;
 use crate::humanoid::{Humanoid, owners};
 use crate::mapping::{self, BoneMap};
+use crate::skin::Skin;
 use crate::tpose::{self, Evidence, Rest};
 use crate::transform::{Transform, affine, isometry, worlds};
 use crate::tree::{NodeKind, Tree};
@@ -31,17 +31,17 @@ pub(crate) fn avatar(
     folder: Option<&Path>,
     options: &Options,
 ) -> Result<Avatar, Error> {
-    let mut doubts = Vec::new();
-    let glb = self_contained(bytes, folder, &mut doubts)?;
+    let mut warnings = Vec::new();
+    let glb = self_contained(bytes, folder, &mut warnings)?;
     let document = Document::parse(&glb)?;
-    let body = Body::read(&document, options, doubts)?;
+    let rigged = Rigged::read(&document, options, warnings)?;
     let vrm = Vrm::of(&document.root);
-    let mut avatar = Avatar::of(&body.humanoid, vrm.format, 1.0, animation::names(&document));
+    let mut avatar = Avatar::of(&rigged.humanoid, vrm.format, 1.0, animation::names(&document));
     avatar.licence = vrm.licence();
-    let (meshes, rig) = (vrm.meshes(), Rig::new(&body.humanoid, &body.locals, &body.tpose));
+    let (meshes, rig) = (vrm.meshes(), Rig::new(&rigged.humanoid, &rigged.locals, &rigged.tpose));
     if !meshes.is_empty() {
         let glb = match options.mapping {
-            Some(_) => chosen::write(&glb, &body.humanoid.map)?.into(),
+            Some(_) => embedded_map::write(&glb, &rigged.humanoid.map)?.into(),
             None => glb.as_ref().into(),
         };
         avatar.model = Some(Model { glb, meshes, rig });
@@ -53,7 +53,7 @@ pub(crate) fn avatar(
 pub(crate) fn clip(bytes: &[u8], folder: Option<&Path>, options: &Options) -> Result<Clip, Error> {
     let glb = self_contained(bytes, folder, &mut Vec::new())?;
     let document = Document::parse(&glb)?;
-    let Body { humanoid, mut locals, .. } = Body::read(&document, options, Vec::new())?;
+    let Rigged { humanoid, mut locals, .. } = Rigged::read(&document, options, Vec::new())?;
     let animation = Animation::read(&document, options.animation.as_deref())?;
     limits::check_motion(animation.frames, locals.len().max(animation.width() / 3))?;
     let poses = (0..animation.frames).map(|frame| {
@@ -66,16 +66,16 @@ pub(crate) fn clip(bytes: &[u8], folder: Option<&Path>, options: &Options) -> Re
 fn self_contained<'a>(
     bytes: &'a [u8],
     folder: Option<&Path>,
-    doubts: &mut Vec<String>,
+    warnings: &mut Vec<String>,
 ) -> Result<Cow<'a, [u8]>, Error> {
     limits::check(bytes.len(), limits::GLTF_BYTES, "bytes")?;
     if container::is_glb(bytes) && !Document::parse(bytes)?.has_uris() {
         return Ok(bytes.into());
     }
-    Ok(container::pack(bytes, folder, doubts)?.into())
+    Ok(container::pack(bytes, folder, warnings)?.into())
 }
 
-struct Body {
+struct Rigged {
     humanoid: Humanoid,
     /// Every node as the file has it.
     locals: Vec<Transform>,
@@ -83,11 +83,11 @@ struct Body {
     tpose: Vec<Affine3A>,
 }
 
-impl Body {
+impl Rigged {
     fn read(
         document: &Document,
         options: &Options,
-        mut doubts: Vec<String>,
+        mut warnings: Vec<String>,
     ) -> Result<Self, Error> {
         limits::check(document.root.nodes.len(), limits::NODES, "nodes")?;
         let (locals, meshes) = (document.locals()?, Meshes::read(document)?);
@@ -99,29 +99,30 @@ impl Body {
         }
         let bound = bind_pose(&tree, &locals, &meshes);
         let at: Vec<Vec3> = bound.iter().map(|world| world.translation.into()).collect();
-        let declared = chosen::read(&document.root).or(vrm.bones()?);
-        let map = mapping::find(&tree, &at, declared, options.mapping.as_ref(), &mut doubts)?;
+        let declared = embedded_map::read(&document.root).or(vrm.bones()?);
+        let map = mapping::find(&tree, &at, declared, options.mapping.as_ref(), &mut warnings)?;
 
         let (reference, rest) = reference(&map, vrm.format, &default, &bound);
         if rest == Rest::Arbitrary {
-            doubts.push("it does not stand at rest, so its T-pose is an estimate".to_owned());
+            warnings.push("it does not stand at rest, so its T-pose is an estimate".to_owned());
         }
         if meshes.compressed {
-            doubts
-                .push("a mesh is compressed, so its flesh is estimated from the bones".to_owned());
+            warnings.push(
+                "a mesh is compressed, so its capsules are estimated from the bones".to_owned(),
+            );
         }
         let pose = isometries(reference);
         let with_scale = |tpose: &[Isometry]| -> Vec<Affine3A> {
             (0..pose.len()).map(|n| affine(tpose[n] * pose[n].inverse()) * reference[n]).collect()
         };
         let head = map.node(Bone::Head);
-        let surface = |tpose: &[Isometry]| {
+        let skin = |tpose: &[Isometry]| {
             let worlds = with_scale(tpose);
             let eye = vrm.eye().map(|offset| worlds[head].transform_point3(offset));
-            Surface { eye, ..meshes.surface(&worlds, &owners(&tree, &map)) }
+            Skin { eye, ..meshes.skin(&worlds, &owners(&tree, &map)) }
         };
         let evidence = Evidence { tree: &tree, map: &map, pose: &pose, rest, samples: &[] };
-        let humanoid = Humanoid::new(&evidence, surface, doubts)?;
+        let humanoid = Humanoid::new(&evidence, skin, warnings)?;
         Ok(Self { tpose: with_scale(&humanoid.tpose), humanoid, locals })
     }
 }
@@ -158,9 +159,9 @@ fn bind_pose(tree: &Tree, locals: &[Transform], meshes: &Meshes) -> Vec<Affine3A
     let mut binds = vec![None; locals.len()];
     let largest = meshes.skins.iter().max_by_key(|joints| joints.len());
     // A skin without inverse bind matrices tells nothing of the pose.
-    let telling = largest.filter(|joints| joints.iter().any(|joint| joint.1 != Affine3A::IDENTITY));
-    for &(node, unbind) in telling.into_iter().flatten() {
-        binds[node] = Some(unbind.inverse());
+    let posed = largest.filter(|joints| joints.iter().any(|joint| joint.1 != Affine3A::IDENTITY));
+    for &(node, inverse_bind) in posed.into_iter().flatten() {
+        binds[node] = Some(inverse_bind.inverse());
     }
     let mut worlds = vec![Affine3A::IDENTITY; locals.len()];
     for &node in &tree.order {

@@ -1,16 +1,16 @@
 use handfast_ik::{Finger, Side};
 
 use super::names::Part;
-use super::{BoneMap, Slot, Survey};
+use super::{BoneMap, Mapper, Slot};
 use crate::tree::NodeKind;
 
-impl Survey<'_> {
+impl Mapper<'_> {
     /// Fills in the fingers of one hand, by name or else by their places.
     pub(super) fn fingers(&self, side: Side, map: &mut BoneMap) {
         let Some(hand) = map[side.hand()] else { return };
         let below = self.tree.below(hand);
         let mut tops = Finger::ALL.map(|finger| {
-            below.iter().copied().find(|&node| self.meanings[node].part == Part::Finger(finger))
+            below.iter().copied().find(|&node| self.names[node].part == Part::Finger(finger))
         });
         if tops.iter().all(Option::is_none) {
             tops = self.fingers_by_shape(hand).map_or(tops, |tops| tops.map(Some));
@@ -31,7 +31,7 @@ impl Survey<'_> {
     fn finger_bones(&self, top: usize) -> impl Iterator<Item = usize> + '_ {
         self.chain(top).filter(|&node| {
             self.tree.nodes[node].kind != NodeKind::EndSite
-                && self.meanings[node].part != Part::Link
+                && self.names[node].part != Part::Connector
         })
     }
 

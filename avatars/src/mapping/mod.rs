@@ -1,4 +1,4 @@
-//! Decides which node of a file plays which humanoid bone.
+//! Maps a file's nodes to humanoid bones.
 //!
 //! Limbs are found by name, or else by shape. The trunk is whatever joins them, since no two
 //! tools number a spine alike.
@@ -11,30 +11,31 @@ mod slot;
 
 use glam::Vec3;
 use handfast_ik::{Bone, Side};
-use names::{Meaning, Part};
+use names::{NameParts, Part};
 pub use overrides::Mapping;
 pub(crate) use slot::{BoneMap, Slot};
 
 use crate::tree::{NodeKind, Tree};
 use crate::{Error, ErrorKind};
 
-/// Maps a tree whose nodes rest `at` these places. A map that the file `declared` is believed.
+/// Maps a tree whose nodes rest `at` these places. A map that the file `declared` is used as it is.
 pub(crate) fn find(
     tree: &Tree,
     at: &[Vec3],
     declared: Option<BoneMap>,
     mapping: Option<&Mapping>,
-    doubts: &mut Vec<String>,
+    warnings: &mut Vec<String>,
 ) -> Result<BoneMap, Error> {
     let chosen = mapping.map_or(Ok(Vec::new()), |mapping| mapping.resolve(tree))?;
-    let overrule = |map: &mut BoneMap| {
+    let apply_overrides = |map: &mut BoneMap| {
         for (slot, node) in map.clone().iter() {
             map[slot] = Some(node).filter(|_| chosen.iter().all(|&(_, taken)| taken != Some(node)));
         }
         chosen.iter().for_each(|&(slot, node)| map[slot] = node);
     };
-    let mut map = declared.unwrap_or_else(|| Survey::new(tree, at).guess(overrule, doubts));
-    overrule(&mut map);
+    let mut map =
+        declared.unwrap_or_else(|| Mapper::new(tree, at).guess(apply_overrides, warnings));
+    apply_overrides(&mut map);
 
     let missing = map.missing();
     if !missing.is_empty() {
@@ -46,7 +47,7 @@ pub(crate) fn find(
             return Err(Error::malformed(format!("node {node:?} is both {slot} and {twin}")));
         }
     }
-    doubt_proportions(&map, at, doubts);
+    check_proportions(&map, at, warnings);
     Ok(map)
 }
 
@@ -60,12 +61,12 @@ pub(crate) fn is_hand(name: &str) -> bool {
     names::read(name).part == Part::Hand
 }
 
-fn doubt_proportions(map: &BoneMap, at: &[Vec3], doubts: &mut Vec<String>) {
+fn check_proportions(map: &BoneMap, at: &[Vec3], warnings: &mut Vec<String>) {
     let length =
         |bone: Bone| at[map.node(bone)].distance(at[map.node(bone.child().unwrap_or(bone))]);
     let mut compare = |a: Bone, b: Bone, most: f32| {
         if length(a).max(length(b)) > most * length(a).min(length(b)) {
-            doubts.push(format!("{a} and {b} differ in length by more than is usual"));
+            warnings.push(format!("{a} and {b} differ in length by more than is usual"));
         }
     };
     for side in Side::BOTH {
@@ -85,48 +86,49 @@ fn leg(side: Side) -> [Bone; 3] {
     [side.upper_leg(), side.lower_leg(), side.foot()]
 }
 
-/// What can be said of each node before any is chosen.
-struct Survey<'a> {
+/// The parsed name and the subtree measurements of every node.
+struct Mapper<'a> {
     tree: &'a Tree,
     at: &'a [Vec3],
-    meanings: Vec<Meaning>,
-    /// The length of the longest way down from each node.
+    names: Vec<NameParts>,
+    /// The length of the longest path from each node to a leaf.
     reach: Vec<f32>,
-    /// The child that this way goes through.
+    /// The child that this path goes through.
     longest: Vec<Option<usize>>,
-    /// How many nodes each one carries, itself included.
-    bulk: Vec<usize>,
+    /// How many nodes are in each subtree.
+    subtree_size: Vec<usize>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Mapper<'a> {
     fn new(tree: &'a Tree, at: &'a [Vec3]) -> Self {
         let count = tree.nodes.len();
-        let mut survey = Self {
+        let mut mapper = Self {
             tree,
             at,
-            meanings: tree.nodes.iter().map(|node| names::read(&node.name)).collect(),
+            names: tree.nodes.iter().map(|node| names::read(&node.name)).collect(),
             reach: vec![0.0; count],
             longest: vec![None; count],
-            bulk: vec![1; count],
+            subtree_size: vec![1; count],
         };
         for &node in tree.order.iter().rev() {
-            let way = |child: usize| survey.reach[child] + at[child].distance(at[node]);
-            let longest = survey.branches(node).max_by(|&a, &b| way(a).total_cmp(&way(b)));
-            let bulk: usize = survey.branches(node).map(|child| survey.bulk[child]).sum();
-            survey.reach[node] = longest.map_or(0.0, way);
-            survey.longest[node] = longest;
-            survey.bulk[node] += bulk;
+            let way = |child: usize| mapper.reach[child] + at[child].distance(at[node]);
+            let longest = mapper.branches(node).max_by(|&a, &b| way(a).total_cmp(&way(b)));
+            let subtree_size: usize =
+                mapper.branches(node).map(|child| mapper.subtree_size[child]).sum();
+            mapper.reach[node] = longest.map_or(0.0, way);
+            mapper.longest[node] = longest;
+            mapper.subtree_size[node] += subtree_size;
         }
-        survey
+        mapper
     }
 
-    fn guess(&self, overrule: impl Fn(&mut BoneMap), doubts: &mut Vec<String>) -> BoneMap {
+    fn guess(&self, apply_overrides: impl Fn(&mut BoneMap), warnings: &mut Vec<String>) -> BoneMap {
         let mut map = BoneMap::EMPTY;
         for side in Side::BOTH {
             self.limbs_by_name(side, &mut map);
         }
         map[Bone::Head] = self.named(Part::Head, None);
-        overrule(&mut map);
+        apply_overrides(&mut map);
 
         let incomplete = |map: &BoneMap, limb: [Bone; 3]| limb.iter().any(|&b| map[b].is_none());
         let mut guessed = Vec::new();
@@ -146,10 +148,10 @@ impl<'a> Survey<'a> {
             map[Bone::Head] = self.head_by_shape(&map);
             guessed.push(Bone::Head);
         }
-        overrule(&mut map);
+        apply_overrides(&mut map);
         if !guessed.is_empty() {
             let names: Vec<_> = guessed.iter().map(|bone| bone.name()).collect();
-            doubts.push(format!("found by shape, not by name: {}", names.join(", ")));
+            warnings.push(format!("found by shape, not by name: {}", names.join(", ")));
         }
 
         if self.trunk(&mut map).is_none() {
@@ -167,18 +169,18 @@ impl<'a> Survey<'a> {
         map
     }
 
-    /// The node with this meaning that is likeliest to be the bone itself.
+    /// Of the nodes named as this part, the likeliest to be the bone itself.
     fn named(&self, part: Part, side: Option<Side>) -> Option<usize> {
         let nodes = &self.tree.nodes;
         (0..nodes.len())
             .filter(|&n| {
-                self.meanings[n] == Meaning { part, side } && nodes[n].kind != NodeKind::Prop
+                self.names[n] == NameParts { part, side } && nodes[n].kind != NodeKind::Prop
             })
             .min_by_key(|&n| {
                 // A wrist with no skin of its own still comes before the hand that it carries.
                 let carries_skin = nodes[n].children.iter().any(|&child| {
                     nodes[child].kind == NodeKind::Joint
-                        && (self.meanings[child] == self.meanings[n])
+                        && (self.names[child] == self.names[n])
                         && self.at[child] != self.at[n]
                 });
                 (if carries_skin { NodeKind::Joint } else { nodes[n].kind }, nodes[n].depth)
@@ -194,8 +196,8 @@ impl<'a> Survey<'a> {
         };
         // Of two shoulders or hips in a row, the first only links the limb to the trunk.
         let nearest_above = |lower: usize, part| {
-            let meaning = Meaning { part, side: Some(side) };
-            self.tree.lineage(lower).find(|&node| self.meanings[node] == meaning)
+            let wanted = NameParts { part, side: Some(side) };
+            self.tree.lineage(lower).find(|&node| self.names[node] == wanted)
         };
         let lower = first(&[Part::LowerArm]);
         let upper =
@@ -241,13 +243,13 @@ impl<'a> Survey<'a> {
         let hips = self.tree.fork(pelvis, chest)?;
         let bones_between = |top, bottom| {
             let mut path = self.tree.between(top, bottom);
-            path.retain(|&n| !matches!(self.meanings[n].part, Part::Link | Part::Control));
+            path.retain(|&n| !matches!(self.names[n].part, Part::Connector | Part::Control));
             path
         };
         let mut spine = bones_between(hips, chest);
         let mut neck = bones_between(chest, head);
         // 3ds Max bipeds hang the clavicles from the neck.
-        if self.meanings[chest].part == Part::Neck && !spine.is_empty() {
+        if self.names[chest].part == Part::Neck && !spine.is_empty() {
             neck.insert(0, chest);
         } else if chest != hips {
             spine.push(chest);
@@ -272,7 +274,7 @@ impl<'a> Survey<'a> {
         for side in Side::BOTH {
             let path = bones_between(chest, map[side.upper_arm()]?);
             let is_clavicle =
-                |&node: &usize| matches!(self.meanings[node].part, Part::Clavicle | Part::Shoulder);
+                |&node: &usize| matches!(self.names[node].part, Part::Clavicle | Part::Shoulder);
             map[side.shoulder()] = path.iter().copied().find(is_clavicle).or(path.first().copied());
         }
         Some(())
@@ -281,7 +283,7 @@ impl<'a> Survey<'a> {
     fn toes(&self, foot: usize, side: Side) -> Option<usize> {
         let next = self.longest[foot].filter(|&node| {
             self.tree.nodes[node].kind != NodeKind::EndSite
-                && self.meanings[node].part != Part::Link
+                && self.names[node].part != Part::Connector
         });
         self.named(Part::Toes, Some(side)).or(next)
     }

@@ -24,14 +24,14 @@ pub(super) enum Part {
     /// Shares the roll of a limb.
     Twist,
     /// Joins two bones, or marks the end of one.
-    Link,
+    Connector,
     /// A handle for animators.
     Control,
     Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Meaning {
+pub(super) struct NameParts {
     pub part: Part,
     pub side: Option<Side>,
 }
@@ -63,9 +63,9 @@ const NOISE: &[&str] = &[
 ];
 const CONTROLS: &[&str] =
     &["ik", "pole", "target", "control", "ctrl", "ctl", "mch", "tweak", "socket", "slot", "ｉｋ"];
-const LINKS: &[&str] = &["to", "end", "leaf", "nub", "tip", "site", "top"];
+const CONNECTORS: &[&str] = &["to", "end", "leaf", "nub", "tip", "site", "top"];
 
-pub(super) fn read(name: &str) -> Meaning {
+pub(super) fn read(name: &str) -> NameParts {
     let mut words = words(name.rsplit([':', '|']).next().unwrap_or(name));
     let mut side = None;
     words.retain(|word| {
@@ -78,18 +78,18 @@ pub(super) fn read(name: &str) -> Meaning {
     });
     let has = |set: &[&str]| words.iter().any(|word| set.contains(&word.as_str()));
     if has(CONTROLS) {
-        return Meaning { part: Part::Control, side };
+        return NameParts { part: Part::Control, side };
     } else if has(&["twist", "roll", "捩"]) {
-        return Meaning { part: Part::Twist, side };
-    } else if has(LINKS) {
-        return Meaning { part: Part::Link, side };
+        return NameParts { part: Part::Twist, side };
+    } else if has(CONNECTORS) {
+        return NameParts { part: Part::Connector, side };
     }
     let joined = words.concat();
-    let glued = |prefix, side| Some(Meaning { part: part(joined.strip_prefix(prefix)?)?, side });
+    let glued = |prefix, side| Some(NameParts { part: part(joined.strip_prefix(prefix)?)?, side });
     (glued("", side))
         .or_else(|| ["left", "l"].into_iter().find_map(|prefix| glued(prefix, Some(Side::Left))))
         .or_else(|| ["right", "r"].into_iter().find_map(|prefix| glued(prefix, Some(Side::Right))))
-        .unwrap_or(Meaning { part: Part::Unknown, side })
+        .unwrap_or(NameParts { part: Part::Unknown, side })
 }
 
 fn part(word: &str) -> Option<Part> {
@@ -169,10 +169,10 @@ mod tests {
             ("RightHandPinky2", Part::Finger(Finger::Little), right),
             ("lowerarm_twist_01_l", Part::Twist, left),
             ("handIK.l", Part::Control, left),
-            ("HeadTop_End", Part::Link, None),
+            ("HeadTop_End", Part::Connector, None),
             ("lowerback", Part::Unknown, None),
         ] {
-            assert_eq!(read(name), Meaning { part, side }, "{name}");
+            assert_eq!(read(name), NameParts { part, side }, "{name}");
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::names::did_you_mean;
 use crate::tree::Tree;
 use crate::{Error, files, limits};
 
-/// A mapping file: which node plays which bone, where the automatic choice is wrong.
+/// A mapping file: the node for each bone, where the automatic choice is wrong.
 ///
 /// ```toml
 /// leftHand = "wrist.l"  # by name

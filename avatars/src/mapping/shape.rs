@@ -3,7 +3,7 @@
 use glam::Vec3;
 use handfast_ik::Side;
 
-use super::Survey;
+use super::Mapper;
 use super::names::Part;
 use crate::tree::NodeKind;
 
@@ -28,7 +28,7 @@ pub(super) struct Limbs {
     pub legs: [[usize; 3]; 2],
 }
 
-impl Survey<'_> {
+impl Mapper<'_> {
     pub(super) fn limbs_by_shape(&self) -> Option<Limbs> {
         let mut pairs: Vec<Pair> = self.tree.order.iter().flat_map(|&n| self.pairs(n)).collect();
         pairs.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -51,7 +51,7 @@ impl Survey<'_> {
         let toes: Vec3 = legs.iter().map(|leg| self.end(leg[2]) - self.at[leg[2]]).sum();
         let left = (middle(arms) - middle(legs)).cross(toes).normalize_or(Vec3::X);
         for limbs in [&mut legs, &mut arms] {
-            let first_is_left = match limbs[0].iter().find_map(|&node| self.meanings[node].side) {
+            let first_is_left = match limbs[0].iter().find_map(|&node| self.names[node].side) {
                 Some(side) => side == Side::Left,
                 None => (self.at[limbs[0][0]] - self.at[limbs[1][0]]).dot(left) > 0.0,
             };
@@ -74,8 +74,8 @@ impl Survey<'_> {
                 if self.chain(a).count().abs_diff(self.chain(b).count()) <= 1 {
                     let length = self.reach[b];
                     let unlike = self.reach[a] - length
-                        + self.bulk[a].abs_diff(self.bulk[b]) as f32
-                            / self.bulk[a].max(self.bulk[b]) as f32
+                        + self.subtree_size[a].abs_diff(self.subtree_size[b]) as f32
+                            / self.subtree_size[a].max(self.subtree_size[b]) as f32
                             * length;
                     let score = length + 0.25 * self.end(a).distance(self.end(b)) - 2.0 * unlike;
                     pairs.push(Pair { fork, tops: [a, b], length, score });
@@ -88,7 +88,7 @@ impl Survey<'_> {
     /// The three joints of a branch that make the two longest, most even halves.
     fn joints(&self, top: usize) -> Option<[usize; 3]> {
         let chain: Vec<usize> = (self.chain(top))
-            .filter(|&node| self.meanings[node].part != Part::Twist)
+            .filter(|&node| self.names[node].part != Part::Twist)
             .take(12)
             .collect();
         let mut best = (0.0, None);
@@ -110,8 +110,7 @@ impl Survey<'_> {
     /// The children of `node` that may be part of the body.
     pub(super) fn branches(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
         self.tree.nodes[node].children.iter().copied().filter(|&child| {
-            self.tree.nodes[child].kind != NodeKind::Prop
-                && self.meanings[child].part != Part::Control
+            self.tree.nodes[child].kind != NodeKind::Prop && self.names[child].part != Part::Control
         })
     }
 

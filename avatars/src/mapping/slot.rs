@@ -58,7 +58,7 @@ impl From<Bone> for Slot {
     }
 }
 
-/// The node of a file that plays each [`Slot`].
+/// The node that is mapped to each [`Slot`].
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct BoneMap([Option<usize>; Slot::COUNT]);
 

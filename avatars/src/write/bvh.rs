@@ -5,14 +5,14 @@ use glam::{DVec3, EulerRot, Vec3};
 use handfast_ik::{Bone, Pose};
 
 use super::Sink;
-use super::figure::Figure;
+use super::armature::Armature;
 use crate::Error;
 use crate::files::Draft;
 
 /// Appends rows, and only then raises the count of frames, which has room to grow.
 pub(super) struct BvhSink {
     draft: Draft,
-    figure: Figure,
+    armature: Armature,
     /// Text that is not on disk yet.
     pending: Vec<u8>,
     written: usize,
@@ -23,14 +23,14 @@ pub(super) struct BvhSink {
 }
 
 impl BvhSink {
-    pub fn new(draft: Draft, figure: Figure, frame_time: f64) -> Result<Self, Error> {
+    pub fn new(draft: Draft, armature: Armature, frame_time: f64) -> Result<Self, Error> {
         let mut pending = b"HIERARCHY\n".to_vec();
-        write_joint(&mut pending, &figure, 0, "")?;
+        write_joint(&mut pending, &armature, 0, "")?;
         pending.extend(b"MOTION\nFrames: ");
         let count_at = pending.len();
         writeln!(pending, "{:<10}\nFrame Time: {frame_time:.10}", 0)?;
-        let angles = vec![DVec3::ZERO; figure.joints.len()];
-        Ok(Self { draft, figure, pending, written: 0, count_at, frames: 0, angles })
+        let angles = vec![DVec3::ZERO; armature.joints.len()];
+        Ok(Self { draft, armature, pending, written: 0, count_at, frames: 0, angles })
     }
 }
 
@@ -38,7 +38,7 @@ impl Sink for BvhSink {
     fn push(&mut self, pose: &Pose) -> Result<(), Error> {
         let Vec3 { x, y, z } = pose[Bone::Hips].position;
         write!(self.pending, "{x:.5} {y:.5} {z:.5}")?;
-        for (rotation, angles) in self.figure.rotations(pose).zip(&mut self.angles) {
+        for (rotation, angles) in self.armature.rotations(pose).zip(&mut self.angles) {
             *angles =
                 nearest(rotation.as_dquat().normalize().to_euler(EulerRot::ZXY).into(), *angles);
             for angle in angles.to_array() {
@@ -72,9 +72,14 @@ impl Sink for BvhSink {
     }
 }
 
-fn write_joint(out: &mut Vec<u8>, figure: &Figure, index: usize, indent: &str) -> io::Result<()> {
-    let joint = &figure.joints[index];
-    // With no offset at the root, it is all one whether a reader adds the channels to it.
+fn write_joint(
+    out: &mut Vec<u8>,
+    armature: &Armature,
+    index: usize,
+    indent: &str,
+) -> io::Result<()> {
+    let joint = &armature.joints[index];
+    // With a zero root offset, readers that add the channels to it and readers that replace it agree.
     let (keyword, Vec3 { x, y, z }, channels) = match joint.parent {
         None => ("ROOT", Vec3::ZERO, "6 Xposition Yposition Zposition"),
         Some(_) => ("JOINT", joint.offset, "3"),
@@ -83,9 +88,9 @@ fn write_joint(out: &mut Vec<u8>, figure: &Figure, index: usize, indent: &str) -
     writeln!(out, "{indent}{keyword} {}\n{indent}{{", joint.slot.name())?;
     writeln!(out, "{inner}OFFSET {x:.6} {y:.6} {z:.6}")?;
     writeln!(out, "{inner}CHANNELS {channels} Zrotation Xrotation Yrotation")?;
-    figure.children(index).try_for_each(|child| write_joint(out, figure, child, &inner))?;
-    if figure.children(index).next().is_none() {
-        let Vec3 { x, y, z } = figure.tip(joint);
+    armature.children(index).try_for_each(|child| write_joint(out, armature, child, &inner))?;
+    if armature.children(index).next().is_none() {
+        let Vec3 { x, y, z } = armature.tip(joint);
         writeln!(
             out,
             "{inner}End Site\n{inner}{{\n{inner}\tOFFSET {x:.6} {y:.6} {z:.6}\n{inner}}}"

@@ -11,13 +11,13 @@ use handfast_ik::Pose;
 use serde_json::{Value, json};
 
 use super::Sink;
-use super::scene::{Puppet, Scene};
+use super::scene::{Driver, Scene};
 use crate::Error;
 use crate::files::Draft;
 use crate::gltf::container::{self, take_array};
 
 /// Frames that the first file has room for.
-const FIRST_ROOM: usize = 4096;
+const FIRST_CAPACITY: usize = 4096;
 /// Bytes of JSON that are kept free for each track's accessor.
 const ACCESSOR_BYTES: usize = 128;
 
@@ -25,7 +25,7 @@ pub(super) struct GlbSink {
     draft: Draft,
     layout: Layout,
     base: Base,
-    puppet: Puppet,
+    driver: Driver,
     /// The times of the keys, then the scene's tracks.
     tracks: Vec<Track>,
     frame_time: f64,
@@ -52,7 +52,7 @@ struct Track {
 
 /// Where things are in the file.
 struct Layout {
-    room: usize,
+    capacity: usize,
     /// The end of the JSON, where the tracks' accessors are.
     tail: std::ops::Range<usize>,
     regions: Vec<usize>,
@@ -60,7 +60,7 @@ struct Layout {
 
 impl GlbSink {
     pub fn new(mut draft: Draft, scene: Scene, frame_time: f64) -> Result<Self, Error> {
-        let Scene { mut root, accessors, bin, tracks, puppet } = scene;
+        let Scene { mut root, accessors, bin, tracks, driver } = scene;
         let [buffers, views] = ["buffers", "bufferViews"].map(|key| take_array(&mut root, key));
         let (mut channels, mut samplers) = (Vec::new(), Vec::new());
         for (index, &(node, width)) in tracks.iter().enumerate() {
@@ -74,14 +74,14 @@ impl GlbSink {
         let tracks: Vec<Track> =
             widths.map(|width| Track { width, pending: Vec::new(), last: Vec4::W }).collect();
         let base = Base { root, buffers, views, accessors, bin };
-        let layout = base.write(&mut draft, &tracks, FIRST_ROOM)?;
-        Ok(Self { draft, layout, base, puppet, tracks, frame_time, frames: 0, flushed: 0 })
+        let layout = base.write(&mut draft, &tracks, FIRST_CAPACITY)?;
+        Ok(Self { draft, layout, base, driver, tracks, frame_time, frames: 0, flushed: 0 })
     }
 
-    /// Moves to a file with `room` for so many frames.
-    fn relocate(&mut self, room: usize) -> Result<(), Error> {
+    /// Moves to a file with `capacity` for so many frames.
+    fn relocate(&mut self, capacity: usize) -> Result<(), Error> {
         let mut draft = self.draft.successor()?;
-        let layout = self.base.write(&mut draft, &self.tracks, room)?;
+        let layout = self.base.write(&mut draft, &self.tracks, capacity)?;
         for (index, track) in self.tracks.iter().enumerate() {
             self.draft.seek(SeekFrom::Start(self.layout.regions[index] as u64))?;
             draft.seek(SeekFrom::Start(layout.regions[index] as u64))?;
@@ -115,10 +115,10 @@ impl GlbSink {
 
 impl Base {
     /// Writes everything but the keys and their accessors.
-    fn write(&self, draft: &mut Draft, tracks: &[Track], room: usize) -> Result<Layout, Error> {
+    fn write(&self, draft: &mut Draft, tracks: &[Track], capacity: usize) -> Result<Layout, Error> {
         let (mut views, mut starts, mut length) = (self.views.clone(), Vec::new(), self.bin.len());
         for track in tracks {
-            let bytes = 4 * track.width * room;
+            let bytes = 4 * track.width * capacity;
             views.push(json!({"buffer": 0, "byteOffset": length, "byteLength": bytes}));
             starts.push(length);
             length += bytes;
@@ -141,7 +141,11 @@ impl Base {
         draft.write_at(0, &[head, json.into_bytes()].concat())?;
         draft.write_at(tail.end, &middle)?;
         draft.write_at(bin, &self.bin)?;
-        Ok(Layout { room, tail, regions: starts.into_iter().map(|start| bin + start).collect() })
+        Ok(Layout {
+            capacity,
+            tail,
+            regions: starts.into_iter().map(|start| bin + start).collect(),
+        })
     }
 }
 
@@ -162,13 +166,13 @@ impl Sink for GlbSink {
         let mut tracks = self.tracks.iter_mut();
         let mut push = |value| tracks.next().into_iter().for_each(|track| track.push(value));
         push(Vec4::splat(time));
-        self.puppet.play(pose, push);
+        self.driver.play(pose, push);
         self.frames += 1;
         Ok(())
     }
 
     fn flush(&mut self) -> Result<(), Error> {
-        if self.frames > self.layout.room {
+        if self.frames > self.layout.capacity {
             self.relocate(2 * self.frames)?;
         }
         for (track, region) in self.tracks.iter().zip(&self.layout.regions) {

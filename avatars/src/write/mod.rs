@@ -1,15 +1,15 @@
 //! Writes motion as it comes.
 
+mod armature;
 mod bvh;
-mod figure;
 mod glb;
 mod scene;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use armature::Armature;
 use bvh::BvhSink;
-use figure::Figure;
 use glb::GlbSink;
 use handfast_ik::Pose;
 use scene::Scene;
@@ -136,15 +136,15 @@ fn sink(draft: Draft, avatar: &Avatar, frame_time: f64) -> Result<Box<dyn Sink>,
             "{frame_time} s is not a frame time from 0.001 to 10"
         )));
     }
-    let figure = Figure::new(avatar.skeleton());
+    let armature = Armature::new(avatar.skeleton());
     let extension = draft.path().extension().unwrap_or_default().to_ascii_lowercase();
     let scene = match (extension.to_str(), avatar.model()) {
         (Some("bvh"), _) => {
-            return Ok(Box::new(BvhSink::new(draft, figure, frame_time)?));
+            return Ok(Box::new(BvhSink::new(draft, armature, frame_time)?));
         }
-        (Some("vrma"), _) => Scene::vrma(figure),
+        (Some("vrma"), _) => Scene::vrma(armature),
         (Some("glb"), Some(model)) => Scene::model(model, avatar.skeleton())?,
-        (Some("glb"), None) => Scene::capsules(figure),
+        (Some("glb"), None) => Scene::capsules(armature),
         _ => return Err(Error::malformed("motion is written as .bvh, .vrma or .glb")),
     };
     Ok(Box::new(GlbSink::new(draft, scene, frame_time)?))

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::figure::Figure;
+use super::armature::Armature;
 use crate::gltf::container::{self, append};
 use crate::transform::Transform;
 use crate::{Error, Model, Rig};
@@ -20,28 +20,28 @@ pub(super) struct Scene {
     pub bin: Vec<u8>,
     /// The node of each track, and whether it turns (4 numbers) or moves (3).
     pub tracks: Vec<(usize, usize)>,
-    pub puppet: Puppet,
+    pub driver: Driver,
 }
 
 #[derive(Deserialize)]
-struct Verbatim {
+struct RawAccessors {
     #[serde(default)]
     accessors: Vec<Box<RawValue>>,
 }
 
-pub(super) enum Puppet {
-    Figure(Box<Figure>),
+pub(super) enum Driver {
+    Armature(Box<Armature>),
     /// With whether each of its nodes needs a track to move as well as one to turn.
     Rig(Box<Rig>, Vec<bool>),
 }
 
-impl Puppet {
+impl Driver {
     /// Gives the value of each track in turn.
     pub fn play(&mut self, pose: &Pose, mut track: impl FnMut(Vec4)) {
         match self {
-            Self::Figure(figure) => {
+            Self::Armature(armature) => {
                 track(pose[Bone::Hips].position.extend(0.0));
-                figure.rotations(pose).for_each(|rotation| track(rotation.into()));
+                armature.rotations(pose).for_each(|rotation| track(rotation.into()));
             }
             Self::Rig(rig, moves) => {
                 for (node, &moves) in rig.solve(pose).iter().zip(moves.iter()) {
@@ -57,28 +57,28 @@ impl Puppet {
 
 impl Scene {
     /// Bare nodes, with the bone map of a VRM Animation.
-    pub fn vrma(figure: Figure) -> Self {
-        let bones: Value = (figure.joints.iter().enumerate())
+    pub fn vrma(armature: Armature) -> Self {
+        let bones: Value = (armature.joints.iter().enumerate())
             .map(|(node, joint)| (joint.slot.name(), json!({"node": node})))
             .collect();
-        let mut scene = Self::nodes(figure);
+        let mut scene = Self::nodes(armature);
         scene.root["extensionsUsed"] = json!(["VRMC_vrm_animation"]);
         scene.root["extensions"] = json!({"VRMC_vrm_animation": {"specVersion": "1.0", "humanoid": {"humanBones": bones}}});
         scene
     }
 
     /// A body of capsules, skinned so that other programs make an armature of its nodes.
-    pub fn capsules(figure: Figure) -> Self {
+    pub fn capsules(armature: Armature) -> Self {
         let (mut positions, mut normals, mut joints, mut corners) =
             (vec![], vec![], vec![], vec![]);
-        for (index, joint) in figure.joints.iter().enumerate() {
-            for capsule in figure.flesh(joint) {
+        for (index, joint) in armature.joints.iter().enumerate() {
+            for capsule in armature.capsules(joint) {
                 tessellate(capsule, &mut positions, &mut normals, &mut corners);
                 joints.resize(positions.len(), [index as u8, 0, 0, 0]);
             }
         }
-        let count = figure.joints.len();
-        let unbinds: Vec<f32> = figure
+        let count = armature.joints.len();
+        let inverse_binds: Vec<f32> = armature
             .joints
             .iter()
             .flat_map(|j| Mat4::from_translation(-j.rest).to_cols_array())
@@ -100,10 +100,10 @@ impl Scene {
                 "SCALAR",
                 corners.len(),
             ),
-            (floats(&unbinds), float, "MAT4", count),
+            (floats(&inverse_binds), float, "MAT4", count),
         ];
 
-        let mut scene = Self::nodes(figure);
+        let mut scene = Self::nodes(armature);
         let (mut views, mut accessors) = (Vec::new(), Vec::new());
         for (view, (bytes, component, shape, count)) in arrays.into_iter().enumerate() {
             let start = append(&mut scene.bin, &bytes);
@@ -126,16 +126,16 @@ impl Scene {
         scene
     }
 
-    fn nodes(figure: Figure) -> Self {
+    fn nodes(armature: Armature) -> Self {
         let node = |index: usize| {
-            let joint = &figure.joints[index];
+            let joint = &armature.joints[index];
             let mut node = json!({"name": joint.slot.name(), "translation": joint.offset});
-            if figure.children(index).next().is_some() {
-                node["children"] = figure.children(index).collect();
+            if armature.children(index).next().is_some() {
+                node["children"] = armature.children(index).collect();
             }
             node
         };
-        let count = figure.joints.len();
+        let count = armature.joints.len();
         Self {
             root: json!({
                 "asset": {"version": "2.0", "generator": "Handfast"},
@@ -146,7 +146,7 @@ impl Scene {
             accessors: Vec::new(),
             bin: Vec::new(),
             tracks: [(0, 3)].into_iter().chain((0..count).map(|node| (node, 4))).collect(),
-            puppet: Puppet::Figure(Box::new(figure)),
+            driver: Driver::Armature(Box::new(armature)),
         }
     }
 
@@ -155,7 +155,7 @@ impl Scene {
         let (json, chunk) = container::split(model.glb())?;
         let mut root: Value = container::parse(&json)?;
         container::take_array(&mut root, "accessors");
-        let Verbatim { accessors } = container::parse(&json)?;
+        let RawAccessors { accessors } = container::parse(&json)?;
         let accessors = accessors.iter().map(|accessor| accessor.get().to_owned()).collect();
         let mut rig = model.rig();
         // A pose with every joint turned shows which nodes leave their default places.
@@ -185,7 +185,7 @@ impl Scene {
         }
         let mut bin = Vec::new();
         append(&mut bin, &chunk);
-        Ok(Self { root, accessors, bin, tracks, puppet: Puppet::Rig(Box::new(rig), moves) })
+        Ok(Self { root, accessors, bin, tracks, driver: Driver::Rig(Box::new(rig), moves) })
     }
 }
 

@@ -177,13 +177,13 @@ impl Figure {
 
     /// A glTF file that is bound in the present pose, with its buffer in a data URI.
     pub fn gltf(&self) -> Value {
-        let (mut positions, mut joints, mut unbinds) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut positions, mut joints, mut inverse_binds) = (Vec::new(), Vec::new(), Vec::new());
         for (index, joint) in self.joints.iter().enumerate() {
             for corner in joint.skin.into_iter().flat_map(|(end, radius)| tube(end, radius)) {
                 positions.extend(joint.frame.transform_point3(corner).to_array());
                 joints.extend([index as u8, 0, 0, 0]);
             }
-            unbinds.extend(Mat4::from(self.world(index).inverse()).to_cols_array());
+            inverse_binds.extend(Mat4::from(self.world(index).inverse()).to_cols_array());
         }
         let (vertices, count) = (positions.len() / 3, self.joints.len());
         let floats = |numbers: Vec<f32>| numbers.into_iter().flat_map(f32::to_le_bytes).collect();
@@ -192,7 +192,7 @@ impl Figure {
             (floats(positions), 5126, "VEC3", vertices),
             (joints, 5121, "VEC4", vertices),
             (floats([1.0, 0.0, 0.0, 0.0].repeat(vertices)), 5126, "VEC4", vertices),
-            (floats(unbinds), 5126, "MAT4", count),
+            (floats(inverse_binds), 5126, "MAT4", count),
         ] {
             accessors.push(json!({
                 "bufferView": views.len(), "componentType": component, "type": shape, "count": count,

@@ -71,7 +71,7 @@ fn a_compressed_mesh_leaves_the_skeleton() {
     let expected = load(&plain).unwrap().skeleton().rest(Bone::LeftHand);
     for gltf in [draco, meshopt] {
         let avatar = load(&gltf).unwrap();
-        assert!(avatar.doubts()[0].contains("compressed"));
+        assert!(avatar.warnings()[0].contains("compressed"));
         assert_near(avatar.skeleton().rest(Bone::LeftHand), expected, 0.03, "wrist");
     }
 }

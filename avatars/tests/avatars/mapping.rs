@@ -16,12 +16,12 @@ fn load_mapped(figure: &Figure, mapping: &str) -> Result<Avatar, Error> {
 }
 
 #[test]
-fn a_body_without_names_is_found_by_its_shape_and_doubted() {
+fn a_body_without_names_is_found_by_its_shape_with_a_warning() {
     for turn in [0.0, PI] {
         let figure = Figure::new().in_a_pose().bent("hips", Quat::from_rotation_y(turn));
         let avatar = load(&figure.renamed(|_| "Bone".to_owned()).gltf()).unwrap();
         assert_eq!(Bone::ALL.map(|bone| avatar.node(bone)), Bone::ALL.map(|b| Some(b as usize)));
-        assert!(avatar.doubts()[0].starts_with("found by shape"));
+        assert!(avatar.warnings()[0].starts_with("found by shape"));
     }
 }
 
@@ -41,17 +41,21 @@ fn limbs_may_be_named_after_their_joints() {
     });
     let avatar = load(&figure.gltf()).unwrap();
     assert_eq!(Bone::ALL.map(|bone| avatar.node(bone)), expected);
-    assert_eq!(avatar.doubts(), [""; 0]);
+    assert_eq!(avatar.warnings(), [""; 0]);
 }
 
 #[test]
-fn swapped_sides_are_doubted() {
+fn swapped_sides_get_a_warning() {
     let swap = |name: &str| match name.strip_prefix("left") {
         Some(part) => format!("right{part}"),
         None => name.replace("right", "left"),
     };
     let avatar = load(&Figure::new().renamed(swap).gltf()).unwrap();
-    assert!(avatar.doubts().iter().any(|doubt| doubt.contains("swapped")), "{:?}", avatar.doubts());
+    assert!(
+        avatar.warnings().iter().any(|doubt| doubt.contains("swapped")),
+        "{:?}",
+        avatar.warnings()
+    );
 }
 
 #[test]

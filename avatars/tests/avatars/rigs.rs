@@ -44,7 +44,7 @@ fn the_drawn_joints_are_those_of_the_pose() {
     for bone in Bone::ALL {
         assert_near(drawn[bone as usize].translation.into(), pose[bone].position, 1e-4, bone);
     }
-    assert_eq!(avatar.doubts(), [""; 0]);
+    assert_eq!(avatar.warnings(), [""; 0]);
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn a_vrm_is_read_by_its_own_map_and_eye_point() {
     });
     for (gltf, format, free) in [(new, Format::Vrm1, false), (old, Format::Vrm0, true)] {
         let avatar = load(&gltf).unwrap();
-        assert_eq!((avatar.format(), avatar.doubts()), (Some(format), &[][..]));
+        assert_eq!((avatar.format(), avatar.warnings()), (Some(format), &[][..]));
         assert_near(
             avatar.skeleton().rest(Bone::LeftHand),
             Vec3::new(0.72, 1.4, -0.015),
@@ -188,7 +188,7 @@ fn a_vrm_is_read_by_its_own_map_and_eye_point() {
 }
 
 #[test]
-fn flesh_and_palms_follow_the_skin() {
+fn capsules_and_palms_follow_the_skin() {
     let figure =
         (Figure::new().with_radius("leftUpperArm", 0.11).with_radius("rightUpperArm", 0.015))
             .with_radius("leftHand", 0.045)

@@ -1,4 +1,4 @@
-//! Measures a body's skin in the T-pose: its height, eyes, palms and touchable capsules.
+//! Measures a body's skin in the T-pose: its height, eyes, palms and collision capsules.
 //!
 //! Thickness is found with rays, and not from vertices, because a low-polygon limb may have none
 //! between its joints and a dressed one has several layers, of which a hand meets the outermost.
@@ -13,7 +13,7 @@ const EYE_LEVEL: f32 = 0.94;
 
 /// A body's skin. It may be empty.
 #[derive(Default)]
-pub(crate) struct Surface {
+pub(crate) struct Skin {
     /// Each with the bone that moves it most.
     pub vertices: Vec<(Vec3, Option<Bone>)>,
     pub triangles: Vec<[usize; 3]>,
@@ -29,7 +29,7 @@ pub(crate) struct HandJoints {
     pub fingers: [[Option<Vec3>; 4]; 5],
 }
 
-impl Surface {
+impl Skin {
     pub fn shift(&mut self, by: Vec3) {
         self.vertices.iter_mut().for_each(|vertex| vertex.0 += by);
         self.eye = self.eye.map(|eye| eye + by);
@@ -37,8 +37,8 @@ impl Surface {
 
     /// How far the skin of these bones reaches along `direction`.
     pub fn extent(&self, bones: &[Bone], direction: Vec3) -> Option<f32> {
-        let theirs = self.vertices.iter().filter(|v| v.1.is_some_and(|bone| bones.contains(&bone)));
-        theirs.map(|vertex| vertex.0.dot(direction)).reduce(f32::max)
+        let owned = self.vertices.iter().filter(|v| v.1.is_some_and(|bone| bones.contains(&bone)));
+        owned.map(|vertex| vertex.0.dot(direction)).reduce(f32::max)
     }
 
     /// `skeleton` with whatever can be measured in place of its estimates.
@@ -59,8 +59,8 @@ impl Surface {
             // The round end of a thick hand stops at the fingertips.
             let reach = hand.joints[Finger::Middle as usize][3].x.abs() - radius;
             let out = side.sign() * (1.5 * palm.x.abs()).min(reach.max(0.0));
-            let flesh = Capsule { start: Vec3::ZERO, end: Vec3::new(out, end.y, palm.z), radius };
-            skeleton = skeleton.with_hand(side, hand)?.with_capsule(side.hand(), flesh)?;
+            let capsule = Capsule { start: Vec3::ZERO, end: Vec3::new(out, end.y, palm.z), radius };
+            skeleton = skeleton.with_hand(side, hand)?.with_capsule(side.hand(), capsule)?;
         }
         for bone in Bone::ALL {
             if let Some(capsule) = self.capsule(&skeleton, bone) {
@@ -163,7 +163,7 @@ impl Surface {
         hand.palm.y = median(depths.into_iter().flatten()).map_or(hand.palm.y, |depth| -depth);
         let halves =
             hand.joints[1..].iter().filter_map(|f| patch.across(f[1].midpoint(f[2]), Vec3::Y));
-        // A mitten is no measure of a finger.
+        // Without finger bones, the mesh may be a mitten.
         let measured = median(halves.map(|(_, half)| half)).filter(|_| knuckle.is_finite());
         hand.finger_radius = measured.unwrap_or(hand.finger_radius);
         hand
@@ -171,8 +171,8 @@ impl Surface {
 
     /// The triangles that touch these bones, measured from `origin`.
     fn patch(&self, bones: &[Bone], origin: Vec3) -> Patch {
-        let theirs = |&corner: &usize| self.vertices[corner].1.is_some_and(|b| bones.contains(&b));
-        let triangles = self.triangles.iter().filter(|corners| corners.iter().any(theirs));
+        let owned = |&corner: &usize| self.vertices[corner].1.is_some_and(|b| bones.contains(&b));
+        let triangles = self.triangles.iter().filter(|corners| corners.iter().any(owned));
         Patch(triangles.map(|corners| corners.map(|i| self.vertices[i].0 - origin)).collect())
     }
 }
@@ -196,13 +196,13 @@ impl Patch {
         Some(self.span(point, direction)?.1)
     }
 
-    /// From `point` to the middle of the flesh along `direction`, and half its thickness there.
+    /// From `point` to the middle of the body along `direction`, and half its thickness there.
     fn across(&self, point: Vec3, direction: Vec3) -> Option<(Vec3, f32)> {
         let (near, far) = self.span(point, direction).filter(|(near, far)| far > near)?;
         Some((direction * 0.5 * (near + far), 0.5 * (far - near)))
     }
 
-    /// How far off centre the flesh around `axis` is, and its radius.
+    /// How far off centre the skin around `axis` is, and its radius.
     fn around(&self, axis: Vec3) -> Option<(Vec3, f32)> {
         let unit = axis.try_normalize()?;
         let sections = |centre: Vec3| -> Vec<(Vec3, f32)> {
@@ -213,7 +213,7 @@ impl Patch {
             .flatten()
             .collect()
         };
-        // Over all directions, a shift is seen at half its size.
+        // Averaged over all directions, an offset measures half its true length.
         let first = sections(Vec3::ZERO);
         let centre = 2.0 * first.iter().map(|s| s.0).sum::<Vec3>() / first.len().max(1) as f32;
         Some((centre, median(sections(centre).into_iter().map(|section| section.1))?))

@@ -6,7 +6,7 @@ use handfast_ik::{Bone, Capsule, Finger, Pose, Side, Skeleton};
 use crate::mapping::Slot;
 use crate::rig::carrying;
 
-pub(super) struct Figure {
+pub(super) struct Armature {
     skeleton: Skeleton,
     /// Depth first, from the hips.
     pub joints: Vec<Joint>,
@@ -21,12 +21,12 @@ pub(super) struct Joint {
     pub offset: Vec3,
 }
 
-impl Figure {
+impl Armature {
     /// The bones that the skeleton really has, and all ten fingers.
     pub fn new(skeleton: &Skeleton) -> Self {
-        let mut figure = Self { skeleton: skeleton.clone(), joints: Vec::new() };
-        figure.add_bone(Bone::Hips, None);
-        figure
+        let mut armature = Self { skeleton: skeleton.clone(), joints: Vec::new() };
+        armature.add_bone(Bone::Hips, None);
+        armature
     }
 
     fn add_bone(&mut self, bone: Bone, mut parent: Option<usize>) {
@@ -70,8 +70,8 @@ impl Figure {
         }
     }
 
-    /// The flesh that a joint carries, in the T-pose.
-    pub fn flesh(&self, joint: &Joint) -> Vec<Capsule> {
+    /// The capsules that a joint carries, in the T-pose.
+    pub fn capsules(&self, joint: &Joint) -> Vec<Capsule> {
         let body = &self.skeleton;
         match joint.slot {
             Slot::Body(bone) => {

@@ -1,5 +1,5 @@
-//! Carries the bones that a mapping file chose inside a model, so that a peer who is sent the
-//! model alone sees the same body.
+//! Embeds a mapping file's result in a model, so that a peer who receives only the model maps the
+//! same bones.
 
 use std::collections::BTreeMap;
 
@@ -16,12 +16,12 @@ const KEY: &str = "handfast";
 const VERSION: u32 = 1;
 
 #[derive(Deserialize, Serialize)]
-struct Note {
+struct EmbeddedMap {
     version: u32,
     bones: BTreeMap<String, usize>,
 }
 
-/// `glb` with a note of `map`.
+/// `glb` with `map` embedded.
 pub(super) fn write(glb: &[u8], map: &BoneMap) -> Result<Vec<u8>, Error> {
     let (json, chunk) = container::split(glb)?;
     let mut root: Value = container::parse(&json)?;
@@ -33,17 +33,17 @@ pub(super) fn write(glb: &[u8], map: &BoneMap) -> Result<Vec<u8>, Error> {
         place = &mut place[key];
     }
     let bones = map.iter().map(|(slot, node)| (slot.name(), node)).collect();
-    *place = json!(Note { version: VERSION, bones });
+    *place = json!(EmbeddedMap { version: VERSION, bones });
     container::join(&root, &chunk)
 }
 
-/// The map that [`write`] noted, unless the nodes no longer fit it.
+/// The map that [`write`] embedded, unless the nodes no longer fit it.
 pub(super) fn read(root: &Root) -> Option<BoneMap> {
-    let note = Note::deserialize(&root.asset["extras"][KEY]).ok()?;
+    let embedded = EmbeddedMap::deserialize(&root.asset["extras"][KEY]).ok()?;
     let mut map = BoneMap::EMPTY;
-    for (name, node) in note.bones {
+    for (name, node) in embedded.bones {
         root.nodes.get(node)?;
         map[Slot::from_name(&name)?] = Some(node);
     }
-    (note.version == VERSION).then_some(map)
+    (embedded.version == VERSION).then_some(map)
 }
