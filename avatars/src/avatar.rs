@@ -58,8 +58,11 @@ impl Avatar {
     }
 
     /// Reads a VRM, glTF or GLB file. A BVH or VRMA file serves by its skeleton.
+    /// Its [`warnings`](Self::warnings) are logged.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
-        files::open(path.as_ref(), options, Self::read)
+        let avatar = files::open(path.as_ref(), options, Self::read)?;
+        files::warn(path.as_ref(), &avatar.warnings);
+        Ok(avatar)
     }
 
     /// Reads the contents of such a file, and no other file, so they may come from a peer.

@@ -1,9 +1,10 @@
 use std::path::Path;
 
 use glam::{Quat, Vec3};
-use handfast_ik::{Bone, Fingers, Pose, Side, Skeleton};
+use handfast_ik::{Bone, Fingers, Isometry, Pose, Side, Skeleton};
 
 use crate::bvh::Bvh;
+use crate::humanoid::Humanoid;
 use crate::{Error, Options, files, gltf};
 
 /// A recorded motion on the skeleton that it was made for, at a fixed frame rate.
@@ -12,6 +13,7 @@ pub struct Clip {
     skeleton: Skeleton,
     frame_time: f64,
     frames: Vec<Frame>,
+    warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,9 +24,12 @@ struct Frame {
 }
 
 impl Clip {
-    /// Reads a BVH or VRMA file, or an animation of a glTF file.
+    /// Reads a BVH or VRMA file, or an animation of a glTF file. Its
+    /// [`warnings`](Self::warnings) are logged.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
-        files::open(path.as_ref(), options, Self::read)
+        let clip = files::open(path.as_ref(), options, Self::read)?;
+        files::warn(path.as_ref(), &clip.warnings);
+        Ok(clip)
     }
 
     /// Reads the contents of such a file, and no other file. `name` is for messages.
@@ -65,7 +70,23 @@ impl Clip {
         if frames.is_empty() {
             return Err(Error::malformed("the motion has no frames"));
         }
-        Ok(Self { skeleton, frame_time, frames })
+        Ok(Self { skeleton, frame_time, frames, warnings: Vec::new() })
+    }
+
+    /// A clip of a file's nodes, given their places in each frame.
+    pub(crate) fn from_nodes(
+        humanoid: &Humanoid,
+        frame_time: f64,
+        frames: impl Iterator<Item = Vec<Isometry>>,
+    ) -> Result<Self, Error> {
+        let poses = frames.map(|nodes| humanoid.pose(&nodes));
+        let clip = Self::from_poses(humanoid.skeleton.clone(), frame_time, poses)?;
+        Ok(Self { warnings: humanoid.warnings.clone(), ..clip })
+    }
+
+    /// What was corrected or may be misread in the file.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The body that the poses are of.

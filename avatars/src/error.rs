@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use handfast_ik::{Bone, SkeletonError};
 
 use crate::files::WriteError;
+use crate::{OverBudget, Undrawable};
 
 /// Why a file cannot be used. It prints as `file:line: cause`.
 #[derive(Debug)]
@@ -43,6 +44,12 @@ pub enum ErrorKind {
     /// A glTF file refers to this URI, which is not a file in its own folder.
     #[error("refers to {0:?}, which is not inside the file's own folder")]
     OutsideFolder(String),
+    /// The model costs more than [`Options::with_budget`](crate::Options::with_budget) allows.
+    #[error("{0}")]
+    OverBudget(OverBudget),
+    /// The model was read with a budget, in order to be drawn, and cannot be.
+    #[error("{0}")]
+    Undrawable(Undrawable),
 }
 
 impl Error {

@@ -23,6 +23,7 @@
 mod avatar;
 mod bvh;
 mod clip;
+mod cost;
 mod error;
 pub mod files;
 mod gltf;
@@ -43,10 +44,12 @@ mod write;
 
 pub use avatar::{Avatar, Format, MappedBone};
 pub use clip::Clip;
+pub use cost::{Cost, OverBudget};
 pub use error::{Error, ErrorKind};
-pub use licence::Licence;
+pub use gltf::Contents;
+pub use licence::{Licence, Wearers};
 pub use mapping::Mapping;
-pub use model::{FirstPerson, Model};
+pub use model::{FirstPerson, Model, Undrawable};
 pub use options::Options;
 pub use retarget::Retarget;
 pub use rig::{NodePose, Rig};

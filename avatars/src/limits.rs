@@ -22,6 +22,11 @@ pub const FRAMES: usize = 2_000_000;
 /// Frames of a clip times the nodes of its file.
 pub const NODE_FRAMES: usize = 100_000_000;
 
+/// The most frames that a clip of so many nodes may have.
+pub(crate) fn most_frames(nodes: usize) -> usize {
+    FRAMES.min(NODE_FRAMES / nodes.max(1))
+}
+
 pub(crate) fn check_motion(frames: usize, nodes: usize) -> Result<(), Error> {
     check(frames, FRAMES, "frames")?;
     check(frames.saturating_mul(nodes), NODE_FRAMES, "frames times nodes")

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::Rig;
+use crate::{Contents, Cost, Error, Rig};
 
 /// What an engine needs to draw an avatar.
 #[derive(Clone)]
@@ -9,6 +9,36 @@ pub struct Model {
     pub(crate) glb: Arc<[u8]>,
     pub(crate) meshes: Vec<(usize, FirstPerson)>,
     pub(crate) rig: Rig,
+    pub(crate) cost: Cost,
+    pub(crate) undrawable: Option<Undrawable>,
+}
+
+/// Why a model cannot be drawn. It prints as one sentence for the avatar's owner.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Undrawable {
+    /// The file requires this glTF extension.
+    #[error("it cannot be drawn: it needs {}{:?}; export it without that", feature(.0), .0)]
+    Extension(String),
+    /// A texture uses this image.
+    #[error("it cannot be drawn: image {0} is missing, or is not PNG, JPEG or WebP")]
+    Image(usize),
+    /// One mesh primitive is weighted to this many bones.
+    #[error("it cannot be drawn: one mesh uses {0} bones, and the limit is 256; split that mesh")]
+    Bones(usize),
+    /// One mesh has this many morph targets.
+    #[error("it cannot be drawn: one mesh has {0} morph targets, and the limit is 256")]
+    MorphTargets(u64),
+}
+
+/// What exporters call an extension.
+fn feature(extension: &str) -> &'static str {
+    match extension {
+        "KHR_draco_mesh_compression" => "Draco compression, ",
+        "KHR_texture_basisu" => "KTX2 textures, ",
+        "EXT_texture_avif" => "AVIF textures, ",
+        _ => "the extension ",
+    }
 }
 
 /// Who sees a mesh, as VRM annotates it.
@@ -30,6 +60,21 @@ impl Model {
     /// It is safe to give to an engine or a peer.
     pub fn glb(&self) -> &[u8] {
         &self.glb
+    }
+
+    /// The file's JSON, accessors and images, for an engine that builds meshes itself.
+    pub fn contents(&self) -> Result<Contents<'_>, Error> {
+        Contents::parse(&self.glb)
+    }
+
+    /// What drawing it takes.
+    pub fn cost(&self) -> Cost {
+        self.cost
+    }
+
+    /// Fails if `bevy_handfast` cannot draw it. Check this before wearing or sending it.
+    pub fn check_drawable(&self) -> Result<(), Undrawable> {
+        self.undrawable.clone().map_or(Ok(()), Err)
     }
 
     /// The index of every node that has a mesh, and who sees it.

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use crate::{Error, Mapping};
+use crate::{Cost, Error, Mapping};
 
 /// How to read a file. The default guesses everything.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -8,6 +8,7 @@ pub struct Options {
     pub(crate) scale: Option<f32>,
     pub(crate) mapping: Option<Mapping>,
     pub(crate) animation: Option<String>,
+    pub(crate) budget: Option<Cost>,
 }
 
 impl Options {
@@ -29,6 +30,13 @@ impl Options {
     #[must_use]
     pub fn with_animation(self, name: impl Into<String>) -> Self {
         Self { animation: Some(name.into()), ..self }
+    }
+
+    /// Refuses a model that costs more than `budget` or cannot be drawn, before any mesh or texture
+    /// is decoded. Use [`Cost::AVATAR_BUDGET`] for a peer's file.
+    #[must_use]
+    pub fn with_budget(self, budget: Cost) -> Self {
+        Self { budget: Some(budget), ..self }
     }
 
     /// These options, with the mapping file that lies beside `path` if they have none.

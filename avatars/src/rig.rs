@@ -118,8 +118,8 @@ impl Rig {
     pub fn solve(&mut self, pose: &Pose) -> &[NodePose] {
         let size = self.root.matrix3.y_axis.length();
         let fingers = Side::BOTH.map(|side| {
-            let curl = |finger: Finger| pose.fingers[side].curl[finger as usize];
-            Finger::ALL.map(|finger| self.skeleton.hand(side).finger(side, finger, curl(finger)))
+            Finger::ALL
+                .map(|finger| self.skeleton.hand(side).bones(side, finger, &pose.fingers[side]))
         });
         self.worlds.clear();
         self.solved.clear();

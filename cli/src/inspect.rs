@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use handfast::avatars::{Avatar, Clip, Format, Mapping, Options};
+use handfast::avatars::{Avatar, Clip, Cost, Format, Mapping, Options, Wearers};
 use handfast::ik::{Bone, Side};
 use serde_json::{Value, json};
 
@@ -27,6 +27,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    // The warnings are part of the description, and are not to be logged as well.
+    log::set_max_level(log::LevelFilter::Error);
     let mapping = args.mapping.as_ref().map(Mapping::open).transpose()?;
     let options = Options::default().with_scale(args.scale).with_mapping(mapping);
     let avatar = Avatar::open(&args.file, &options)?;
@@ -78,9 +80,22 @@ fn as_json(avatar: &Avatar, clip: Option<&Clip>) -> Value {
             "terms": licence.terms(),
             "may_redistribute": licence.may_redistribute(),
             "anyone_may_wear": licence.anyone_may_wear(),
+            "wearers": licence.wearers(),
+            "needs_credit": licence.needs_credit(),
+            "restrictions": licence.restrictions(),
         },
+        "cost": avatar.model().map(|model| model.cost()),
+        "unwearable": unwearable(avatar),
         "doubts": avatar.warnings(),
     })
+}
+
+/// Why other players would see the mannequin in place of this avatar's model.
+fn unwearable(avatar: &Avatar) -> Option<String> {
+    let model = avatar.model()?;
+    let over_budget = model.cost().check(&Cost::AVATAR_BUDGET).err();
+    (model.check_drawable().err().map(|cause| cause.to_string()))
+        .or(over_budget.map(|cause| format!("it is too heavy for a room: {cause}")))
 }
 
 /// Labelled lines, without those that have nothing to say.
@@ -104,15 +119,32 @@ fn facts(avatar: &Avatar, clip: Option<&Clip>) -> impl Iterator<Item = (&'static
         format!("{found} of the body, {} of fingers, {} of eyes", fingers.len(), eyes.len());
     let is_bvh = avatar.format() == Some(Format::Bvh);
     let answer = |allowed: bool| if allowed { "allowed" } else { "not allowed" }.to_owned();
+    let wearers = licence.wearers().map(|wearers| match wearers {
+        Wearers::Everyone => "anyone",
+        Wearers::Licensed => "only people with a separate licence",
+        Wearers::Author => "only its author",
+    });
+    let cost = avatar.model().map(|model| {
+        let Cost { triangles, materials, morph_targets, texture_bytes, .. } = model.cost();
+        format!(
+            "{triangles} triangles, {materials} materials, {morph_targets} morph targets, {} MiB of textures",
+            texture_bytes.div_ceil(1 << 20)
+        )
+    });
     [
         ("Format", avatar.format().map(|format| format.to_string())),
         ("Title", licence.title().map(str::to_owned)),
         ("Authors", Some(licence.authors().join(", "))),
         ("Licence", licence.terms().map(str::to_owned)),
         ("Passing on", licence.may_redistribute().map(answer)),
+        ("Wearers", wearers.map(str::to_owned)),
+        ("Credit", licence.needs_credit().then(|| "required".to_owned())),
+        ("Forbids", Some(licence.restrictions().join(", "))),
         ("Units", is_bvh.then(|| format!("{} m", avatar.scale()))),
         ("Size", Some(size)),
         ("Bones", Some(bones)),
+        ("Cost", cost),
+        ("Unwearable", unwearable(avatar)),
         ("Motion", motion),
         ("Animations", clip.is_none().then(|| avatar.animations().join(", "))),
     ]

@@ -86,8 +86,11 @@ impl Bvh {
     pub fn clip(&self) -> Result<Clip, Error> {
         let Document { frames, frame_time, .. } = self.motion.document;
         limits::check_motion(frames, self.motion.adds.len())?;
-        let poses = (0..frames).map(|frame| self.humanoid.pose(&self.motion.frame(frame)));
-        Clip::from_poses(self.humanoid.skeleton.clone(), frame_time, poses)
+        Clip::from_nodes(
+            &self.humanoid,
+            frame_time,
+            (0..frames).map(|frame| self.motion.frame(frame)),
+        )
     }
 }
 

@@ -41,6 +41,10 @@ pub(crate) fn open<T>(
     parse(&bytes, path.parent(), &options.beside(path)?).map_err(|error| error.in_file(path))
 }
 
+pub(crate) fn warn(path: &Path, warnings: &[String]) {
+    warnings.iter().for_each(|warning| log::warn!("{}: {warning}", path.display()));
+}
+
 /// Text as editors save it: UTF-8, or whatever its byte order mark says.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0

@@ -4,18 +4,24 @@
 //! readers panic on files that were not validated.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use glam::{Mat4, Quat, Vec3};
 use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentType};
 use gltf::json::validation::{Checked, USize64};
 use gltf::json::{self, Index};
+use meshoptimizer_rs::Workspace;
+use meshoptimizer_rs::codec::{Filter, Mode, decode_buffer_view};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::container;
-use crate::Error;
 use crate::transform::Transform;
+use crate::{Error, limits};
+
+/// The most numbers that are read from one file. Many accessors can share the same bytes.
+const NUMBERS: usize = 1 << 28;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -27,21 +33,57 @@ pub(super) struct Root {
     pub animations: Vec<Value>,
     pub asset: Value,
     pub extensions: Value,
-    accessors: Vec<json::Accessor>,
+    pub extensions_required: Vec<String>,
+    pub textures: Vec<Value>,
+    pub materials: Vec<IgnoredAny>,
+    pub accessors: Vec<json::Accessor>,
     buffer_views: Vec<json::buffer::View>,
     buffers: Vec<Source>,
     images: Vec<Source>,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Source {
     uri: Option<String>,
+    buffer_view: Option<Index<json::buffer::View>>,
+}
+
+/// A buffer view's `EXT_meshopt_compression`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Meshopt {
+    buffer: usize,
+    #[serde(default)]
+    byte_offset: usize,
+    byte_length: usize,
+    byte_stride: usize,
+    count: usize,
+    mode: String,
+    filter: Option<String>,
+}
+
+impl Meshopt {
+    fn of(view: &json::buffer::View) -> Option<Self> {
+        Self::deserialize(view.extensions.as_ref()?.others.get("EXT_meshopt_compression")?).ok()
+    }
+
+    fn decode(&self, bin: &[u8]) -> Option<Vec<u8>> {
+        let source =
+            bin.get(self.byte_offset..)?.get(..self.byte_length).filter(|_| self.buffer == 0)?;
+        let mode = Mode::parse(&self.mode).ok()?;
+        let filter = Filter::parse(self.filter.as_deref().unwrap_or("NONE")).ok()?;
+        let workspace = &mut Workspace::default();
+        decode_buffer_view(mode, filter, self.count, self.byte_stride, source, workspace).ok()
+    }
 }
 
 pub(super) struct Document<'a> {
     pub root: Root,
     bin: Cow<'a, [u8]>,
-    /// How many more numbers may be read. Many accessors can share the same bytes.
+    /// By buffer view: what it decompresses to, once that has been needed.
+    decoded: Vec<OnceCell<Option<Vec<u8>>>>,
+    /// How many more numbers may be read.
     allowance: Cell<usize>,
 }
 
@@ -54,8 +96,39 @@ pub(super) fn item<'a, T, I>(items: &'a [T], index: Index<I>, what: &str) -> Res
 impl<'a> Document<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let (json, bin) = container::split(bytes)?;
-        let allowance = Cell::new((32 * bin.len()).min(1 << 28) + (1 << 22));
-        Ok(Self { root: container::parse(&json)?, bin, allowance })
+        let root: Root = container::parse(&json)?;
+        let decoded = vec![OnceCell::new(); root.buffer_views.len()];
+        let document = Self { root, bin, decoded, allowance: Cell::new(NUMBERS) };
+        let decompressed = document.unpacked_bytes() - document.bin.len();
+        limits::check(decompressed, limits::GLTF_BYTES, "bytes once decompressed")?;
+        Ok(document)
+    }
+
+    /// Lowers the numbers that may be read to what a file of this size could honestly hold.
+    pub fn limit_by_size(&self) {
+        self.allowance.set((32 * self.unpacked_bytes() + (1 << 22)).min(NUMBERS));
+    }
+
+    /// Bytes of the binary chunk, and of all that decompresses from it.
+    pub fn unpacked_bytes(&self) -> usize {
+        let views = self.root.buffer_views.iter().filter_map(Meshopt::of);
+        let lengths = views.map(|view| view.count.saturating_mul(view.byte_stride));
+        lengths.fold(self.bin.len(), usize::saturating_add)
+    }
+
+    /// The encoded bytes of an image.
+    pub fn image(&self, index: usize) -> Result<&[u8], Error> {
+        let missing = || Error::malformed(format!("image {index} is missing"));
+        let view = self.root.images.get(index).and_then(|image| image.buffer_view);
+        self.stored(item(&self.root.buffer_views, view.ok_or_else(missing)?, "buffer view")?)?
+            .ok_or_else(missing)
+    }
+
+    /// A view's bytes in the binary chunk; `None` if it is in a buffer without data.
+    fn stored(&self, view: &json::buffer::View) -> Result<Option<&[u8]>, Error> {
+        item(&self.root.buffers, view.buffer, "buffer")?;
+        let bytes = || self.bin.get(size(view.byte_offset)..)?.get(..size(Some(view.byte_length)));
+        (view.buffer.value() == 0).then(|| bytes().ok_or_else(past_the_end)).transpose()
     }
 
     pub fn has_uris(&self) -> bool {
@@ -79,7 +152,8 @@ impl<'a> Document<'a> {
         self.root.nodes.iter().enumerate().map(local).collect()
     }
 
-    /// The numbers of an accessor with `width` of them to an element; `None` if it is compressed.
+    /// The numbers of an accessor with `width` of them to an element; `None` if it is compressed
+    /// in a way that we cannot decode.
     pub fn numbers(
         &self,
         index: Index<json::Accessor>,
@@ -101,8 +175,12 @@ impl<'a> Document<'a> {
         };
         let numbers = match (accessor.buffer_view, &accessor.sparse) {
             (Some(view), _) => read(view, accessor.byte_offset, accessor.count, component, width)?,
-            (None, Some(_)) => Some(vec![0.0; self.spend(size(Some(accessor.count)), width)?]),
-            (None, None) => None,
+            (None, None)
+                if self.root.extensions_required.iter().any(|name| name.contains("draco")) =>
+            {
+                None
+            }
+            (None, _) => Some(vec![0.0; self.spend(size(Some(accessor.count)), width)?]),
         };
         let Some(mut numbers) = numbers else { return Ok(None) };
         if let Some(json::accessor::sparse::Sparse { count, indices, values, .. }) =
@@ -130,23 +208,24 @@ impl<'a> Document<'a> {
         Ok(Some(numbers))
     }
 
-    fn read(&self, view: Index<json::buffer::View>, run: Run) -> Result<Option<Vec<f32>>, Error> {
-        let view = item(&self.root.buffer_views, view, "buffer view")?;
-        item(&self.root.buffers, view.buffer, "buffer")?;
-        let compressed = (view.extensions.iter().flat_map(|extensions| extensions.others.keys()))
-            .any(|name| name.ends_with("meshopt_compression"));
-        if compressed || view.buffer.value() != 0 {
-            return Ok(None);
-        }
+    fn read(&self, index: Index<json::buffer::View>, run: Run) -> Result<Option<Vec<f32>>, Error> {
+        let view = item(&self.root.buffer_views, index, "buffer view")?;
+        let bytes = match Meshopt::of(view) {
+            Some(meshopt) => (self.decoded[index.value()]
+                .get_or_init(|| meshopt.decode(&self.bin)))
+            .as_deref()
+            .ok_or_else(|| Error::malformed("has damaged meshopt data"))?,
+            None => match self.stored(view)? {
+                Some(bytes) => bytes,
+                None => return Ok(None),
+            },
+        };
         let element = run.width * run.component.size();
         let stride = view.byte_stride.map_or(element, |stride| stride.0.max(element));
         let span = (run.count.checked_sub(1))
             .map_or(0, |last| last.saturating_mul(stride).saturating_add(element));
-        let bytes = (self.bin.get(size(view.byte_offset)..))
-            .and_then(|bytes| {
-                bytes.get(..size(Some(view.byte_length)))?.get(run.offset..)?.get(..span)
-            })
-            .ok_or_else(|| Error::malformed("reaches past the end of its buffer"))?;
+        let bytes =
+            bytes.get(run.offset..).and_then(|rest| rest.get(..span)).ok_or_else(past_the_end)?;
         let mut numbers = Vec::with_capacity(self.spend(run.count, run.width)?);
         for bytes in bytes.chunks(stride) {
             let components = bytes[..element].chunks(run.component.size());
@@ -179,6 +258,10 @@ struct Run {
     count: usize,
     component: ComponentType,
     width: usize,
+}
+
+fn past_the_end() -> Error {
+    Error::malformed("reaches past the end of its buffer")
 }
 
 fn size(number: Option<USize64>) -> usize {

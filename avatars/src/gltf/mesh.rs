@@ -1,5 +1,7 @@
 //! The vertices of a file's meshes, and the nodes that move them.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use glam::{Affine3A, Mat4, Vec3};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
@@ -14,11 +16,13 @@ pub(super) struct Meshes {
     /// By skin: each joint's node and inverse bind matrix.
     pub skins: Vec<Vec<(usize, Affine3A)>>,
     parts: Vec<Part>,
-    /// Whether a mesh was left out because we cannot decode it.
+    /// Whether a mesh was left out because we cannot read its positions.
     pub compressed: bool,
+    /// The most joints that one primitive is weighted to.
+    pub most_bones: usize,
 }
 
-/// One primitive of one node's mesh.
+/// The primitives of one node's mesh that share their vertices.
 struct Part {
     node: usize,
     skin: Option<usize>,
@@ -33,23 +37,32 @@ impl Meshes {
         let root = &document.root;
         let skins =
             root.skins.iter().map(|skin| joints(document, skin)).collect::<Result<_, _>>()?;
-        let mut meshes = Self { skins, parts: Vec::new(), compressed: false };
+        let mut meshes = Self { skins, parts: Vec::new(), compressed: false, most_bones: 0 };
         let (mut vertices, mut triangles, mut primitives) = (0, 0, 0);
         for (index, node) in root.nodes.iter().enumerate() {
             let Some(mesh) = node.mesh else { continue };
             let joints = node.skin.map(|skin| item(&meshes.skins, skin, "skin")).transpose()?;
             let skin = node.skin.zip(joints).map(|(skin, joints)| (skin.value(), joints.len()));
+            let mut groups: BTreeMap<_, Vec<&Primitive>> = BTreeMap::new();
             for primitive in &item(&root.meshes, mesh, "mesh")?.primitives {
                 primitives += 1;
                 limits::check(primitives, limits::NODES, "mesh primitives")?;
-                let Some(part) = Part::read(document, primitive, index, skin)? else {
+                groups.entry(&primitive.attributes).or_default().push(primitive);
+            }
+            for group in groups.into_values() {
+                let Some(mut part) = Part::read(document, group[0], index, skin)? else {
                     meshes.compressed = true;
                     continue;
                 };
                 vertices += part.positions.len();
-                triangles += part.triangles.len();
                 limits::check(vertices, limits::VERTICES, "vertices")?;
-                limits::check(triangles, limits::VERTICES, "triangles")?;
+                for primitive in group {
+                    let added = part.triangles_of(document, primitive)?;
+                    triangles += added.len();
+                    limits::check(triangles, limits::VERTICES, "triangles")?;
+                    meshes.most_bones = meshes.most_bones.max(part.bones_of(&added));
+                    part.triangles.extend(added);
+                }
                 meshes.parts.push(part);
             }
         }
@@ -128,7 +141,7 @@ fn joints(document: &Document, skin: &json::Skin) -> Result<Vec<(usize, Affine3A
 }
 
 impl Part {
-    /// `skin` is its index and how many joints it has. `None` if the mesh is compressed.
+    /// `skin` is its index and how many joints it has. `None` without readable positions.
     fn read(
         document: &Document,
         primitive: &Primitive,
@@ -139,7 +152,7 @@ impl Part {
         let fault = |what: &str| Error::malformed(format!("the mesh of node {node} {what}"));
         let (positions, influences, triangles) = Default::default();
         let mut part = Self { node, skin: None, positions, influences, triangles };
-        let Some(positions) = attribute(Semantic::Positions) else { return Ok(Some(part)) };
+        let Some(positions) = attribute(Semantic::Positions) else { return Ok(None) };
         let Some(positions) = document.numbers(positions, 3)? else { return Ok(None) };
         part.positions = positions.chunks(3).map(Vec3::from_slice).collect();
         let count = part.positions.len();
@@ -161,24 +174,40 @@ impl Part {
             }
             (part.skin, part.influences) = (Some(skin), pairs.as_chunks().0.to_vec());
         }
+        Ok(Some(part))
+    }
 
-        let corners: Vec<usize> =
-            match primitive.indices.map(|i| document.numbers(i, 1)).transpose()? {
-                None => (0..count).collect(),
-                Some(None) => return Ok(None),
-                Some(Some(indices)) => indices.into_iter().map(|index| index as usize).collect(),
-            };
-        if corners.iter().any(|&corner| corner >= count) {
-            return Err(fault("refers to a vertex that it does not have"));
+    fn triangles_of(
+        &self,
+        document: &Document,
+        primitive: &Primitive,
+    ) -> Result<Vec<[usize; 3]>, Error> {
+        let corners: Vec<usize> = match primitive.indices {
+            Some(indices) => {
+                document.numbers(indices, 1)?.into_iter().flatten().map(|i| i as usize).collect()
+            }
+            None => (0..self.positions.len()).collect(),
+        };
+        if corners.iter().any(|&corner| corner >= self.positions.len()) {
+            let cause = format!("the mesh of node {} refers to a vertex that it lacks", self.node);
+            return Err(Error::malformed(cause));
         }
-        part.triangles = match primitive.mode {
+        Ok(match primitive.mode {
             Valid(Mode::Triangles) => corners.as_chunks().0.to_vec(),
             Valid(Mode::TriangleStrip) => corners.windows(3).map(|c| [c[0], c[1], c[2]]).collect(),
             Valid(Mode::TriangleFan) => {
                 corners.windows(3).map(|c| [corners[0], c[1], c[2]]).collect()
             }
             _ => Vec::new(),
-        };
-        Ok(Some(part))
+        })
+    }
+
+    /// How many joints these triangles are weighted to.
+    fn bones_of(&self, triangles: &[[usize; 3]]) -> usize {
+        let influences = triangles.iter().flatten().filter_map(|&i| self.influences.get(i));
+        let weighted = influences.flatten().filter(|(_, weight)| *weight > 0.0);
+        let mut joints = BTreeSet::<&usize>::new();
+        joints.extend(weighted.map(|(joint, _)| joint));
+        joints.len()
     }
 }

@@ -1,7 +1,9 @@
 //! Reads glTF, GLB, VRM and VRMA.
 
 mod animation;
+mod assess;
 pub(crate) mod container;
+mod contents;
 mod document;
 mod embedded_map;
 mod mesh;
@@ -11,6 +13,8 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use animation::Animation;
+use assess::assess;
+pub use contents::Contents;
 use document::{Document, item};
 use glam::{Affine3A, Vec3};
 use handfast_ik::{Bone, Isometry};
@@ -23,7 +27,17 @@ use crate::skin::Skin;
 use crate::tpose::{self, Evidence, Rest};
 use crate::transform::{Transform, affine, isometry, worlds};
 use crate::tree::{NodeKind, Tree};
-use crate::{Avatar, Clip, Error, Format, Model, Options, Rig, limits};
+use crate::{
+    Avatar, Clip, Cost, Error, ErrorKind, Format, Model, Options, Rig, Undrawable, limits,
+};
+
+/// The most bones or morph targets that one draw call can have.
+const GPU_LIMIT: usize = 256;
+
+pub(crate) fn cost(bytes: &[u8]) -> Result<Cost, Error> {
+    let glb = self_contained(bytes, None, &mut Vec::new())?;
+    Ok(assess(&Document::parse(&glb)?)?.0)
+}
 
 /// Reads an avatar, taking the files that it refers to from `folder`.
 pub(crate) fn avatar(
@@ -34,7 +48,20 @@ pub(crate) fn avatar(
     let mut warnings = Vec::new();
     let glb = self_contained(bytes, folder, &mut warnings)?;
     let document = Document::parse(&glb)?;
+    let (cost, undrawable) = assess(&document)?;
+    let admit = |undrawable: Option<Undrawable>| match (options.budget, undrawable) {
+        (Some(_), Some(undrawable)) => Err(ErrorKind::Undrawable(undrawable)),
+        (Some(budget), None) => cost.check(&budget).map(|()| None).map_err(ErrorKind::OverBudget),
+        (None, undrawable) => Ok(undrawable),
+    };
+    let undrawable = admit(undrawable)?;
     let rigged = Rigged::read(&document, options, warnings)?;
+    let (bones, morphs) = (rigged.most_bones, cost.morph_targets);
+    let undrawable = admit(
+        undrawable
+            .or((bones > GPU_LIMIT).then_some(Undrawable::Bones(bones)))
+            .or((morphs > GPU_LIMIT as u64).then_some(Undrawable::MorphTargets(morphs))),
+    )?;
     let vrm = Vrm::of(&document.root);
     let mut avatar = Avatar::of(&rigged.humanoid, vrm.format, 1.0, animation::names(&document));
     avatar.licence = vrm.licence();
@@ -44,7 +71,7 @@ pub(crate) fn avatar(
             Some(_) => embedded_map::write(&glb, &rigged.humanoid.map)?.into(),
             None => glb.as_ref().into(),
         };
-        avatar.model = Some(Model { glb, meshes, rig });
+        avatar.model = Some(Model { glb, meshes, rig, cost, undrawable });
     }
     Ok(avatar)
 }
@@ -58,9 +85,9 @@ pub(crate) fn clip(bytes: &[u8], folder: Option<&Path>, options: &Options) -> Re
     limits::check_motion(animation.frames, locals.len().max(animation.width() / 3))?;
     let poses = (0..animation.frames).map(|frame| {
         animation.apply(frame, &mut locals);
-        humanoid.pose(&isometries(&worlds(&humanoid.tree, &locals)))
+        isometries(&worlds(&humanoid.tree, &locals))
     });
-    Clip::from_poses(humanoid.skeleton.clone(), animation.frame_time, poses)
+    Clip::from_nodes(&humanoid, animation.frame_time, poses)
 }
 
 fn self_contained<'a>(
@@ -81,6 +108,8 @@ struct Rigged {
     locals: Vec<Transform>,
     /// Every node in the T-pose, with its scale.
     tpose: Vec<Affine3A>,
+    /// The most bones that one mesh primitive uses.
+    most_bones: usize,
 }
 
 impl Rigged {
@@ -90,6 +119,7 @@ impl Rigged {
         mut warnings: Vec<String>,
     ) -> Result<Self, Error> {
         limits::check(document.root.nodes.len(), limits::NODES, "nodes")?;
+        document.limit_by_size();
         let (locals, meshes) = (document.locals()?, Meshes::read(document)?);
         let tree = tree(document, &meshes)?;
         let vrm = Vrm::of(&document.root);
@@ -108,7 +138,7 @@ impl Rigged {
         }
         if meshes.compressed {
             warnings.push(
-                "a mesh is compressed, so its capsules are estimated from the bones".to_owned(),
+                "a mesh is compressed or has no positions, so its capsules are estimated from the bones".to_owned(),
             );
         }
         let pose = isometries(reference);
@@ -123,7 +153,12 @@ impl Rigged {
         };
         let evidence = Evidence { tree: &tree, map: &map, pose: &pose, rest, samples: &[] };
         let humanoid = Humanoid::new(&evidence, skin, warnings)?;
-        Ok(Self { tpose: with_scale(&humanoid.tpose), humanoid, locals })
+        Ok(Self {
+            tpose: with_scale(&humanoid.tpose),
+            humanoid,
+            locals,
+            most_bones: meshes.most_bones,
+        })
     }
 }
 

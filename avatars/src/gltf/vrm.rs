@@ -97,29 +97,6 @@ impl<'a> Vrm<'a> {
     }
 
     pub fn licence(&self) -> Licence {
-        let meta = &self.extension["meta"];
-        let text =
-            |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-        let first = |keys: &[&str]| keys.iter().find_map(|&key| text(&meta[key]));
-        let authors =
-            meta["authors"].as_array().map_or(std::slice::from_ref(&meta["author"]), |a| a);
-        let name = meta["licenseName"].as_str().unwrap_or_default();
-        Licence {
-            title: first(&["name", "title"]),
-            authors: authors.iter().filter_map(text).collect(),
-            terms: (first(&["otherLicenseUrl", "licenseUrl", "licenseName"]))
-                .or_else(|| text(&self.root.asset["copyright"])),
-            redistribution: match self.format {
-                Format::Vrm1 => Some(meta["allowRedistribution"] == true),
-                Format::Vrm0 if name == "Other" => None,
-                Format::Vrm0 => Some(name.starts_with("CC")),
-                _ => None,
-            },
-            anyone_may_wear: match self.format {
-                Format::Vrm1 => Some(meta["avatarPermission"] == "everyone"),
-                Format::Vrm0 => Some(meta["allowedUserName"] == "Everyone"),
-                _ => None,
-            },
-        }
+        Licence::read(self.format, &self.extension["meta"], &self.root.asset["copyright"])
     }
 }

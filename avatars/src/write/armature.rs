@@ -95,9 +95,8 @@ impl Armature {
         let world = move |joint: &Joint| match joint.slot {
             Slot::Body(bone) => carrying(&self.skeleton, pose, bone).rotation,
             Slot::Finger(side, finger, i) => {
-                let curl = pose.fingers[side].curl[finger as usize];
                 pose[side.hand()].rotation
-                    * self.skeleton.hand(side).finger(side, finger, curl)[i].rotation
+                    * self.skeleton.hand(side).bones(side, finger, &pose.fingers[side])[i].rotation
             }
             Slot::Eye(_) => pose[Bone::Head].rotation,
         };

@@ -6,8 +6,8 @@ use handfast_ik::{Bone, Pose};
 
 use super::Sink;
 use super::armature::Armature;
-use crate::Error;
 use crate::files::Draft;
+use crate::{Error, limits};
 
 /// Appends rows, and only then raises the count of frames, which has room to grow.
 pub(super) struct BvhSink {
@@ -65,6 +65,13 @@ impl Sink for BvhSink {
 
     fn finish(&mut self) -> Result<(), Error> {
         self.flush()
+    }
+
+    fn is_full(&self) -> bool {
+        // End sites count as nodes, and no number takes more than 32 characters.
+        let (nodes, row) = (2 * self.angles.len(), 32 * 3 * (self.angles.len() + 1));
+        self.frames >= limits::most_frames(nodes)
+            || self.written + self.pending.len() + row > limits::BVH_BYTES
     }
 
     fn draft(&mut self) -> &mut Draft {

@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 
 use super::Sink;
 use super::scene::{Driver, Scene};
-use crate::Error;
 use crate::files::Draft;
 use crate::gltf::container::{self, take_array};
+use crate::{Error, limits};
 
 /// Frames that the first file has room for.
 const FIRST_CAPACITY: usize = 4096;
@@ -31,6 +31,8 @@ pub(super) struct GlbSink {
     frame_time: f64,
     frames: usize,
     flushed: usize,
+    /// The most frames that keep the file within the reader's limits.
+    most_frames: usize,
 }
 
 /// The scene without its animation's data.
@@ -74,8 +76,20 @@ impl GlbSink {
         let tracks: Vec<Track> =
             widths.map(|width| Track { width, pending: Vec::new(), last: Vec4::W }).collect();
         let base = Base { root, buffers, views, accessors, bin };
-        let layout = base.write(&mut draft, &tracks, FIRST_CAPACITY)?;
-        Ok(Self { draft, layout, base, driver, tracks, frame_time, frames: 0, flushed: 0 })
+        let most_frames = base.most_frames(&tracks);
+        limits::check(1, most_frames, "frames beside so large a model")?;
+        let layout = base.write(&mut draft, &tracks, FIRST_CAPACITY.min(most_frames))?;
+        Ok(Self {
+            draft,
+            layout,
+            base,
+            driver,
+            tracks,
+            frame_time,
+            frames: 0,
+            flushed: 0,
+            most_frames,
+        })
     }
 
     /// Moves to a file with `capacity` for so many frames.
@@ -114,6 +128,18 @@ impl GlbSink {
 }
 
 impl Base {
+    fn most_frames(&self, tracks: &[Track]) -> usize {
+        let texts = [&self.root].into_iter().chain(&self.views).chain(&self.buffers);
+        let json = texts.map(Value::to_string).chain(self.accessors.iter().cloned());
+        // Each track adds an accessor and a buffer view.
+        let json =
+            json.map(|text| text.len() + 1).sum::<usize>() + 2 * ACCESSOR_BYTES * tracks.len();
+        let fixed = json + self.bin.len() + 1024;
+        let frame: usize = tracks.iter().map(|track| 4 * track.width).sum();
+        let nodes = self.root["nodes"].as_array().map_or(0, Vec::len);
+        limits::most_frames(nodes).min(limits::GLTF_BYTES.saturating_sub(fixed) / frame)
+    }
+
     /// Writes everything but the keys and their accessors.
     fn write(&self, draft: &mut Draft, tracks: &[Track], capacity: usize) -> Result<Layout, Error> {
         let (mut views, mut starts, mut length) = (self.views.clone(), Vec::new(), self.bin.len());
@@ -173,7 +199,7 @@ impl Sink for GlbSink {
 
     fn flush(&mut self) -> Result<(), Error> {
         if self.frames > self.layout.capacity {
-            self.relocate(2 * self.frames)?;
+            self.relocate(self.most_frames.min(2 * self.frames))?;
         }
         for (track, region) in self.tracks.iter().zip(&self.layout.regions) {
             self.draft.write_at(region + 4 * track.width * self.flushed, &track.pending)?;
@@ -189,6 +215,10 @@ impl Sink for GlbSink {
         self.flush()?;
         self.relocate(self.frames)?;
         self.flush()
+    }
+
+    fn is_full(&self) -> bool {
+        self.frames >= self.most_frames
     }
 
     fn draft(&mut self) -> &mut Draft {

@@ -14,13 +14,14 @@ use glb::GlbSink;
 use handfast_ik::Pose;
 use scene::Scene;
 
-use crate::files::Draft;
+use crate::files::{Draft, WriteOptions};
 use crate::{Avatar, Error};
 
 /// Writes a stream of poses to a BVH, VRMA or animated GLB file, in constant memory.
 ///
 /// Once a second of motion has been pushed the file appears, and from then on it is valid: a
-/// crash or a full disk loses the last second at most.
+/// crash or a full disk loses the last second at most. Before `dance.vrma` would pass the reader's
+/// [`limits`](crate::limits), the motion goes on in `dance.2.vrma`, and so on.
 ///
 /// ```
 /// # use handfast_avatars::{Avatar, MotionWriter};
@@ -36,6 +37,10 @@ pub struct MotionWriter {
     path: PathBuf,
     /// `None` once it has failed or finished.
     sink: Option<Box<dyn Sink>>,
+    avatar: Avatar,
+    frame_time: f64,
+    /// The earlier files of a long motion.
+    parts: Vec<Box<dyn Sink>>,
     frames: usize,
     frames_a_second: usize,
     /// Whether the file appears only at `finish`.
@@ -49,10 +54,15 @@ trait Sink: Send + Sync {
     fn flush(&mut self) -> Result<(), Error>;
     /// Flushes for the last time.
     fn finish(&mut self) -> Result<(), Error>;
+    /// Whether another frame would make the file too large to read back.
+    fn is_full(&self) -> bool;
     fn draft(&mut self) -> &mut Draft;
 }
 
 impl MotionWriter {
+    /// The extensions of the files that it writes.
+    pub const FORMATS: [&str; 3] = ["bvh", "vrma", "glb"];
+
     /// Starts a file of poses of `avatar` that are `frame_time` seconds apart.
     ///
     /// The extension chooses the format. `.bvh` (in metres) and `.vrma` have VRM's bone names.
@@ -66,7 +76,16 @@ impl MotionWriter {
         let path = draft.path().to_owned();
         let sink = sink(draft, avatar, frame_time).map_err(|error| error.in_file(&path))?;
         let frames_a_second = (frame_time.recip() as usize).max(1);
-        Ok(Self { path, sink: Some(sink), frames: 0, frames_a_second, all_or_nothing: false })
+        Ok(Self {
+            path,
+            sink: Some(sink),
+            avatar: avatar.clone(),
+            frame_time,
+            parts: Vec::new(),
+            frames: 0,
+            frames_a_second,
+            all_or_nothing: false,
+        })
     }
 
     /// Makes the file appear only at [`finish`](Self::finish), for work that can be run again:
@@ -83,6 +102,9 @@ impl MotionWriter {
         if !pose.is_finite() {
             let cause = format!("the pose of frame {} is not finite", self.frames);
             return Err(Error::malformed(cause).in_file(&self.path));
+        }
+        if self.sink.as_ref().is_some_and(|sink| sink.is_full()) {
+            self.start_next_part()?;
         }
         self.frames += 1;
         self.attempt(|sink| sink.push(pose))?;
@@ -108,8 +130,29 @@ impl MotionWriter {
             true => Err(Error::malformed("there is no motion to write")),
             false => sink.finish(),
         })?;
-        self.attempt(|sink| Ok(sink.draft().sync().and_then(|()| sink.draft().publish())?))?;
-        self.sink = None;
+        self.parts.extend(self.sink.take());
+        for draft in self.parts.iter_mut().map(|part| part.draft()) {
+            draft.sync()?;
+            draft.publish()?;
+        }
+        Ok(())
+    }
+
+    fn start_next_part(&mut self) -> Result<(), Error> {
+        self.attempt(|sink| sink.finish())?;
+        self.flush()?;
+        self.parts.extend(self.sink.take());
+        let extension = self.path.extension().unwrap_or_default().display();
+        let mut names =
+            (self.parts.len() + 1..).map(|n| self.path.with_extension(format!("{n}.{extension}")));
+        let name = names.find(|name| !name.exists()).unwrap_or_default();
+        log::warn!(
+            "{} is as large as can be read back; the motion goes on in {}",
+            self.path.display(),
+            name.display()
+        );
+        let draft = WriteOptions::new().replace(false).draft(name)?;
+        self.sink = Some(sink(draft, &self.avatar, self.frame_time)?);
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use handfast_avatars::{Avatar, Clip, MotionWriter, Options};
+use handfast_avatars::{Avatar, Clip, MotionWriter, Options, limits};
 use handfast_ik::{Bone, Pose};
 
 use crate::figure::Figure;
@@ -29,6 +29,20 @@ fn every_format_reads_back_as_it_was_written() {
         }
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), FILES.len());
+}
+
+#[test]
+fn a_motion_too_long_to_read_back_goes_on_in_another_file() {
+    // With the most nodes that a file may have, the limit is 10,000 frames.
+    let mut gltf = Figure::new().gltf();
+    gltf["nodes"].as_array_mut().unwrap().resize(limits::NODES, serde_json::json!({}));
+    let (folder, avatar) = (tempfile::tempdir().unwrap(), load(&gltf).unwrap());
+    let file = |name| folder.path().join(name);
+    fs::write(file("a.2.glb"), "someone else's").unwrap();
+    write(&file("a.glb"), &avatar, &vec![Pose::rest(avatar.skeleton()); 10_007]);
+    let frames = |name| Clip::open(file(name), &Options::default()).unwrap().frames();
+    assert_eq!([frames("a.glb"), frames("a.3.glb")], [10_000, 7]);
+    assert_eq!(fs::read(file("a.2.glb")).unwrap(), b"someone else's");
 }
 
 #[test]

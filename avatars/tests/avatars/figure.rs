@@ -85,6 +85,13 @@ impl Figure {
         self
     }
 
+    /// Adds a joint with a little skin of its own.
+    pub fn with_skinned_leaf(self, name: &str, parent: &str) -> Self {
+        let mut figure = self.with_leaf(name, parent, Vec3::Y * 0.05);
+        figure.joints.last_mut().unwrap().skin = Some((Vec3::Y * 0.05, 0.01));
+        figure
+    }
+
     /// Adds a joint this far `along` the way from the parent of `child` to it.
     pub fn with_link(mut self, name: &str, child: &str, along: f32) -> Self {
         let at = self.index(child);
@@ -181,7 +188,7 @@ impl Figure {
         for (index, joint) in self.joints.iter().enumerate() {
             for corner in joint.skin.into_iter().flat_map(|(end, radius)| tube(end, radius)) {
                 positions.extend(joint.frame.transform_point3(corner).to_array());
-                joints.extend([index as u8, 0, 0, 0]);
+                joints.extend([index as u16, 0, 0, 0].map(u16::to_le_bytes).concat());
             }
             inverse_binds.extend(Mat4::from(self.world(index).inverse()).to_cols_array());
         }
@@ -190,7 +197,7 @@ impl Figure {
         let (mut bin, mut views, mut accessors) = (Vec::new(), Vec::new(), Vec::new());
         for (bytes, component, shape, count) in [
             (floats(positions), 5126, "VEC3", vertices),
-            (joints, 5121, "VEC4", vertices),
+            (joints, 5123, "VEC4", vertices),
             (floats([1.0, 0.0, 0.0, 0.0].repeat(vertices)), 5126, "VEC4", vertices),
             (floats(inverse_binds), 5126, "MAT4", count),
         ] {

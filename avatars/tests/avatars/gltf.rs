@@ -9,7 +9,7 @@ use handfast_ik::{Bone, Pose};
 use serde_json::{Value, json};
 
 use crate::figure::Figure;
-use crate::{assert_near, assert_refused, load, write};
+use crate::{add_buffer, assert_near, assert_refused, load, write};
 
 /// Opens `root/avatar/a.gltf`, with its buffer at `uri`. The buffer's data is both beside it, as
 /// `the skin.bin`, and outside its folder, as `root/outside.bin`.
@@ -58,21 +58,57 @@ fn a_link_out_of_the_folder_is_not_followed() {
 }
 
 #[test]
-fn a_compressed_mesh_leaves_the_skeleton() {
-    let plain = Figure::new().gltf();
-    let (mut draco, mut meshopt) = (plain.clone(), plain.clone());
+fn a_draco_mesh_leaves_the_skeleton() {
+    let mut draco = Figure::new().gltf();
+    let expected = load(&draco).unwrap().skeleton().rest(Bone::LeftHand);
     draco["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]);
-    meshopt["extensionsRequired"] = json!(["EXT_meshopt_compression"]);
     for index in 0..3 {
         draco["accessors"][index].as_object_mut().unwrap().remove("bufferView");
-        meshopt["bufferViews"][index]["extensions"]["EXT_meshopt_compression"] =
-            json!({"buffer": 0});
     }
-    let expected = load(&plain).unwrap().skeleton().rest(Bone::LeftHand);
-    for gltf in [draco, meshopt] {
-        let avatar = load(&gltf).unwrap();
-        assert!(avatar.warnings()[0].contains("compressed"));
-        assert_near(avatar.skeleton().rest(Bone::LeftHand), expected, 0.03, "wrist");
+    let avatar = load(&draco).unwrap();
+    assert!(avatar.warnings()[0].contains("compressed"));
+    assert_near(avatar.skeleton().rest(Bone::LeftHand), expected, 0.03, "wrist");
+    assert_refused(avatar.model().unwrap().contents().unwrap().numbers(0, 3), "compressed");
+}
+
+#[test]
+fn a_quantized_meshopt_mesh_gives_the_same_capsules() {
+    use meshoptimizer_rs::codec::{VertexEncoding, encode_vertex_buffer};
+    let mut gltf = Figure::new().with_radius("leftLowerArm", 0.07).gltf();
+    let plain = load(&gltf).unwrap();
+    let positions = plain.model().unwrap().contents().unwrap().numbers(0, 3).unwrap();
+    let count = positions.len() / 3;
+    // The figure is under 2 m tall, so it is stored at half size, and the skin doubles it.
+    let shorts = positions.chunks(3).flat_map(|p| [p[0], p[1], p[2], 0.0]);
+    let shorts: Vec<u8> = shorts.flat_map(|n| ((n * 16383.5) as i16).to_le_bytes()).collect();
+    let mut binds = plain.model().unwrap().contents().unwrap().numbers(3, 16).unwrap();
+    binds.chunks_mut(16).for_each(|matrix| matrix[..12].iter_mut().for_each(|n| *n *= 2.0));
+    let binds: Vec<u8> = binds.into_iter().flat_map(f32::to_le_bytes).collect();
+    gltf["bufferViews"][3] =
+        json!({"buffer": add_buffer(&mut gltf, &binds), "byteLength": binds.len()});
+    let version = VertexEncoding::new(0, 2).unwrap();
+    let packed = encode_vertex_buffer(&shorts, count, 8, version, &mut Default::default()).unwrap();
+    let meshopt = json!({
+        "buffer": add_buffer(&mut gltf, &packed), "byteLength": packed.len(),
+        "byteStride": 8, "count": count, "mode": "ATTRIBUTES",
+    });
+    gltf["buffers"].as_array_mut().unwrap().push(json!({"byteLength": shorts.len()}));
+    gltf["bufferViews"][0] = json!({
+        "buffer": 3, "byteLength": shorts.len(), "byteStride": 8,
+        "extensions": {"EXT_meshopt_compression": meshopt},
+    });
+    gltf["accessors"][0]["componentType"] = json!(5122);
+    gltf["accessors"][0]["normalized"] = json!(true);
+    gltf["extensionsRequired"] = json!(["EXT_meshopt_compression", "KHR_mesh_quantization"]);
+
+    let avatar = load(&gltf).unwrap();
+    assert_eq!((avatar.warnings(), avatar.model().unwrap().check_drawable()), (&[][..], Ok(())));
+    let radius = |avatar: &Avatar| avatar.skeleton().capsule(Bone::LeftLowerArm).radius;
+    assert!((radius(&avatar) - radius(&plain)).abs() < 1e-3 && radius(&plain) > 0.06);
+    let pointer = "/bufferViews/0/extensions/EXT_meshopt_compression/count";
+    for (count, words) in [(count + 999, "damaged meshopt data"), (1 << 40, "once decompressed")] {
+        *gltf.pointer_mut(pointer).unwrap() = json!(count);
+        assert_refused(load(&gltf), words);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Avatars and motion, read and written through the public interface.
 
+mod budget;
 mod bvh;
 mod counterparts;
 mod data;
@@ -7,6 +8,7 @@ mod export;
 mod figure;
 mod files;
 mod gltf;
+mod licence;
 mod mapping;
 mod retarget;
 mod rigs;
@@ -23,6 +25,17 @@ const FRAME_TIME: f64 = 1.0 / 30.0;
 
 fn load(gltf: &Value) -> Result<Avatar, Error> {
     Avatar::from_bytes("test.gltf", gltf.to_string().as_bytes(), &Options::default())
+}
+
+/// Adds a buffer in a data URI, and gives its index.
+fn add_buffer(gltf: &mut Value, bytes: &[u8]) -> usize {
+    let uri = format!(
+        "data:;base64,{}",
+        base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes)
+    );
+    let buffers = gltf["buffers"].as_array_mut().unwrap();
+    buffers.push(serde_json::json!({"byteLength": bytes.len(), "uri": uri}));
+    buffers.len() - 1
 }
 
 fn random_turn(random: &mut fastrand::Rng, most: f32) -> Quat {

@@ -34,7 +34,7 @@ fn json_has_the_height_and_each_bone_in_the_t_pose() {
 }
 
 #[test]
-fn a_doubt_is_explained_and_a_mapping_file_settles_it() {
+fn a_warning_is_explained_and_a_mapping_file_settles_it() {
     let folder = tempfile::tempdir().unwrap();
     let file = mannequin(folder.path(), "a.bvh");
     fs::write(&file, fs::read_to_string(&file).unwrap().replace("JOINT head", "JOINT Kopf"))
@@ -45,7 +45,22 @@ fn a_doubt_is_explained_and_a_mapping_file_settles_it() {
         assert!(text.contains(words), "{text}");
     }
     fs::write(folder.path().join("a.bones.toml"), "head = \"Kopf\"").unwrap();
-    assert!(!succeeds(handfast().arg("inspect").arg(&file)).contains("Doubtful"));
+    assert!(!succeeds(handfast().arg("inspect").arg(&file)).contains("Warning"));
+}
+
+#[test]
+fn what_cannot_be_drawn_is_said_in_a_sentence() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = mannequin(folder.path(), "a.glb");
+    assert!(!succeeds(handfast().arg("inspect").arg(&file)).contains("Unwearable"));
+    // The JSON ends in spaces, which leave room for another key.
+    let (mut glb, key) =
+        (fs::read(&file).unwrap(), br#","extensionsRequired":["KHR_texture_basisu"]}"#);
+    let end = glb.windows(4).position(|bytes| bytes == b"]}  ").unwrap() + 1;
+    glb[end..][..key.len()].copy_from_slice(key);
+    fs::write(&file, glb).unwrap();
+    let text = succeeds(handfast().arg("inspect").arg(&file));
+    assert!(text.contains("it cannot be drawn: it needs KTX2 textures"), "{text}");
 }
 
 #[test]
