@@ -7,11 +7,14 @@ use std::f32::consts::PI;
 use handfast_interaction::ik::glam::{Quat, Vec3};
 use handfast_interaction::ik::{Bone, Isometry, Pose, Side, Skeleton};
 use handfast_interaction::{
-    BasePose, HandInput, HoldState, Interaction, Player, PlayerId, RigMatch, Settings,
+    BasePose, HandInput, HoldState, Interaction, Permissions, Player, PlayerId, RigMatch, Settings,
 };
 
 const RATE: f64 = 90.0;
 const LATENCY: f64 = 0.5;
+
+/// What each player has the host sync to the others.
+type Synced = ([HoldState; 2], Permissions);
 
 /// The overlay on one player's screen.
 struct Overlay {
@@ -21,8 +24,19 @@ struct Overlay {
 }
 
 impl Overlay {
-    /// Takes everyone's bones as the host shows them, and gives the holds for the host to sync.
-    fn frame(&mut self, now: f64, bones: &[(PlayerId, BasePose)], grip: bool) -> [HoldState; 2] {
+    fn synced(&self) -> Synced {
+        (self.magnet.own_holds(), self.magnet.permissions().clone())
+    }
+
+    fn receive(&mut self, from: PlayerId, (holds, permissions): &Synced) {
+        self.magnet.receive_permissions(from, permissions);
+        for side in Side::BOTH {
+            self.magnet.receive_hold(from, side, holds[side]);
+        }
+    }
+
+    /// Takes everyone's bones as the host shows them.
+    fn frame(&mut self, now: f64, bones: &[(PlayerId, BasePose)], grip: bool) {
         // A player in an avatar that we do not know is left out, and so left alone.
         let known = Vec::from_iter(bones.iter().filter_map(|(id, pose)| {
             let rig = RigMatch::recognise(&self.rigs, |bone| Some(pose[bone].position))?;
@@ -31,7 +45,6 @@ impl Overlay {
         let players = known.iter().map(|(id, skeleton, pose)| Player::new(*id, skeleton, pose));
         let right = if grip { HandInput::CLOSED } else { HandInput::OPEN };
         self.magnet.step(now, players, &[HandInput::OPEN, right]);
-        self.magnet.own_holds()
     }
 }
 
@@ -55,23 +68,24 @@ fn main() {
         magnet: Interaction::new(id, Settings::default()),
         rigs: vec![Skeleton::mannequin()],
     });
+    // Nobody can be touched until their own permissions arrive.
+    screens[0].magnet.receive_permissions(ids[1], &Permissions::NONE);
+    screens[1].magnet.receive_permissions(ids[0], &Permissions::NONE);
     // Stands in for the host's synced variables: the time of arrival, the sender and the value.
-    let mut network = VecDeque::<(f64, PlayerId, [HoldState; 2])>::new();
+    let mut network = VecDeque::<(f64, PlayerId, Synced)>::new();
     let (mut without, mut with) = (0.0_f32, 0.0_f32);
 
     for now in (0..450).map(|frame| f64::from(frame) / RATE) {
-        while let Some((_, from, holds)) = network.pop_front_if(|(due, ..)| *due <= now) {
-            for (screen, side) in [0, 1].into_iter().flat_map(|at| Side::BOTH.map(|it| (at, it))) {
-                screens[screen].magnet.receive_hold(from, side, holds[side]);
-            }
+        while let Some((_, from, synced)) = network.pop_front_if(|(due, ..)| *due <= now) {
+            screens[1 - from.0 as usize].receive(from, &synced);
         }
         for (screen, me) in screens.iter_mut().zip(ids) {
             let avatars = ids.map(|id| host_avatar(id, if id == me { now } else { now - LATENCY }));
             let bones = [0, 1].map(|at| (ids[at], avatars[at].1.clone()));
-            let before = screen.magnet.own_holds();
-            let holds = screen.frame(now, &bones, now > 1.0);
-            if holds != before {
-                network.push_back((now + LATENCY, me, holds));
+            let before = screen.synced();
+            screen.frame(now, &bones, now > 1.0);
+            if screen.synced() != before {
+                network.push_back((now + LATENCY, me, screen.synced()));
             }
             // A real host would now copy each `shown` pose onto its model.
             let shown = ids.map(|id| screen.magnet.shown(id).expect("both rigs are known"));

@@ -13,8 +13,6 @@ pub const RELAYED_PLAYERS: usize = 1024;
 /// Bytes in a player's name.
 pub const NAME: usize = 128;
 /// Bytes in a player's consent: about 1,200 players who are blocked or have a rule of their own.
-/// Others are told of a longer one that nobody may touch.
-pub const CONSENT: usize = 14 * 1024;
 /// Bytes in the payload that is timed with a pose.
 pub const PAYLOAD: usize = 64;
 /// Bytes in an unreliable message.

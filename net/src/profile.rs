@@ -1,5 +1,5 @@
 use handfast_ik::Skeleton;
-use handfast_interaction::Consent;
+use handfast_interaction::Permissions;
 use serde::{Deserialize, Serialize};
 
 use crate::{AvatarOffer, limits};
@@ -15,7 +15,7 @@ pub struct Profile {
     #[serde(with = "crate::wire::skeleton")]
     pub skeleton: Skeleton,
     /// Who may touch them where.
-    pub consent: Consent,
+    pub permissions: Permissions,
     /// What they wear; without it, the mannequin.
     pub avatar: Option<AvatarOffer>,
     /// Whether they say that they are recording the room.
@@ -23,25 +23,15 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// With the default consent, and no avatar.
+    /// Whom nobody may touch, with no avatar.
     pub fn new(name: impl Into<String>, skeleton: Skeleton) -> Self {
         Self {
             name: name.into(),
             skeleton,
-            consent: Consent::default(),
+            permissions: Permissions::NONE,
             avatar: None,
             recording: false,
         }
-    }
-
-    /// A copy that fits a greeting.
-    pub(crate) fn to_send(&self) -> Self {
-        let mut profile = self.clone();
-        if !postcard::to_stdvec(&self.consent).is_ok_and(|bytes| bytes.len() <= limits::CONSENT) {
-            log::warn!("the consent names too many players to be sent, so nobody may touch");
-            profile.consent = Consent::none();
-        }
-        profile
     }
 
     /// Makes the text safe to show and log.

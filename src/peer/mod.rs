@@ -80,7 +80,7 @@ impl Peer {
     }
 
     fn publish(&mut self, now: f64, input: &Input) {
-        self.session.set_consent(self.interaction.consent());
+        self.session.set_permissions(self.interaction.permissions());
         let mut publication = Publication::default();
         publication.pose = self.body.pose();
         publication.origin = self.body.origin();
@@ -103,7 +103,7 @@ impl Peer {
                         self.interaction.share_objects_with(player);
                     }
                     if let Some(remote) = self.session.remote(player) {
-                        self.interaction.receive_consent(player, remote.profile().consent.clone());
+                        self.interaction.receive_permissions(player, &remote.profile().permissions);
                     }
                 }
                 _ => {}

@@ -70,7 +70,7 @@ fn a_late_joiner_gets_everything() {
         let (consent, offer) = (Consent::new(Parts::ALL), offer(b"an avatar"));
         let lead = floor.peer(LEAD);
         lead.set_name("Ada");
-        lead.set_consent(consent.clone());
+        lead.set_consent(consent);
         lead.set_avatar(Some(offer.clone()));
         lead.set_state("song", Some(b"salsa")).unwrap();
         floor.run(30.0);
@@ -86,7 +86,7 @@ fn a_late_joiner_gets_everything() {
         let room_time = floor.peer(LEAD).room_time();
         let guest = floor.peer(GUEST);
         let lead = guest.remote(LEAD).unwrap().profile();
-        assert_eq!((&lead.name[..], &lead.consent), ("Ada", &consent));
+        assert_eq!((&lead.name[..], lead.permissions.anyone), ("Ada", Parts::ALL));
         assert_eq!(guest.state("song"), Some(&b"salsa"[..]));
         assert!((guest.room_time() - room_time).abs() < 0.05 && room_time > 38.0);
     }

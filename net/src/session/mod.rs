@@ -11,7 +11,7 @@ mod tests;
 use std::hash::{BuildHasher, RandomState};
 
 use handfast_ik::Side;
-use handfast_interaction::{Consent, PlayerId};
+use handfast_interaction::{Permissions, PlayerId};
 
 use self::send::{Outbox, RelayStream};
 pub use self::share::Channel;
@@ -228,16 +228,16 @@ impl Session {
         let profile = profile.tidied();
         if std::mem::replace(&mut self.profile, profile) != self.profile {
             self.revision += 1;
-            let profile = Box::new(self.profile.to_send());
+            let profile = Box::new(self.profile.clone());
             let message = Message::Profile { revision: self.revision, profile };
             self.links.iter_mut().for_each(|link| link.send(&message));
         }
     }
 
-    /// [`set_profile`](Self::set_profile) for the consent alone, cheap enough for every frame.
-    pub fn set_consent(&mut self, consent: &Consent) {
-        if *consent != self.profile.consent {
-            self.set_profile(Profile { consent: consent.clone(), ..self.profile.clone() });
+    /// [`set_profile`](Self::set_profile) for the permissions alone, cheap enough for every frame.
+    pub fn set_permissions(&mut self, permissions: &Permissions) {
+        if *permissions != self.profile.permissions {
+            self.set_profile(Profile { permissions: permissions.clone(), ..self.profile.clone() });
         }
     }
 

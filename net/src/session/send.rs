@@ -154,7 +154,7 @@ impl Session {
             time: now,
             room: self.shared.report(now),
             revision: self.revision,
-            profile: self.profile.to_send(),
+            profile: self.profile.clone(),
         };
         let to = Recipient::Player(link.id);
         let mut size = self.outbox.push(to, Delivery::Reliable, |bytes| greeting.write(bytes));

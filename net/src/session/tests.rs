@@ -283,14 +283,3 @@ fn a_name_arrives_short_and_without_control_characters() {
     trio.run(0.1);
     assert_eq!(trio.hostile().profile().name, format!("[2J{}", "é".repeat(62)));
 }
-
-#[test]
-fn a_consent_too_long_to_send_allows_nothing() {
-    let mut trio = Trio::new(Topology::Mesh);
-    let mut consent = Consent::all();
-    (0..5000).for_each(|player| consent.set_blocked(PlayerId(!player), true));
-    trio.players[FRIEND].set_consent(&consent);
-    trio.run(0.1);
-    let friend = trio.players[VIEWER].remote(id(FRIEND)).unwrap();
-    assert_eq!(friend.profile().consent, Consent::none());
-}

@@ -1,0 +1,243 @@
+//! Solves every attached arm, minimising the gap from each palm to its spot.
+//!
+//! An arm may hold an arm that moves, so they are solved in passes. Each pass finds every goal
+//! before it moves any arm, and so chains and rings come out the same whoever is solved first.
+
+use arrayvec::ArrayVec;
+use glam::{Quat, Vec3};
+use handfast_ik::{Arm, ArmMemory, Capsule};
+
+use super::attachment::ArmInput;
+use super::blend::{Aim, Blends};
+use super::limiter::Limiter;
+use super::mutual::{self, Partner, SharedContact};
+use crate::Target;
+use crate::per_player::PerHand;
+use crate::poses::ShownPoses;
+use crate::snapshot::HandIndex;
+
+/// An arm that holds an arm that holds it needs several passes; most need one.
+const MAX_PASSES: usize = 12;
+/// An arm is solved again if its goal has moved by this many metres, or turned by 20 times as
+/// many radians.
+const TOLERANCE: f32 = 1e-4;
+
+#[derive(Debug, Default)]
+pub(super) struct Arms {
+    memory: PerHand<Option<Memory>>,
+    /// In order of hand. Kept so that a frame allocates nothing.
+    jobs: Vec<Job>,
+}
+
+/// What one arm keeps from frame to frame.
+#[derive(Clone, Copy, Debug, Default)]
+struct Memory {
+    ik: ArmMemory,
+    limiter: Limiter,
+    contact: Option<SharedContact>,
+    goal: Option<Goal>,
+}
+
+/// One arm's work in this frame.
+#[derive(Debug)]
+struct Job {
+    hand: HandIndex,
+    /// Every pass starts from the last frame's memory, and writes this.
+    next: Memory,
+    aim: Aim,
+    /// Whether the arm is yet to be solved for the goal in `next`.
+    stale: bool,
+    /// From the shared contact to where the palm got in the first pass.
+    miss: Vec3,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Goal {
+    aim: Aim,
+    turn: Turn,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Turn {
+    /// On a body, a hand may spin about its palm's normal, which spares the wrist.
+    Facing {
+        normal: Vec3,
+        veer: f32,
+    },
+    Exactly(Quat),
+}
+
+impl Goal {
+    fn is_near(&self, other: &Self) -> bool {
+        let turned = match (self.turn, other.turn) {
+            (Turn::Facing { normal: a, .. }, Turn::Facing { normal: b, .. }) => {
+                a.distance(b) * self.aim.weight
+            }
+            _ => 0.0,
+        };
+        turned < 20.0 * TOLERANCE && self.aim.palm.distance(other.aim.palm) < TOLERANCE
+    }
+}
+
+impl Arms {
+    pub fn step(&mut self, input: ArmInput, blends: &mut Blends, shown: &mut ShownPoses) {
+        self.list_jobs(input, blends);
+        self.solve_shared_contacts(input);
+        for pass in 0..MAX_PASSES {
+            for index in 0..self.jobs.len() {
+                let job = &self.jobs[index];
+                let warm_start = (pass == 0).then(|| self.warm_start(input, job.hand)).flatten();
+                let goal = warm_start.or_else(|| self.goal(input, job, shown));
+                let job = &mut self.jobs[index];
+                job.stale =
+                    pass == 0 || goal.zip(job.next.goal).is_some_and(|(a, b)| !a.is_near(&b));
+                if job.stale {
+                    job.next.goal = goal;
+                }
+            }
+            if !self.jobs.iter().any(|job| job.stale) {
+                break;
+            }
+            for job in self.jobs.iter_mut().filter(|job| job.stale) {
+                let palm =
+                    job.solve(input, self.memory[job.hand].unwrap_or_default(), blends, shown);
+                if let Some(contact) = job.next.contact.filter(|_| pass == 0) {
+                    job.miss = palm - contact.point;
+                }
+            }
+        }
+        for &Job { hand, next, aim, .. } in &self.jobs {
+            self.memory[hand] = Some(next);
+            blends.record(hand, input.body(hand.player), aim, input.snapshot.elapsed);
+        }
+    }
+
+    /// An arm has work while it is attached, and until it is back in its placed pose.
+    fn list_jobs(&mut self, input: ArmInput, blends: &Blends) {
+        self.memory.align(input.snapshot);
+        self.jobs.clear();
+        for hand in input.snapshot.hands() {
+            let lagging = self.memory[hand].as_ref().is_some_and(|it| it.limiter.is_lagging());
+            let busy = input.attachments.get(hand).is_some() || blends.is_running(hand) || lagging;
+            if busy && input.snapshot.players[hand.player].visible {
+                let (next, aim) = (Memory::default(), Aim { palm: Vec3::ZERO, weight: 0.0 });
+                self.jobs.push(Job { hand, next, aim, stale: true, miss: Vec3::ZERO });
+            } else {
+                self.memory[hand] = None;
+            }
+        }
+    }
+
+    fn job_of(&self, hand: HandIndex) -> usize {
+        self.jobs.partition_point(|job| job.hand < hand)
+    }
+
+    /// Solves each mutual hold once, for both of its hands.
+    fn solve_shared_contacts(&mut self, input: ArmInput) {
+        for index in 0..self.jobs.len() {
+            let hand = self.jobs[index].hand;
+            let Some(other) = input.attachments.mutual(hand).filter(|&other| hand < other) else {
+                continue;
+            };
+            let memory = [hand, other].map(|it| self.memory[it].as_ref());
+            let unchanged = ![hand, other].iter().any(|it| input.attachments.changed.contains(it));
+            let last = memory[0].and_then(|it| it.contact).filter(|_| unchanged);
+            let arms = memory.map(|it| it.map(|it| it.ik).unwrap_or_default());
+            let partners = [hand, other].map(|it| partner(input, it));
+            let contact = mutual::solve(partners, &arms, last, input.snapshot.elapsed);
+            let other = self.job_of(other);
+            self.jobs[index].next.contact = Some(contact);
+            self.jobs[other].next.contact = Some(contact.reversed());
+        }
+    }
+
+    /// An arm that holds a moving arm starts from the last frame's goal, which is nearer to the
+    /// answer than the placed pose is.
+    fn warm_start(&self, input: ArmInput, hand: HandIndex) -> Option<Goal> {
+        let attachment = input.attachments.get(hand)?;
+        let lasting = attachment.closed && attachment.hand.is_none() && attachment.age > 0.0;
+        let (true, Target::Body(player, bone)) = (lasting, attachment.target) else { return None };
+        let held = HandIndex { player: input.snapshot.index_of(player)?, side: bone.side()? };
+        input.attachments.get(held).and(self.memory[hand].as_ref()?.goal)
+    }
+
+    /// What a hand's attachment asks of it, given the arms as they are `shown` so far.
+    fn goal(&self, input: ArmInput, job: &Job, shown: &ShownPoses) -> Option<Goal> {
+        let (attachment, own) = (input.attachments.get(job.hand)?, partner(input, job.hand));
+        let spot = input.locate(attachment, shown)?;
+        let (mut point, mut normal) = (spot.position, spot.rotation * Vec3::NEG_Y);
+        let mut weight = attachment.weight();
+        match (input.attachments.reciprocal(job.hand), &job.next.contact) {
+            // While the other hand is still blending in, this one stays on it instead.
+            (Some((other, back)), Some(contact)) if back.age >= attachment.age => {
+                (point, normal) = (contact.point, contact.normal);
+                if back.age == attachment.age {
+                    point += make_up(job.miss, self.jobs[self.job_of(other)].miss);
+                }
+            }
+            // Being held moves nobody.
+            (Some((_, back)), None) if back.closed => return None,
+            // Both hands are attracted: this one covers the distance that the other does not.
+            (Some((other, back)), None) if !attachment.closed => {
+                let other = partner(input, other);
+                let theirs = other.body.palm(other.side);
+                (point, normal) = (theirs.position, theirs.rotation * Vec3::Y);
+                weight *= 1.0 - back.weight() * mutual::priority([other, own]);
+            }
+            _ => {}
+        }
+        let veer = job.next.contact.map_or(0.0, |contact| contact.veer(own.body.is_viewer));
+        let turn = match attachment.target {
+            Target::Body(..) => Turn::Facing { normal, veer },
+            Target::Object(_) => Turn::Exactly(spot.rotation),
+        };
+        let palm = own.body.palm(own.side).position.lerp(point, weight);
+        Some(Goal { aim: Aim { palm, weight }, turn })
+    }
+}
+
+impl Job {
+    /// Blends the goal in, solves the arm and limits its speed. Returns where the palm is.
+    fn solve(
+        &mut self,
+        input: ArmInput,
+        last: Memory,
+        blends: &Blends,
+        shown: &mut ShownPoses,
+    ) -> Vec3 {
+        let (HandIndex { player, side }, elapsed) = (self.hand, input.snapshot.elapsed);
+        let (body, shown, goal) = (input.body(player), shown.edit(player), self.next.goal);
+        self.aim = blends.aim(self.hand, body, goal.map(|goal| goal.aim));
+
+        if self.aim.weight > 0.0 {
+            let held = input.attachments.get(self.hand).and_then(|it| it.target.player());
+            let held = held.and_then(|held| input.snapshot.index_of(held));
+            let torsos: ArrayVec<Capsule, 2> = (std::iter::once(player).chain(held))
+                .map(|player| Arm::torso(input.body(player).skeleton, &input.body(player)))
+                .collect();
+            let mut arm = Arm::new(body.skeleton, side, self.aim.palm);
+            (arm.weight, arm.obstacles, arm.elapsed) = (self.aim.weight, &torsos, elapsed);
+            let arm = arm.place(&body, &last.ik);
+            let wrist = goal.map_or(arm.posed(), |goal| match goal.turn {
+                Turn::Facing { normal, veer } => arm.veered(arm.facing(normal), veer),
+                Turn::Exactly(rotation) => arm.turned(rotation),
+            });
+            arm.finish(wrist, shown, &mut self.next.ik);
+        }
+        self.next.limiter = last.limiter.apply(body, shown, side, elapsed);
+        if self.next.limiter.is_lagging() {
+            self.next.ik.resume_from(body.skeleton, shown, side);
+        }
+        shown.palm(body.skeleton, side).position
+    }
+}
+
+fn partner(input: ArmInput<'_>, hand: HandIndex) -> Partner<'_> {
+    Partner { body: input.body(hand.player), side: hand.side }
+}
+
+/// How far a hand goes to make up for the other's miss: the one that misses less does.
+fn make_up(own_miss: Vec3, other_miss: Vec3) -> Vec3 {
+    let [own, other] = [own_miss, other_miss].map(|miss| miss.length_squared().powi(2));
+    other_miss * (other / (own + other).max(f32::MIN_POSITIVE))
+}

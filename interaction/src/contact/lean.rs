@@ -1,0 +1,57 @@
+//! Bends and twists each holder's back towards what they cannot comfortably reach.
+//!
+//! With the clavicle, it moves a shoulder by under 25 cm. The viewer never leans.
+
+use glam::Vec3;
+use handfast_ik::{Lean, Side};
+
+use super::attachment::Attachments;
+use super::mutual::{self, Partner};
+use crate::Magnet;
+use crate::per_player::PerPlayer;
+use crate::poses::PlacedPoses;
+use crate::snapshot::HandIndex;
+use crate::targets::Targets;
+
+#[derive(Debug, Default)]
+pub(super) struct Leans {
+    leans: PerPlayer<Lean>,
+    /// Each leaning player, and where their palms are wanted.
+    goals: Vec<(usize, [Option<Vec3>; 2])>,
+}
+
+impl Leans {
+    pub fn step(
+        &mut self,
+        targets: Targets,
+        attachments: &Attachments,
+        magnet: Magnet,
+        placed: &mut PlacedPoses,
+    ) {
+        let snapshot = targets.snapshot;
+        self.leans.align(snapshot);
+        let goal = |hand: HandIndex| {
+            let attachment = attachments.get(hand).filter(|it| it.closed)?;
+            let partner =
+                |it: HandIndex| Partner { body: placed.get(snapshot, it.player), side: it.side };
+            Some(match attachments.mutual(hand) {
+                Some(other) => mutual::reach_target([hand, other].map(partner)),
+                None => targets.locate(attachment.target, attachment.spot)?.position,
+            })
+        };
+        // Every goal is found before anyone leans, so that the order of players changes nothing.
+        self.goals.clear();
+        for (index, player) in snapshot.players.iter().enumerate() {
+            let leans = magnet == Magnet::On && player.id != snapshot.viewer;
+            let goals =
+                Side::BOTH.map(|side| leans.then(|| goal(HandIndex { player: index, side }))?);
+            if player.visible && (goals != [None; 2] || !self.leans[index].is_upright()) {
+                self.goals.push((index, goals));
+            }
+        }
+        for &(index, goals) in &self.goals {
+            let (skeleton, pose) = (snapshot.players[index].skeleton, placed.edit(snapshot, index));
+            self.leans[index].towards(goals, skeleton, pose, snapshot.elapsed);
+        }
+    }
+}

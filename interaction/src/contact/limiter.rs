@@ -1,0 +1,221 @@
+//! Bounds the speed and acceleration of a solved arm's elbow and wrist.
+//!
+//! Geometry asks an elbow to move at any speed when its arm snaps straight, or when the hand passes
+//! the shoulder. Only there does the arm lag; everywhere else it is left exactly as it was solved.
+
+use glam::{Quat, Vec3};
+use handfast_ik::{Bone, Isometry, Pose, Side, TwoBone};
+
+use crate::poses::PlacedPose;
+
+/// The most that a joint accelerates, unless it does more in the placed pose, in metres a second
+/// squared: about that of a punch.
+const ACCELERATION: f32 = 270.0;
+/// How much faster than in the placed pose a joint moves, in metres a second.
+const ELBOW_SPEED: f32 = 5.5;
+const WRIST_SPEED: f32 = 9.0;
+/// The same for the roll of an upper arm, in radians a second.
+const ROLL_SPEED: f32 = 10.0;
+/// A joint that catches up plans to brake with half this share of its acceleration.
+const BRAKING: f32 = 0.7;
+/// From the wrist to the palm of an ordinary hand, in forearms.
+const ORDINARY_HAND: f32 = 0.3;
+/// A shoulder that moves faster than this, in metres a second, is in a snap turn or a teleport.
+const TELEPORT_SPEED: f32 = 7.0;
+
+/// The momentum of one arm. The default has seen no frame yet.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Limiter {
+    shoulder: Trajectory,
+    elbow: Joint,
+    wrist: Joint,
+    roll: Roll,
+    /// How many frames it has seen, up to the two that give a velocity.
+    frames: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Joint {
+    shown: Trajectory,
+    placed: Trajectory,
+    /// From where it is shown to where it was wanted.
+    behind: Vec3,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Trajectory {
+    position: Vec3,
+    velocity: Vec3,
+}
+
+/// The upper arm's turn about its own length, which a fully folded arm leaves undecided.
+#[derive(Clone, Copy, Debug, Default)]
+struct Roll {
+    shown: Quat,
+    placed: Quat,
+    lags: bool,
+}
+
+/// What one frame asks of a [`Joint`].
+#[derive(Clone, Copy)]
+struct JointGoal {
+    goal: Vec3,
+    placed: Vec3,
+    /// The joint that it swings about.
+    pivot: Vec3,
+    /// What the limits are multiplied by.
+    scale: f32,
+    elapsed: f32,
+}
+
+impl Limiter {
+    /// Whether the arm has yet to catch up with its solution.
+    pub fn is_lagging(&self) -> bool {
+        self.elbow.behind != Vec3::ZERO || self.wrist.behind != Vec3::ZERO || self.roll.lags
+    }
+
+    /// Holds the arm in `shown` back to what it can do in `elapsed` seconds. Returns the momentum
+    /// for the next frame.
+    #[must_use]
+    pub fn apply(mut self, placed: PlacedPose, shown: &mut Pose, side: Side, elapsed: f32) -> Self {
+        let skeleton = placed.skeleton;
+        let (upper, lower, hand) = (side.upper_arm(), side.lower_arm(), side.hand());
+        let continuous = placed[upper].position.distance(self.shoulder.extrapolate(elapsed))
+            < TELEPORT_SPEED * elapsed;
+        let moving = self.frames == 2 && continuous;
+        self.frames = if self.frames == 1 || moving { 2 } else { 1 };
+        self.shoulder.move_to(placed[upper].position, elapsed);
+
+        let palm = shown.palm(skeleton, side).position;
+        // An outsized hand that turns about its palm moves the arm that much more.
+        let scale = (skeleton.hand(side).palm.length() / (ORDINARY_HAND * skeleton.length(lower)))
+            .max(1.0)
+            .powf(1.5);
+        let joint_goal = |shown: &Pose, pivot: Bone, joint: Bone| JointGoal {
+            goal: shown[joint].position,
+            placed: placed[joint].position,
+            pivot: shown[pivot].position,
+            scale,
+            elapsed,
+        };
+        let elbow = joint_goal(shown, upper, lower);
+        let in_touch = |near| {
+            let JointGoal { pivot: root, goal, .. } = elbow;
+            TwoBone {
+                root,
+                target: palm,
+                pole: near - root,
+                upper: goal.distance(root),
+                lower: goal.distance(palm),
+            }
+            .solve()
+            .middle
+        };
+        if moving && let Some(lagging) = self.elbow.lag(elbow, ELBOW_SPEED, in_touch) {
+            swing(shown, &[upper, lower, hand], elbow.goal, lagging);
+            swing(shown, &[lower, hand], shown.palm(skeleton, side).position, palm);
+        }
+        self.elbow.record(shown[lower].position, elbow);
+        let along = (shown[lower].position - shown[upper].position).normalize_or_zero();
+        self.roll.follow(
+            &mut shown[upper].rotation,
+            placed[upper].rotation,
+            along,
+            moving.then_some(elapsed),
+        );
+
+        let wrist = joint_goal(shown, lower, hand);
+        if moving && let Some(lagging) = self.wrist.lag(wrist, WRIST_SPEED, |near| near) {
+            swing(shown, &[lower, hand], wrist.goal, lagging);
+        }
+        self.wrist.record(shown[hand].position, wrist);
+        self
+    }
+}
+
+impl Joint {
+    /// Where the joint gets to, unless it keeps up. `in_touch` gives the place nearest to another
+    /// from which the hand would stay on its target.
+    fn lag(
+        &self,
+        joint_goal: JointGoal,
+        top_speed: f32,
+        in_touch: impl Fn(Vec3) -> Vec3,
+    ) -> Option<Vec3> {
+        let JointGoal { goal, placed, pivot, scale, elapsed } = joint_goal;
+        let (from, coasting) = (self.shown.position, self.shown.extrapolate(elapsed));
+        let budget = (scale * ACCELERATION * elapsed * elapsed)
+            .hypot(1.5 * placed.distance(self.placed.extrapolate(elapsed)));
+        let max_step = scale * top_speed * elapsed + placed.distance(self.placed.position);
+        // It closes in no faster than it can stop again, or it would swing past.
+        let closing = (BRAKING * budget * self.behind.length()).sqrt();
+        let left = self.behind - self.behind.clamp_length_max(closing);
+        if left == Vec3::ZERO
+            && goal.distance(coasting) <= budget
+            && goal.distance(from) <= max_step
+        {
+            return None;
+        }
+        // The budget goes to the bone's length first, then to staying in touch, then to catching up.
+        let on_bone = pivot + (coasting - pivot).normalize_or_zero() * goal.distance(pivot);
+        let budget = remaining(budget, on_bone.distance(coasting)).max(0.5 * budget);
+        let touching = in_touch(on_bone);
+        let wanted = in_touch(from.move_towards(goal - left, max_step));
+        let chasing = touching.move_towards(wanted, remaining(budget, touching.distance(on_bone)));
+        Some(on_bone.move_towards(from.move_towards(in_touch(chasing), max_step), budget))
+    }
+
+    fn record(&mut self, shown: Vec3, JointGoal { goal, placed, elapsed, .. }: JointGoal) {
+        self.shown.move_to(shown, elapsed);
+        self.placed.move_to(placed, elapsed);
+        self.behind = goal - shown;
+    }
+}
+
+impl Roll {
+    /// Rolls `shown` back to what it can do in `elapsed` seconds; without them, only notes it.
+    fn follow(&mut self, shown: &mut Quat, placed: Quat, along: Vec3, elapsed: Option<f32>) {
+        let excess = elapsed.and_then(|elapsed| self.excess(*shown, placed, along, elapsed));
+        if let Some(excess) = excess {
+            *shown = (Quat::from_axis_angle(along, -excess) * *shown).normalize();
+        }
+        *self = Self { shown: *shown, placed, lags: excess.is_some() };
+    }
+
+    /// By how many radians `goal` is rolled too far about the unit vector `along`, if it is.
+    fn excess(&self, goal: Quat, placed: Quat, along: Vec3, elapsed: f32) -> Option<f32> {
+        let turn = goal * self.shown.conjugate();
+        let half_tangent = turn.xyz().dot(along) / turn.w;
+        let allowed =
+            ROLL_SPEED * elapsed + 2.0 * (placed * self.placed.conjugate()).xyz().length();
+        let roll = (2.0 * half_tangent.abs() > allowed).then(|| 2.0 * half_tangent.atan())?;
+        (roll.abs() > allowed).then(|| roll - allowed.copysign(roll))
+    }
+}
+
+impl Trajectory {
+    fn extrapolate(&self, elapsed: f32) -> Vec3 {
+        self.position + self.velocity * elapsed
+    }
+
+    fn move_to(&mut self, position: Vec3, elapsed: f32) {
+        *self = Self { position, velocity: (position - self.position) / elapsed.max(1e-6) };
+    }
+}
+
+/// How much of a `budget` is left in the directions square to the one in which some was `spent`.
+fn remaining(budget: f32, spent: f32) -> f32 {
+    (budget * budget - spent * spent).max(0.0).sqrt()
+}
+
+/// Turns a chain of `bones` about its first joint, so that the point `from` heads for `to`.
+fn swing(pose: &mut Pose, bones: &[Bone], from: Vec3, to: Vec3) {
+    let pivot = pose[bones[0]].position;
+    let [from, to] = [from, to].map(|point| (point - pivot).normalize_or(Vec3::Y));
+    let turn = Quat::from_rotation_arc(from, to).normalize();
+    for &bone in bones {
+        let Isometry { position, rotation } = pose[bone];
+        pose[bone] =
+            Isometry::new(pivot + turn * (position - pivot), (turn * rotation).normalize());
+    }
+}

@@ -1,0 +1,221 @@
+//! Two hands that hold each other share one contact: a point, and the way that the palms face.
+//!
+//! The point minimises the shift of the viewer's own hand, or for an onlooker of both hands alike,
+//! within the reach of both arms and outside both torsos.
+
+use glam::Vec3;
+use handfast_ik::{Arm, ArmMemory, Bone, Capsule, PlacedArm, Reach, Side, Spring, smoothstep};
+
+use crate::poses::PlacedPose;
+
+/// Over this share of an arm's reach on either side of its edge, the point is eased into it.
+const SOFTNESS: f32 = 0.1;
+/// How near to a shoulder the point comes: in lengths of the arm, or of a big hand from wrist to
+/// palm. An arm that is folded further whips round when the hand passes.
+const SHOULDER_CLEARANCE: f32 = 0.3;
+const SHOULDER_CLEARANCE_HANDS: f32 = 1.8;
+/// How far the palms' normal and the hands' crossing trail what the wrists prefer, in seconds.
+const TURN_LAG: f32 = 0.008;
+/// The way that a palm held out to someone faces, in the chest's frame.
+const HELD_OUT: Vec3 = Vec3::new(0.0, 0.8, 0.4);
+/// How far a hand turns aside so that two hands cross, in radians.
+const VEER: f32 = 0.7;
+/// The share of a detour from which the next is sought, so that the hands keep to one side.
+const DETOUR_HYSTERESIS: f32 = 0.3;
+/// How far a detour trails the hands, in seconds, and how fast it grows, in metres a second.
+const DETOUR_LAG: f32 = 0.05;
+const DETOUR_SPEED: f32 = 3.0;
+
+/// Where one hand meets another, in world space.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SharedContact {
+    pub point: Vec3,
+    /// The way that this hand's palm faces.
+    pub normal: Vec3,
+    /// Which way and how much both hands veer so as to cross, from -1 to 1.
+    crossing: f32,
+    /// From where the hands would meet to where they do, outside both torsos.
+    detour: Spring<Vec3>,
+    /// This partner's elbow, and the other's.
+    elbows: [Vec3; 2],
+}
+
+impl SharedContact {
+    /// How many radians a hand veers. The viewer's does less.
+    pub fn veer(&self, is_viewer: bool) -> f32 {
+        self.crossing * if is_viewer { 0.5 * VEER } else { VEER }
+    }
+
+    /// The contact as the other partner has it.
+    pub fn reversed(self) -> Self {
+        Self { normal: -self.normal, elbows: [self.elbows[1], self.elbows[0]], ..self }
+    }
+}
+
+/// One of the two hands.
+#[derive(Clone, Copy)]
+pub(super) struct Partner<'a> {
+    pub body: PlacedPose<'a>,
+    pub side: Side,
+}
+
+impl Partner<'_> {
+    fn palm(&self) -> Vec3 {
+        self.body.palm(self.side).position
+    }
+
+    fn torso(&self) -> Capsule {
+        Arm::torso(self.body.skeleton, &self.body)
+    }
+
+    /// The viewer's hand is within their reach wherever they have put it.
+    fn reach(&self, towards: Vec3) -> SoftReach {
+        let reach = Reach::towards(self.body.skeleton, &self.body, self.side, towards);
+        let mut inner = (1.0 - SOFTNESS) * reach.radius;
+        if self.body.is_viewer {
+            inner = inner.max(self.palm().distance(reach.centre));
+        }
+        SoftReach { centre: reach.centre, inner, outer: reach.radius.max(inner) }
+    }
+
+    /// The move of `point` that takes this hand, and the forearm from its `elbow`, out of its own
+    /// torso, and the hand away from its shoulder.
+    fn detour(&self, point: Vec3, elbow: Option<Vec3>) -> Vec3 {
+        let (Self { body, side }, torso, palm) = (*self, self.torso(), self.palm());
+        let mut moved = point + self.push_out(torso, point, palm);
+        if let Some(elbow) = elbow {
+            let forearm = palm.midpoint(body[side.lower_arm()].position);
+            moved += self.push_out(torso, moved.midpoint(elbow), forearm) * 2.0;
+        }
+        let shoulder = body[side.upper_arm()].position;
+        let radius = (SHOULDER_CLEARANCE * body.skeleton.arm_length(side))
+            .max(SHOULDER_CLEARANCE_HANDS * body.skeleton.hand(side).palm.length());
+        let around_shoulder = Capsule { start: shoulder, end: shoulder, radius };
+        moved + self.push_out(around_shoulder, moved, palm) - point
+    }
+
+    /// The least move that takes `point` out of `zone`. The viewer may go as deep as they really
+    /// are, at `tracked`.
+    fn push_out(&self, zone: Capsule, point: Vec3, tracked: Vec3) -> Vec3 {
+        let allowed = if self.body.is_viewer { zone.distance(tracked).min(0.0) } else { 0.0 };
+        let outward = point - zone.nearest_on_axis(point);
+        outward.normalize_or_zero() * (zone.radius + allowed - outward.length()).max(0.0)
+    }
+}
+
+/// A ball of reach with a soft edge between two radii.
+struct SoftReach {
+    centre: Vec3,
+    inner: f32,
+    outer: f32,
+}
+
+impl SoftReach {
+    /// The move that brings `point` within `outer`, and that sets in gently at `inner`.
+    fn ease(&self, point: Vec3) -> Vec3 {
+        let over = point.distance(self.centre) - self.inner;
+        let room = self.outer - self.inner;
+        if over <= 0.0 {
+            return Vec3::ZERO;
+        }
+        (self.centre - point).normalize() * (over - over * room / over.hypot(room))
+    }
+
+    /// The least move that brings `point` within `outer`.
+    fn clamp(&self, point: Vec3) -> Vec3 {
+        let inward = self.centre - point;
+        inward.normalize_or_zero() * (inward.length() - self.outer).max(0.0)
+    }
+}
+
+/// The second partner's share in deciding where the hands meet: all of it for the viewer, and half
+/// between two others.
+pub(super) fn priority([first, second]: [Partner; 2]) -> f32 {
+    0.5 + 0.5 * (f32::from(second.body.is_viewer) - f32::from(first.body.is_viewer))
+}
+
+fn preferred_point(partners: [Partner; 2]) -> Vec3 {
+    partners[0].palm().lerp(partners[1].palm(), priority(partners))
+}
+
+/// What the first partner has to reach for: the preferred point, as far as the second gets to it.
+pub(super) fn reach_target(partners: [Partner; 2]) -> Vec3 {
+    let preferred = preferred_point(partners);
+    preferred + partners[1].reach(preferred).ease(preferred)
+}
+
+/// The contact as the first partner has it, given the last frame's and that frame's `arms`.
+/// Swapping the partners only reverses it.
+pub(super) fn solve(
+    partners: [Partner; 2],
+    arms: &[ArmMemory; 2],
+    last: Option<SharedContact>,
+    elapsed: f32,
+) -> SharedContact {
+    let preferred = preferred_point(partners);
+    let [first, second] = [partners, [partners[1], partners[0]]]
+        .map(|partners| partners[0].reach(reach_target(partners)));
+    let within_reach = |mut point: Vec3| {
+        // The exact projection onto both balls moves infinitely fast as they part; a few steps
+        // towards it do not.
+        for _ in 0..6 {
+            point += (first.clamp(point) + second.clamp(point)) * 0.8;
+        }
+        point
+    };
+    let point = within_reach(preferred + first.ease(preferred) + second.ease(preferred));
+
+    let mut detour = last.map_or_else(Spring::default, |last| last.detour);
+    let avoid =
+        |point, index: usize| partners[index].detour(point, last.map(|it| it.elbows[index]));
+    let clear = (0..2).fold(point + detour.value * DETOUR_HYSTERESIS, |point, _| {
+        point + (avoid(point, 0) + avoid(point, 1))
+    });
+    let next = detour.value.move_towards(clear - point, DETOUR_SPEED * DETOUR_LAG);
+    let point = within_reach(point + detour.follow(next, DETOUR_LAG, elapsed));
+
+    let torsos = partners.map(|partner| partner.torso());
+    let arms = [0, 1].map(|index| {
+        let Partner { body, side } = partners[index];
+        let mut arm = Arm::new(body.skeleton, side, point);
+        (arm.obstacles, arm.elapsed) = (&torsos, elapsed);
+        arm.place(&body, &arms[index])
+    });
+    // What the last frame's turn counts for, beside 1 for this frame's: a lag, integrated implicitly.
+    let inertia = last.map_or(0.0, |_| TURN_LAG / elapsed.max(1e-5));
+    let (last_normal, last_crossing) =
+        last.map_or((Vec3::ZERO, 0.0), |it| (it.normal, it.crossing));
+    let normal = shared_normal(partners, &arms, last_normal * inertia);
+    let elbows = arms.each_ref().map(PlacedArm::elbow);
+    let forearms = elbows.map(|elbow| (point - elbow).normalize_or_zero());
+    let wanted = crossing(partners, forearms, normal, last_crossing);
+    let crossing = (wanted + last_crossing * inertia) / (1.0 + inertia);
+    SharedContact { point, normal, crossing, detour, elbows }
+}
+
+/// Hands that lie end to end have no edge for the fingers to close round. So they veer further
+/// the way that they already cross, or else towards their little fingers, as in a handshake.
+fn crossing(partners: [Partner; 2], [first, second]: [Vec3; 2], normal: Vec3, last: f32) -> f32 {
+    let handshake = 0.1 + 0.2 * (partners[0].side.sign() + partners[1].side.sign());
+    let way = 3.0 * second.cross(first).dot(normal) + handshake + 1.5 * last;
+    way.clamp(-1.0, 1.0) * smoothstep(-1.5 * first.dot(second))
+}
+
+/// A way for the first palm to face that both wrists can manage, near to `bias` if that is long.
+fn shared_normal(partners: [Partner; 2], [first, second]: &[PlacedArm; 2], bias: Vec3) -> Vec3 {
+    let preferred =
+        first.normal(first.posed()).lerp(-second.normal(second.posed()), priority(partners));
+    // Hands that mirror each other prefer opposite normals. The left one then turns its palm up.
+    let held_out = |partner: Partner| match partner.side {
+        Side::Left => partner.body[Bone::UpperChest].rotation * HELD_OUT,
+        Side::Right => Vec3::ZERO,
+    };
+    let undecided = (1.0 - preferred.length_squared()).powi(2);
+    let mut normal = preferred + (held_out(partners[0]) - held_out(partners[1])) * undecided + bias;
+    for _ in 0..2 {
+        normal = normal.normalize_or(Vec3::Y);
+        normal =
+            first.normal(first.facing(normal)) - second.normal(second.facing(-normal)) - normal;
+    }
+    normal.normalize_or(Vec3::Y)
+}

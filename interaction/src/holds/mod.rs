@@ -1,0 +1,211 @@
+//! Who holds what: the viewer's own hands, everyone else's claims, and consent.
+//!
+//! It reads poses and objects, and moves neither.
+
+mod consent;
+mod event;
+mod haptics;
+mod input;
+mod own_hand;
+mod permissions;
+mod replica;
+mod rules;
+mod search;
+mod shake;
+mod state;
+
+use handfast_ik::{Bone, Side};
+
+use crate::per_player::PerPlayer;
+use crate::targets::Targets;
+use crate::{PlayerId, Settings, Target};
+pub use consent::{Consent, Parts};
+pub use event::{Event, Grip, Release};
+use haptics::Haptics;
+pub use input::HandInput;
+use own_hand::{HandContext, OwnHand};
+pub use permissions::{Permissions, ShakenOff};
+use replica::Replica;
+use rules::Rules;
+use shake::ShakeDetector;
+pub use state::{Hold, HoldState};
+
+/// Every hand's hold, as one screen accepts it.
+#[derive(Debug)]
+pub(crate) struct Holds {
+    viewer: PlayerId,
+    pub consent: Consent,
+    permissions: Permissions,
+    /// Everyone who has been heard of and has not left, with or without a pose.
+    replicas: PerPlayer<Replica>,
+    own: [OwnHand; 2],
+    shakes: [ShakeDetector; 2],
+    haptics: [Haptics; 2],
+    events: Vec<Event>,
+    /// Raised between two steps, and reported with the next.
+    queued: Vec<Event>,
+}
+
+impl Holds {
+    pub fn new(viewer: PlayerId) -> Self {
+        Self {
+            viewer,
+            consent: Consent::default(),
+            permissions: Permissions::NONE,
+            replicas: PerPlayer::default(),
+            own: Default::default(),
+            shakes: Default::default(),
+            haptics: Default::default(),
+            events: Vec::new(),
+            queued: Vec::new(),
+        }
+    }
+
+    pub fn step(&mut self, targets: Targets, inputs: &[HandInput; 2], settings: &Settings) {
+        self.events.clear();
+        self.events.append(&mut self.queued);
+        for player in targets.snapshot.players {
+            self.replicas.entry(player.id);
+        }
+        if settings.shake_gesture {
+            self.detect_shakes(targets, inputs);
+        }
+        self.update_remote_hands(targets);
+        for side in Side::BOTH {
+            self.update_own_hand(targets, side, inputs[side], settings);
+        }
+        for side in Side::BOTH {
+            self.update_haptics(side, settings.threshold, targets.snapshot.elapsed);
+        }
+        self.update_permissions();
+    }
+
+    fn detect_shakes(&mut self, Targets { snapshot, .. }: Targets, inputs: &[HandInput; 2]) {
+        let Some(me) = snapshot.get(self.viewer) else { return };
+        for side in Side::BOTH {
+            let palm = me.pose[Bone::UpperChest].local(me.palm(side).position);
+            if self.shakes[side].update(palm, snapshot.elapsed) && !inputs[side].grip {
+                self.shake_off(|bone| (side.shoulder()..=side.hand()).contains(&bone));
+            }
+        }
+    }
+
+    fn update_remote_hands(&mut self, targets: Targets) {
+        for index in 0..self.replicas.len() {
+            let player = self.replicas.id(index);
+            for side in Side::BOTH {
+                let hand = &self.replicas[index].hands[side];
+                let idle = [hand.latest.hold, hand.claimed, hand.accepted] == [Hold::Free; 3];
+                if idle || player == self.viewer {
+                    continue;
+                }
+                let (mut hand, snapshot) = (*hand, targets.snapshot);
+                hand.advance(snapshot.get(player).and_then(|it| it.time), snapshot.elapsed);
+                let rules = Rules { targets, consent: &self.consent, replicas: &self.replicas };
+                self.replicas[index].hands[side] =
+                    rules.apply((player, side), hand, Release::LetGo, &mut self.events);
+            }
+        }
+    }
+
+    fn update_own_hand(
+        &mut self,
+        targets: Targets,
+        side: Side,
+        input: HandInput,
+        settings: &Settings,
+    ) {
+        let (mut hand, own) = (self.replicas.entry(self.viewer).hands[side], &mut self.own[side]);
+        let rules = Rules { targets, consent: &self.consent, replicas: &self.replicas };
+        let hold = targets.snapshot.get(self.viewer).map_or(Hold::Free, |me| {
+            own.update(HandContext { rules, me, side, replica: &hand, input, settings })
+        });
+        if hold != hand.latest.hold {
+            let version = hand.latest.version.wrapping_add(1);
+            hand.latest = HoldState { version, time: targets.snapshot.now, hold };
+            hand.advance(None, 0.0);
+        }
+        let reason = own.release.unwrap_or(Release::LetGo);
+        self.replicas.entry(self.viewer).hands[side] =
+            rules.apply((self.viewer, side), hand, reason, &mut self.events);
+    }
+
+    fn update_haptics(&mut self, side: Side, threshold: f32, elapsed: f32) {
+        let (hold, magnetization) = (self.of(self.viewer)[side], self.magnetization(side));
+        self.haptics[side].pulse(self.viewer, side, &self.events, elapsed);
+        self.events.extend(self.haptics[side].follow(side, hold, magnetization, threshold));
+    }
+
+    fn update_permissions(&mut self) {
+        let on_viewer = |hold: Hold| hold.held().and_then(Target::player) == Some(self.viewer);
+        let room = (self.replicas.iter().filter(|&(player, _)| player != self.viewer))
+            .map(|(player, it)| (player, it.hands.iter().any(|hand| on_viewer(hand.claimed))));
+        let shaken = (self.replicas.hands())
+            .filter(|(.., hand)| hand.ended == Some(Release::ShakenOff) && on_viewer(hand.claimed))
+            .map(|(player, side, hand)| ShakenOff { player, side, version: hand.latest.version });
+        self.permissions.update(&self.consent, room, shaken);
+    }
+
+    /// Ends the holds on these bones of the viewer.
+    pub fn shake_off(&mut self, bones: impl Fn(Bone) -> bool) {
+        for hand in self.replicas.values_mut().flat_map(|replica| &mut replica.hands) {
+            if matches!(hand.accepted.held(), Some(Target::Body(held, bone)) if held == self.viewer && bones(bone))
+            {
+                hand.ended = Some(Release::ShakenOff);
+            }
+        }
+    }
+
+    pub fn receive_hold(&mut self, player: PlayerId, side: Side, state: HoldState) {
+        if player != self.viewer {
+            self.replicas.entry(player).hands[side].receive(state);
+        }
+    }
+
+    pub fn receive_permissions(&mut self, player: PlayerId, permissions: &Permissions) {
+        let known = &mut self.replicas.entry(player).permissions;
+        if known.as_ref().is_none_or(|known| permissions.version > known.version) {
+            *known = Some(permissions.checked());
+        }
+    }
+
+    pub fn remove(&mut self, player: PlayerId) {
+        let grips = self.replicas.grips().filter(|grip| grip.player == player);
+        self.queued.extend(grips.map(|grip| Event::Released(grip, Release::Gone)));
+        self.replicas.remove(player);
+    }
+
+    /// A player's accepted holds, by [`Side`].
+    pub fn of(&self, player: PlayerId) -> [Hold; 2] {
+        self.replicas
+            .get(player)
+            .map_or([Hold::Free; 2], |it| it.hands.each_ref().map(|it| it.accepted))
+    }
+
+    pub fn grips(&self) -> impl Iterator<Item = Grip> + Clone {
+        self.replicas.grips()
+    }
+
+    pub fn own_states(&self) -> [HoldState; 2] {
+        self.replicas
+            .get(self.viewer)
+            .map(|it| it.hands.map(|hand| hand.latest))
+            .unwrap_or_default()
+    }
+
+    pub fn permissions(&self) -> &Permissions {
+        &self.permissions
+    }
+
+    pub fn magnetization(&self, side: Side) -> f32 {
+        self.own[side].magnetization
+    }
+
+    pub fn vibration(&self, side: Side) -> f32 {
+        self.haptics[side].amplitude()
+    }
+
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+}

@@ -1,0 +1,88 @@
+use handfast_ik::{Isometry, Side};
+use serde::{Deserialize, Serialize};
+
+use crate::Target;
+use crate::targets::Targets;
+
+/// What one hand is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Hold {
+    /// Nothing.
+    #[default]
+    Free,
+    /// The open hand is drawn to a target, the more the nearer it is.
+    Attracted(Target),
+    /// The closed hand stays on its target at any distance.
+    Grabbed {
+        /// What it holds.
+        target: Target,
+        /// The palm in the target's frame.
+        placement: Isometry,
+    },
+    /// The closed hand moves over its target as the base hand moves.
+    Sliding {
+        /// What it holds.
+        target: Target,
+        /// Stands in for the target while the hand slides: the base palm, seen from this frame,
+        /// is where the hand is wanted in the target's. It is the target's pose when sliding began,
+        /// moved by the gap between the hand's placement and the base palm.
+        anchor: Isometry,
+    },
+}
+
+impl Hold {
+    /// What the hand is drawn to or holds.
+    pub fn target(&self) -> Option<Target> {
+        match *self {
+            Self::Attracted(target) => Some(target),
+            _ => self.held(),
+        }
+    }
+
+    /// What the closed hand holds, sliding or not.
+    pub fn held(&self) -> Option<Target> {
+        match *self {
+            Self::Grabbed { target, .. } | Self::Sliding { target, .. } => Some(target),
+            Self::Free | Self::Attracted(_) => None,
+        }
+    }
+
+    /// Where a closed hand is in its target's frame, given its base `palm` in world space.
+    pub(crate) fn spot(&self, targets: Targets, palm: Isometry, side: Side) -> Option<Isometry> {
+        match *self {
+            Self::Grabbed { placement, .. } => Some(placement),
+            Self::Sliding { target, anchor } => {
+                Some(targets.attraction(target, anchor.inverse() * palm, side)?.spot)
+            }
+            Self::Free | Self::Attracted(_) => None,
+        }
+    }
+
+    /// The same with unit rotations, or `None` if its numbers cannot be poses.
+    pub(super) fn checked(mut self) -> Option<Self> {
+        if let Self::Grabbed { placement: pose, .. } | Self::Sliding { anchor: pose, .. } =
+            &mut self
+        {
+            *pose = pose.checked()?;
+        }
+        Some(self)
+    }
+}
+
+/// A hand's [`Hold`] as it is replicated: the newest version wins, in whatever order they arrive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HoldState {
+    /// Counts the hand's changes, and wraps.
+    pub version: u16,
+    /// When it changed, in seconds on the holder's clock, which lines it up with their pose.
+    pub time: f64,
+    /// What the hand does from then on.
+    pub hold: Hold,
+}
+
+impl HoldState {
+    /// Whether this state replaces `known`.
+    pub fn is_newer_than(&self, known: &Self) -> bool {
+        self.version.wrapping_sub(known.version).cast_signed() > 0
+    }
+}
