@@ -1,7 +1,9 @@
 use std::ops::Mul;
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
+
+use crate::math::rotate;
 
 /// A position and a rotation. In files it is `[x, y, z, qx, qy, qz, qw]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -88,5 +90,74 @@ impl From<[f32; 7]> for Isometry {
 impl From<Isometry> for [f32; 7] {
     fn from(Isometry { position: p, rotation: q }: Isometry) -> Self {
         [p.x, p.y, p.z, q.x, q.y, q.z, q.w]
+    }
+}
+
+/// An [`Isometry`] with a SIMD-aligned position, as the solvers use it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct IsometryA {
+    pub position: Vec3A,
+    pub rotation: Quat,
+}
+
+impl IsometryA {
+    /// The same with a unit rotation, or `None` if the numbers are no pose within 1,000 km.
+    #[inline]
+    pub fn checked(pose: Isometry) -> Option<Self> {
+        let Self { position, rotation } = pose.into();
+        let sound =
+            position.length_squared() < 1e12 && (0.25..4.0).contains(&rotation.length_squared());
+        sound.then(|| Self { position, rotation: rotation.normalize() })
+    }
+
+    #[inline]
+    pub fn lerp(self, other: Self, amount: f32) -> Self {
+        Self {
+            position: self.position.lerp(other.position, amount),
+            rotation: self.rotation.lerp(other.rotation, amount),
+        }
+    }
+
+    /// Takes a point of this frame to the outer space.
+    #[inline]
+    pub fn place(self, point: impl Into<Vec3A>) -> Vec3A {
+        self.position + rotate(self.rotation, point.into())
+    }
+
+    /// Takes a point of the outer space to this frame.
+    #[inline]
+    pub fn local(self, point: Vec3A) -> Vec3A {
+        rotate(self.rotation.conjugate(), point - self.position)
+    }
+
+    /// The frame at `offset` in this one, turned alike.
+    #[inline]
+    pub fn shifted(self, offset: impl Into<Vec3A>) -> Self {
+        Self { position: self.place(offset), ..self }
+    }
+
+    /// This frame, turned about its own axes.
+    #[inline]
+    pub fn turned(self, by: Quat) -> Self {
+        Self { rotation: self.rotation * by, ..self }
+    }
+
+    /// This frame, taken from `outer` to the space around that.
+    pub fn within(self, outer: Self) -> Self {
+        Self { position: outer.place(self.position), rotation: outer.rotation * self.rotation }
+    }
+}
+
+impl From<Isometry> for IsometryA {
+    #[inline]
+    fn from(Isometry { position, rotation }: Isometry) -> Self {
+        Self { position: position.into(), rotation }
+    }
+}
+
+impl From<IsometryA> for Isometry {
+    #[inline]
+    fn from(IsometryA { position, rotation }: IsometryA) -> Self {
+        Self::new(position.into(), rotation)
     }
 }

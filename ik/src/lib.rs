@@ -4,16 +4,16 @@
 //! **normalised**: the identity in a T-pose that faces +Z, with the left arm along +X and the
 //! palms down. So one rotation means the same on every avatar.
 //!
-//! Solvers allocate nothing and remember nothing. What must last from frame to frame is kept in
-//! a value that the caller owns.
+//! [`BodySolver`] poses a body from trackers. [`Arm`], [`Lean`] and [`move_foot`] adjust an existing
+//! pose, and [`Gait`] gives it footsteps. Nothing allocates, and the caller owns all state.
 
 mod adjust;
-mod arm;
 mod body;
 mod bone;
 mod capsule;
-mod elbow;
 mod fingers;
+mod gait;
+mod hand;
 mod isometry;
 mod limb;
 mod mannequin;
@@ -21,25 +21,25 @@ mod math;
 mod pose;
 mod role;
 mod skeleton;
-mod two_bone;
+mod spring;
 
-pub use adjust::move_foot;
-pub use arm::{Arm, ArmMemory, Lean, PlacedArm, Reach, Wrist};
+pub use adjust::{Arm, ArmMemory, Lean, PlacedArm, Reach, move_foot};
 pub use body::{BodySettings, BodySolver, Lock, TrackedArm};
 pub use bone::{Bone, Side};
 pub use capsule::Capsule;
-pub use elbow::elbow_direction;
 pub use fingers::{Finger, Fingers, HandShape};
+pub use gait::Gait;
 pub use glam;
+pub use hand::palm_from_grip;
 pub use isometry::Isometry;
+pub use limb::{TwoBone, TwoBoneSolution, Wrist, elbow_direction};
 pub use pose::Pose;
 pub use role::{Role, Trackers};
 pub use skeleton::{Skeleton, SkeletonError};
-pub use two_bone::{TwoBone, TwoBoneSolution};
 
 // Shared with the other Handfast crates, and no part of the API.
 #[doc(hidden)]
-pub use {arm::Spring, math::smoothstep};
+pub use {math::smoothstep, spring::Spring};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/body.md")]

@@ -10,7 +10,7 @@ pub(crate) fn rotate(rotation: Quat, vector: Vec3A) -> Vec3A {
     vector + across * rotation.w + axis.cross(across)
 }
 
-/// The part of `vector` that is square to `unit`.
+/// The part of `vector` that is perpendicular to `unit`.
 #[inline]
 pub(crate) fn reject(vector: Vec3A, unit: Vec3A) -> Vec3A {
     vector - unit * vector.dot(unit)
@@ -19,12 +19,12 @@ pub(crate) fn reject(vector: Vec3A, unit: Vec3A) -> Vec3A {
 /// How to move the free end of a bone that lies `along` a unit vector, so that it gains one unit in
 /// the direction `towards`. Turning gains nothing along the bone, so there it is damped.
 #[inline]
-pub(crate) fn nudge(towards: Vec3A, along: Vec3A) -> Vec3A {
+pub(crate) fn swing_to_gain(towards: Vec3A, along: Vec3A) -> Vec3A {
     let way = reject(towards, along);
     way * (1.05 / (way.length_squared() + 0.05))
 }
 
-/// The unit vector square to `unit` that is nearest to `vector`, or any if there is none.
+/// The unit vector perpendicular to `unit` that is nearest to `vector`, or any if there is none.
 #[inline]
 pub(crate) fn square_to(unit: Vec3A, vector: Vec3A) -> Vec3A {
     let across = reject(vector, unit);
@@ -32,7 +32,7 @@ pub(crate) fn square_to(unit: Vec3A, vector: Vec3A) -> Vec3A {
     if squared > 1e-8 { across / squared.sqrt() } else { unit.any_orthonormal_vector() }
 }
 
-/// The same for a vector that is already square to `unit`, however short it is.
+/// The same for a vector that is already perpendicular to `unit`, however short it is.
 #[inline]
 pub(crate) fn unit_across(unit: Vec3A, across: Vec3A) -> Vec3A {
     let squared = across.length_squared();
@@ -46,10 +46,10 @@ pub(crate) fn direction(vector: Vec3A, fallback: Vec3A) -> (Vec3A, f32) {
     (if length > 1e-5 { vector / length } else { fallback }, length)
 }
 
-/// Turns `out`, which is square to the unit vector `from`, by the shortest arc from there to `to`.
+/// Parallel transport: turns `out`, which is perpendicular to the unit vector `from`, by the shortest arc from there to `to`.
 /// The result is scaled by 1 + the arc's cosine, so it fades away where the arc is ambiguous.
 #[inline]
-pub(crate) fn carry(out: Vec3A, from: Vec3A, to: Vec3A) -> Vec3A {
+pub(crate) fn transport(out: Vec3A, from: Vec3A, to: Vec3A) -> Vec3A {
     out * (1.0 + from.dot(to)) - (from + to) * out.dot(to)
 }
 
@@ -100,11 +100,17 @@ pub(crate) fn ramp(x: f32, [from, to]: [f32; 2]) -> f32 {
     smoothstep((x - from) * (to - from).recip())
 }
 
-/// The share of a gap that closes in `elapsed` seconds, for something that trails by `lag` seconds.
+/// The blend factor of exponential smoothing over `elapsed` seconds, with the time constant `lag`.
 #[inline]
-pub(crate) fn catch_up(elapsed: f32, lag: f32) -> f32 {
+pub(crate) fn smoothing(elapsed: f32, lag: f32) -> f32 {
     let x = elapsed / lag;
     1.0 - 1.0 / (1.0 + x * (1.0 + 0.5 * x))
+}
+
+/// Follows a small `excess`, and approaches `room` for a large one.
+#[inline]
+pub(crate) fn soft_limit(excess: f32, room: f32) -> f32 {
+    excess * room / (excess * excess + room * room + 1e-12).sqrt()
 }
 
 /// The horizontal part of `vector`.
@@ -130,7 +136,7 @@ pub(crate) fn facing(forward: Vec3A) -> Quat {
 }
 
 /// Turns the unit vector `from` towards `to`, by no more than the angle with this half tangent.
-/// Both are square to the unit vector `axis`.
+/// Both are perpendicular to the unit vector `axis`.
 #[inline]
 pub(crate) fn turn_towards(from: Vec3A, to: Vec3A, axis: Vec3A, half_tangent: f32) -> Vec3A {
     let (sin, cos) = sin_cos(half_tangent);

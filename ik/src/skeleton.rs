@@ -25,7 +25,7 @@ pub enum SkeletonError {
     Absurd,
 }
 
-/// A body in its T-pose (soles at Y = 0, facing +Z): joints, hands, eyes and touchable shapes.
+/// A body in its T-pose (soles at Y = 0, facing +Z): joints, hands, eyes and collision capsules.
 ///
 /// Every skeleton has all of [`Bone::ALL`]. A bone that the avatar lacks is put where turning it
 /// moves nothing that the avatar could not move: a chest or upper chest on its parent, a neck or
@@ -33,11 +33,11 @@ pub enum SkeletonError {
 /// Clones share their data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Measures", into = "Measures")]
-pub struct Skeleton(Arc<Build>);
+pub struct Skeleton(Arc<Data>);
 
 /// The measures, and what follows from them.
 #[derive(Debug, PartialEq)]
-struct Build {
+struct Data {
     measures: Measures,
     offsets: [Vec3; Bone::COUNT],
     lengths: [f32; Bone::COUNT],
@@ -56,7 +56,7 @@ struct Measures {
 
 impl Skeleton {
     /// A skeleton from the T-pose position of each joint, `None` for an optional bone that it
-    /// lacks. Hands, eyes, height and touchable shapes are estimated from its proportions.
+    /// lacks. Hands, eyes, height and capsules are estimated from its proportions.
     pub fn new(joint: impl Fn(Bone) -> Option<Vec3>) -> Result<Self, SkeletonError> {
         let given = Bone::ALL.map(joint);
         let mut rest = [Vec3::ZERO; Bone::COUNT];
@@ -140,7 +140,7 @@ impl Skeleton {
         &self.0.measures.hands[side]
     }
 
-    /// The flesh around a bone, in its frame. A radius of 0 means that there is none to touch.
+    /// The collision capsule of a bone, in its frame. One with a radius of 0 cannot be touched.
     #[inline]
     pub fn capsule(&self, bone: Bone) -> Capsule {
         self.0.measures.capsules[bone]
@@ -197,7 +197,7 @@ impl Skeleton {
 }
 
 impl Measures {
-    fn are_sound(&self) -> bool {
+    fn are_valid(&self) -> bool {
         let Self { rest, capsules, hands, eye, height, .. } = self;
         let mut points = (rest.iter().chain([eye]))
             .chain(capsules.iter().flat_map(|capsule| [&capsule.start, &capsule.end]))
@@ -214,7 +214,7 @@ impl TryFrom<Measures> for Skeleton {
     type Error = SkeletonError;
 
     fn try_from(measures: Measures) -> Result<Self, SkeletonError> {
-        if !measures.are_sound() {
+        if !measures.are_valid() {
             return Err(SkeletonError::Absurd);
         }
         let Measures { rest, present, .. } = &measures;
@@ -235,7 +235,7 @@ impl TryFrom<Measures> for Skeleton {
             }
             limb_frames[bone] = limb::rest_frame(bone, &offsets);
         }
-        Ok(Self(Arc::new(Build { measures, offsets, lengths, limb_frames })))
+        Ok(Self(Arc::new(Data { measures, offsets, lengths, limb_frames })))
     }
 }
 
@@ -245,7 +245,7 @@ impl From<Skeleton> for Measures {
     }
 }
 
-/// The flesh of an average adult of this `height`.
+/// The collision capsule of an average adult of this `height`.
 fn typical_capsule(
     bone: Bone,
     rest: &[Vec3; Bone::COUNT],

@@ -54,18 +54,15 @@ impl OwnBody {
                 self.solver.reset();
             }
             Body::Trackers(trackers) => {
-                // The setting is the floor's height in the tracking space, which a carry would move.
-                let floor = self.solver.settings.floor;
-                if jumped {
-                    self.solver.carry(origin * before.inverse());
-                }
+                let rise = Isometry::at(Vec3::Y * (origin.position.y - before.position.y));
+                self.solver.carry(if jumped { origin * before.inverse() } else { rise });
                 let mut in_world = Trackers::default();
                 for role in Role::ALL {
                     in_world[role] = trackers[role].map(|tracker| origin * tracker);
                 }
-                self.solver.settings.floor = floor + origin.position.y;
+
                 self.solver.solve(skeleton, &in_world, elapsed, pose);
-                self.solver.settings.floor = floor;
+
                 pose.fingers = [Fingers::RELAXED; 2];
             }
         }

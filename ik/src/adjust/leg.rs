@@ -1,15 +1,9 @@
 use glam::Vec3A;
 
-use crate::math::{arc, direction, ramp, reject, square_to};
-use crate::two_bone::apex;
+use super::tuning::{SOFT_ZONE, STRAIGHT_LEG};
+use crate::limb::Circle;
+use crate::math::{arc, direction, ramp, reject, soft_limit, square_to};
 use crate::{Bone, Isometry, Pose, Side, Skeleton};
-
-/// The last share of a leg's length, in which the ankle lags behind its target. The knee of a
-/// straight leg would otherwise move infinitely faster than the ankle.
-const SOFT_ZONE: f32 = 0.02;
-/// The knee's distances from the line between hip and ankle, in leg lengths, over which a leg
-/// becomes so straight that the thigh's rotation says where the knee points.
-const STRAIGHT: [f32; 2] = [0.08, 0.03];
 
 /// Bends one leg of `pose` so that the foot has the pose `foot`, and returns how many metres the
 /// ankle misses it by.
@@ -41,15 +35,16 @@ pub fn move_foot(skeleton: &Skeleton, side: Side, foot: Isometry, pose: &mut Pos
     let (posed_axis, posed_span) =
         direction((posed_foot.position - thigh.position).into(), Vec3A::NEG_Y);
     let (axis, distance) = direction((foot.position - hip).into(), posed_axis);
-    let mut span = soft_span(distance, posed_span, length).clamp((upper - lower).abs(), length);
-    let (mut along, radius) = apex(upper, lower, span);
+    let span = soft_span(distance, posed_span, length);
+    let Circle { mut span, mut along, radius, .. } =
+        Circle::new(hip.into(), axis, span, [upper, lower]);
 
     // The whole leg swings towards the target, and then the knee bends.
     let swing = arc(posed_axis, axis);
     let posed_thigh = swing * Vec3A::from(shin.position - thigh.position);
     let posed_shin = axis * posed_span - posed_thigh;
     let (bent, posed_radius) = direction(reject(posed_thigh, axis), Vec3A::ZERO);
-    let straightness = ramp(posed_radius / length, STRAIGHT);
+    let straightness = ramp(posed_radius / length, STRAIGHT_LEG);
     let out = square_to(axis, bent.lerp(swing * thigh.rotation * Vec3A::Z, straightness));
     let mut offset = out * radius;
     // A knee that is locked backwards or sideways comes forwards through the straight position.
@@ -80,8 +75,7 @@ fn soft_span(distance: f32, posed: f32, length: f32) -> f32 {
     let zone = SOFT_ZONE * length;
     let start = posed.max(length - zone);
     if distance > start {
-        let (over, room) = (distance - start, (length - start).max(1e-6));
-        return start + over * room / over.hypot(room);
+        return start + soft_limit(distance - start, (length - start).max(0.0));
     }
     // A straight leg starts to bend gently, and has caught up at the end of the zone.
     let straightness = 1.0 - (length - start) / zone;

@@ -2,20 +2,17 @@
 
 use glam::Vec3A;
 
-use super::BodySettings;
-use super::gait::Gait;
-use super::ground::Ground;
-use super::joint::Swivel;
-use super::leg::{self, Footing};
-use super::moment::Moment;
-use super::sense::Frame;
-use super::stance::Stance;
+use super::foot_correction::FootCorrection;
+use super::{BodySettings, Context};
+use crate::gait::{Gait, Walker};
+use crate::isometry::IsometryA;
+use crate::limb::{FootTarget, Leg, Swivel};
 use crate::{Bone, Pose, Role, Side};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Legs {
     gait: Gait,
-    ground: [Ground; 2],
+    corrections: [FootCorrection; 2],
     knees: [Swivel; 2],
     /// Between the ankles.
     support: Option<Vec3A>,
@@ -24,12 +21,6 @@ pub(super) struct Legs {
 }
 
 impl Legs {
-    pub fn carry(&mut self, by: Frame) {
-        self.gait.carry(by);
-        self.ground.iter_mut().for_each(|ground| ground.carry(by));
-        self.support = self.support.map(|support| by.place(support));
-    }
-
     /// What the body last stood on.
     pub fn support(&self) -> Option<Vec3A> {
         self.support
@@ -41,49 +32,64 @@ impl Legs {
     }
 
     /// Poses the legs under the trunk of `pose`.
-    pub fn solve(&mut self, now: &Moment, settings: &BodySettings, seated: f32, pose: &mut Pose) {
-        let hips = Frame::from(pose[Bone::Hips]);
-        let stepping = Side::BOTH.iter().any(|&side| now.senses[Role::foot(side)].weight < 1.0);
-        let stance = stepping.then(|| Stance::under(now, pose, seated));
-        if let Some(stance) = &stance {
-            self.gait.advance(now, stance);
-        }
+    pub fn solve(&mut self, cx: &Context, settings: &BodySettings, seated: f32, pose: &mut Pose) {
+        let hips = IsometryA::from(pose[Bone::Hips]);
+        let stepping = Side::BOTH.iter().any(|&side| cx.inputs[Role::foot(side)].weight < 1.0);
+        let steps = stepping.then(|| self.gait.advance(&walker(cx, seated), pose));
         for side in Side::BOTH {
-            let foot = self.footing(now, settings, stance.as_ref(), side, hips);
-            leg::solve(now, side, foot, &mut self.knees[side], pose);
+            let foot = self.target(cx, settings, steps.map(|feet| feet[side]), side, hips);
+            let knee = cx.inputs[Role::knee(side)].weighted();
+            Leg::new(cx.skeleton, side, hips, foot, knee, cx.floor).write(
+                &mut self.knees[side],
+                cx.elapsed,
+                pose,
+            );
         }
         let [left, right] =
             [Bone::LeftFoot, Bone::RightFoot].map(|foot| Vec3A::from(pose[foot].position));
         self.support = Some(left.midpoint(right));
-        self.stride = (left - right).dot(hips.rotation * Vec3A::Z) / now.leg;
+        self.stride = (left - right).dot(hips.rotation * Vec3A::Z) / cx.leg;
     }
 
-    fn footing(
+    /// Blends a `stepped` foot with its tracker.
+    fn target(
         &mut self,
-        now: &Moment,
+        cx: &Context,
         settings: &BodySettings,
-        stance: Option<&Stance>,
+        stepped: Option<FootTarget>,
         side: Side,
-        hips: Frame,
-    ) -> Footing {
-        let tracker = &now.senses[Role::foot(side)];
-        let stepped = stance.filter(|_| tracker.weight < 1.0).map(|stance| {
-            let hip = hips.place(now.skeleton.offset(side.upper_leg()));
-            self.gait.feet[side].footing(now, stance, side, hip)
-        });
+        hips: IsometryA,
+    ) -> FootTarget {
+        let tracker = &cx.inputs[Role::foot(side)];
         let mut tracked =
-            || self.ground[side].correct(now, settings, side, tracker.frame, hips.position);
-        match stepped {
+            || self.corrections[side].correct(cx, settings, side, tracker.pose, hips.position);
+        match stepped.filter(|_| tracker.weight < 1.0) {
             Some(stepped) if tracker.weight == 0.0 => stepped,
-            Some(Footing { ankle, slack }) => Footing {
+            Some(FootTarget { ankle, slack }) => FootTarget {
                 ankle: ankle.lerp(tracked(), tracker.weight),
                 slack: slack * (1.0 - tracker.weight),
             },
             None => {
                 let ankle = tracked();
-                self.gait.put(side, ankle);
-                Footing { ankle, slack: 0.0 }
+                self.gait.plant(side, ankle);
+                FootTarget { ankle, slack: 0.0 }
             }
         }
+    }
+}
+
+fn walker<'a>(cx: &Context<'a>, seated: f32) -> Walker<'a> {
+    let Context { skeleton, leg, floor, elapsed, motion, .. } = *cx;
+    Walker {
+        skeleton,
+        leg,
+        floor,
+        elapsed,
+        velocity: motion.velocity,
+        acceleration: motion.acceleration,
+        velocity_known: motion.measured,
+        hand_line: (cx.hands[0] - cx.hands[1]) * cx.hand_weight,
+        hips_tracked: cx.inputs[Role::Hips].weight,
+        seated,
     }
 }

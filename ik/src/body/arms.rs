@@ -2,22 +2,12 @@
 
 use glam::Vec3A;
 
-use super::clavicle::Clavicle;
-use super::joint::{Limb, Swivel, at_most_square};
-use super::moment::{Moment, frame_time};
-use super::sense::{Frame, Sense};
-use crate::elbow::natural_elbow;
+use super::context::{Context, frame_time};
+use super::tuning::{MAX_ELBOW_SWIVEL, PRONE_HEIGHTS, PRONE_SPREAD};
+use crate::isometry::IsometryA;
+use crate::limb::{Circle, Clavicle, Limb, Swivel, Weighted, limit_bend, natural_elbow};
 use crate::math::{arc, ramp, small_turn, soft_half, square_to};
 use crate::{Bone, Isometry, Pose, Role, Side, Skeleton};
-
-/// The tangent of half the angle by which a tracker may swivel the elbow from where it is natural.
-const MOST_SWIVEL: f32 = 1.5;
-/// How far elbows spread, beside the rule's 1, under a chest that is face down and this many arm
-/// lengths from the floor.
-const PRONE_SPREAD: f32 = 2.0;
-const PRONE_HEIGHTS: [f32; 2] = [0.95, 0.6];
-/// How fast an elbow may circle its arm, in radians a second. People seldom do more.
-const TOP_SWIVEL: f32 = 6.5;
 
 /// Poses one arm from the chest and a tracked hand alone: clavicle, elbow, twist and limits.
 ///
@@ -50,22 +40,22 @@ impl TrackedArm {
     /// `elapsed` seconds after the last call. Only the upper chest is read from `pose`. A hand
     /// that is not finite changes nothing.
     pub fn solve(&mut self, skeleton: &Skeleton, hand: Isometry, elapsed: f32, pose: &mut Pose) {
-        let Some(hand) = Frame::checked(hand) else { return };
-        let (elbow, floor, elapsed) = (&Sense::default(), f32::MIN, frame_time(elapsed));
+        let Some(hand) = IsometryA::checked(hand) else { return };
+        let (elbow, floor, elapsed) = (Weighted::default(), f32::MIN, frame_time(elapsed));
         Job { skeleton, side: self.side, hand, elbow, floor, elapsed }
             .solve(&mut self.swivel, pose);
     }
 }
 
 /// Poses one arm of a body. A hand without a tracker hangs, `swing` arm lengths forwards.
-pub(super) fn solve(now: &Moment, side: Side, swing: f32, swivel: &mut Swivel, pose: &mut Pose) {
-    let Moment { skeleton, floor, elapsed, .. } = *now;
-    let elbow = &now.senses[Role::elbow(side)];
-    let hand = now.senses[Role::hand(side)].or(|| {
+pub(super) fn solve(cx: &Context, side: Side, swing: f32, swivel: &mut Swivel, pose: &mut Pose) {
+    let Context { skeleton, floor, elapsed, .. } = *cx;
+    let elbow = cx.inputs[Role::elbow(side)].weighted();
+    let hand = cx.inputs[Role::hand(side)].or(|| {
         let shoulder = skeleton.offset(side.shoulder()) + skeleton.offset(side.upper_arm());
-        let shoulder = Frame::from(pose[Bone::UpperChest]).shifted(shoulder);
-        let by_elbow = elbow.frame.shifted(skeleton.offset(side.hand()));
-        hanging(now, shoulder, side, swing).lerp(by_elbow, elbow.weight)
+        let shoulder = IsometryA::from(pose[Bone::UpperChest]).shifted(shoulder);
+        let by_elbow = elbow.pose.shifted(skeleton.offset(side.hand()));
+        hanging(cx, shoulder, side, swing).lerp(by_elbow, elbow.weight)
     });
     Job { skeleton, side, hand, elbow, floor, elapsed }.solve(swivel, pose);
 }
@@ -73,8 +63,8 @@ pub(super) fn solve(now: &Moment, side: Side, swing: f32, swivel: &mut Swivel, p
 struct Job<'a> {
     skeleton: &'a Skeleton,
     side: Side,
-    hand: Frame,
-    elbow: &'a Sense,
+    hand: IsometryA,
+    elbow: Weighted,
     floor: f32,
     elapsed: f32,
 }
@@ -83,16 +73,16 @@ impl Job<'_> {
     #[inline(always)]
     fn solve(&self, swivel: &mut Swivel, pose: &mut Pose) {
         let Self { skeleton, side, hand, elbow, .. } = *self;
-        let chest = Frame::from(pose[Bone::UpperChest]);
+        let chest = IsometryA::from(pose[Bone::UpperChest]);
         let [to_clavicle, to_shoulder] =
             [skeleton.offset(side.shoulder()), skeleton.offset(side.upper_arm())].map(Vec3A::from);
         let at_rest = to_clavicle + to_shoulder;
         let wrist = chest.local(hand.position) - at_rest;
 
-        let mut clavicle = Clavicle::new(skeleton, side);
+        let mut clavicle = Clavicle::new(to_shoulder, skeleton.arm_length(side));
         clavicle.follow(wrist);
         if elbow.weight > 0.0 {
-            let tracked = chest.local(elbow.frame.position) - at_rest;
+            let tracked = chest.local(elbow.pose.position) - at_rest;
             clavicle.meet(tracked, skeleton.length(side.upper_arm()), elbow.weight);
         }
         clavicle.reach(wrist, elbow.weight);
@@ -101,45 +91,46 @@ impl Job<'_> {
         let bones = [side.upper_arm(), side.lower_arm()];
         let limb = Limb::new(skeleton, bones, chest.shifted(at_rest + moved), wrist - moved);
         let out = self.elbow_direction(&limb, chest);
-        let out = swivel.follow(out, limb.axis, TOP_SWIVEL * self.elapsed);
+        let out = swivel.follow(out, limb.circle.axis, self.elapsed, 0.0);
         let ([upper_arm, forearm], end) = limb.bones(out);
 
         let along = Vec3A::from(skeleton.offset(side.hand())) / skeleton.length(side.lower_arm());
         let wrist = forearm.rotation.conjugate() * hand.rotation;
-        let wrist = at_most_square(wrist, Vec3A::X * side.sign(), along);
+        let wrist = limit_bend(wrist, Vec3A::X * side.sign(), along);
         let twist = soft_half(along * along.dot(wrist.xyz().into()), wrist.w);
         pose[side.shoulder()] = chest.shifted(to_clavicle).turned(shrug).into();
         pose[side.upper_arm()] = upper_arm.into();
         pose[side.lower_arm()] = forearm.turned(twist).into();
-        pose[side.hand()] = Frame { position: end, ..forearm.turned(wrist) }.into();
+        pose[side.hand()] = IsometryA { position: end, ..forearm.turned(wrist) }.into();
     }
 
     #[inline(always)]
-    fn elbow_direction(&self, limb: &Limb, chest: Frame) -> Vec3A {
+    fn elbow_direction(&self, limb: &Limb, chest: IsometryA) -> Vec3A {
         let Self { skeleton, side, .. } = *self;
         let (arm, outward) = (skeleton.arm_length(side), Vec3A::X * side.sign());
         let hand = chest.rotation.conjugate() * self.hand.rotation;
-        let mut out = natural_elbow(side, limb.axis, limb.span * arm.recip(), hand);
+        let Circle { axis, span, .. } = limb.circle;
+        let mut out = natural_elbow(side, axis, span * arm.recip(), hand);
         let low = ramp((chest.position.y - self.floor) / arm, PRONE_HEIGHTS);
         if low > 0.0 {
             let face_down = (chest.rotation * Vec3A::NEG_Z).y.max(0.0);
-            out = square_to(limb.axis, out + outward * (PRONE_SPREAD * low * face_down));
+            out = square_to(axis, out + outward * (PRONE_SPREAD * low * face_down));
         }
         let out = limb.above_floor(out, outward, self.floor);
-        limb.towards_tracker(out, self.elbow, Vec3A::NEG_Y * side.sign(), MOST_SWIVEL)
+        limb.towards_tracker(out, self.elbow, Vec3A::NEG_Y * side.sign(), MAX_ELBOW_SWIVEL)
     }
 }
 
-/// A hand at ease beside the body: it hangs if there is room, and lies along it otherwise.
-fn hanging(now: &Moment, shoulder: Frame, side: Side, swing: f32) -> Frame {
-    let length = now.skeleton.arm_length(side);
+/// A relaxed hand beside the body: it hangs if there is room, and lies along it otherwise.
+fn hanging(cx: &Context, shoulder: IsometryA, side: Side, swing: f32) -> IsometryA {
+    let length = cx.skeleton.arm_length(side);
     let at_ease = Vec3A::new(0.16 * side.sign(), -0.94, 0.14 + swing).clamp_length_max(0.96);
     let down = shoulder.rotation * Vec3A::NEG_Y;
-    let room = ramp((shoulder.position.y - now.floor) / length, [0.6, 1.2]);
+    let room = ramp((shoulder.position.y - cx.floor) / length, [0.6, 1.2]);
     let plumb = small_turn(down.cross(Vec3A::NEG_Y) * room) * shoulder.rotation;
     let position = shoulder.position + plumb * at_ease * length;
-    Frame {
-        position: position.with_y(position.y.max(now.floor + 0.05 * length)),
+    IsometryA {
+        position: position.with_y(position.y.max(cx.floor + 0.05 * length)),
         rotation: plumb * arc(Vec3A::X * side.sign(), at_ease.normalize()),
     }
 }

@@ -1,36 +1,18 @@
 use glam::Vec3;
 
-use super::Spring;
 use super::reach::{radius, shrug_travel};
+use super::tuning::*;
 use crate::math::{small_turn, smoothstep};
-use crate::{Bone, Isometry, Pose, Side, Skeleton};
+use crate::{Bone, Isometry, Pose, Side, Skeleton, Spring};
 
-/// How far the lean and the clavicle together move a shoulder: in arm lengths, and at most in metres.
-const TRAVEL: f32 = 0.47;
-const LONGEST_TRAVEL: f32 = 0.245;
-/// The furthest that a back bends, and that it twists towards a target across the body, in radians.
-const DEEPEST: f32 = 0.8;
-const TWIST: f32 = 0.6;
-/// The share of its reach that an arm uses before the body helps.
-const COMFORT: f32 = 0.8;
-/// The lean is full once the target is this many times its travel further than that.
-const RAMP: f32 = 1.7;
-/// The body gives way to a target that is nearer to the shoulder than this, in arm lengths.
-const ELBOW_ROOM: f32 = 0.55;
-/// The twist sets in this far before the target is straight ahead, as a sine.
-const EARLY: f32 = 0.2;
-/// In seconds, and in radians a second.
-const LAG: f32 = 0.06;
-const TOP_SPEED: f32 = 3.5;
 /// Each joint's share of the turn, and the last bone that it carries. The shares add up to
-/// nothing, so the head keeps looking where it did.
+/// zero, so the head keeps looking where it did.
 const JOINTS: [(Bone, f32, Bone); 4] = [
-    (Bone::Spine, 1.0 - CHEST, Bone::RightHand),
-    (Bone::Chest, CHEST, Bone::RightHand),
+    (Bone::Spine, 1.0 - CHEST_SHARE, Bone::RightHand),
+    (Bone::Chest, CHEST_SHARE, Bone::RightHand),
     (Bone::Neck, -0.4, Bone::Head),
     (Bone::Head, -0.6, Bone::Head),
 ];
-const CHEST: f32 = 0.3;
 
 /// A body's bend and twist towards what its hands cannot comfortably reach. The hips and legs
 /// stay, and the head keeps looking where it did. The default is upright.
@@ -53,8 +35,8 @@ impl Lean {
         // Kept in the frame of the hips, so that it turns with them.
         let hips = pose[Bone::Hips].rotation;
         let wanted = hips.conjugate() * back.limit(turns[0] + turns[1]);
-        let next = self.0.value.move_towards(wanted, TOP_SPEED * LAG);
-        if self.0.follow(next, LAG, elapsed).length_squared() < 1e-10 && wanted == Vec3::ZERO {
+        let next = self.0.value.move_towards(wanted, MAX_LEAN_SPEED * LEAN_LAG);
+        if self.0.follow(next, LEAN_LAG, elapsed).length_squared() < 1e-10 && wanted == Vec3::ZERO {
             *self = Self::default();
             return;
         }
@@ -86,13 +68,13 @@ struct Back<'a> {
 
 impl<'a> Back<'a> {
     fn new(skeleton: &'a Skeleton, pose: &'a Pose) -> Self {
-        let pivot = pose[Bone::Spine].position.lerp(pose[Bone::Chest].position, CHEST);
+        let pivot = pose[Bone::Spine].position.lerp(pose[Bone::Chest].position, CHEST_SHARE);
         Self { skeleton, pose, pivot }
     }
 
     /// How many metres the lean may move a shoulder.
     fn travel(&self, side: Side) -> f32 {
-        let both = (TRAVEL * self.skeleton.arm_length(side)).min(LONGEST_TRAVEL);
+        let both = (LEAN_TRAVEL * self.skeleton.arm_length(side)).min(MAX_LEAN_TRAVEL);
         (both - shrug_travel(self.skeleton, side)).max(0.3 * both)
     }
 
@@ -106,12 +88,12 @@ impl<'a> Back<'a> {
         let (travel, lever) = (self.travel(side), self.lever(side));
         let arm = target - pose[side.upper_arm()].position;
         let moved = target.distance(pose.palm(skeleton, side).position) / travel;
-        let need = arm.length() - COMFORT * radius(skeleton, side);
-        let effort = smoothstep(need / (RAMP * travel)).min(moved);
+        let need = arm.length() - COMFORTABLE_REACH * radius(skeleton, side);
+        let effort = smoothstep(need / (LEAN_RAMP * travel)).min(moved);
         // A target in line with the waist and the shoulder gains nothing from a bend.
         let axis = lever.cross(arm.normalize_or_zero());
         let gain = axis.length().max(0.6 * lever.length()).max(1e-3);
-        // Nor does anyone let a hand be pushed into their own shoulder.
+        // The body backs away from a target that is too near the shoulder.
         let crowded = (ELBOW_ROOM * skeleton.arm_length(side) - arm.length()).max(0.0);
         let retreat = crowded.min(arm.length() * 2.0).min(moved * travel);
         let bend = axis * ((effort * travel - retreat) / (gain * gain));
@@ -120,7 +102,7 @@ impl<'a> Back<'a> {
         let chest = pose[Bone::UpperChest];
         let seen = chest.local(target).with_y(0.0);
         let across = -side.sign() * seen.x / seen.length().max(0.3 * skeleton.arm_length(side));
-        let twist = TWIST * smoothstep(across + EARLY).min(moved) * (1.0 - effort);
+        let twist = MAX_TWIST * smoothstep(across + TWIST_LEAD).min(moved) * (1.0 - effort);
         bend - chest.rotation * Vec3::Y * (twist * side.sign())
     }
 
@@ -128,6 +110,6 @@ impl<'a> Back<'a> {
     fn limit(&self, turn: Vec3) -> Vec3 {
         let [left, right] =
             Side::BOTH.map(|side| turn.cross(self.lever(side)).length() / self.travel(side));
-        turn / left.max(right).max(turn.length() / DEEPEST).max(1.0)
+        turn / left.max(right).max(turn.length() / MAX_BEND).max(1.0)
     }
 }

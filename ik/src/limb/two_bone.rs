@@ -1,4 +1,7 @@
-use glam::Vec3;
+use glam::{Mat3A, Vec3, Vec3A};
+
+use crate::Side;
+use crate::math::direction;
 
 /// An arm or leg to solve: two bones from a fixed root, with a hinge between them.
 ///
@@ -11,7 +14,7 @@ pub struct TwoBone {
     /// Where the wrist or ankle should be.
     pub target: Vec3,
     /// The direction in which the elbow or knee should stick out, of any length. Along the limb,
-    /// or zero, it says nothing, and some sideways direction is used.
+    /// or zero, it is ignored, and some sideways direction is used.
     pub pole: Vec3,
     /// From the root to the middle joint, in metres.
     pub upper: f32,
@@ -42,7 +45,7 @@ impl TwoBone {
         let distance = span.length();
         let axis =
             if (1e-9..f32::MAX).contains(&distance) { span / distance } else { sideways(pole) };
-        // Two cross products keep `out` square to the axis however nearly the pole lies along it.
+        // Two cross products keep `out` perpendicular to the axis however nearly the pole lies along it.
         let across = axis.cross(pole.cross(axis));
         let width = across.length_squared();
         let out = if width > 1e-10 * pole.length_squared() + 1e-30 {
@@ -61,10 +64,64 @@ impl TwoBone {
     }
 }
 
+/// The circle on which an elbow or knee can lie, given both ends of its limb.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Circle {
+    pub root: Vec3A,
+    /// The unit direction from the root to the target, and the distance.
+    pub axis: Vec3A,
+    pub distance: f32,
+    /// As much of `distance` as the bones can span.
+    pub span: f32,
+    /// From the root to the circle's centre.
+    pub along: f32,
+    pub radius: f32,
+    /// Of the upper and the lower bone.
+    pub lengths: [f32; 2],
+}
+
+impl Circle {
+    /// `fallback` is the axis for a target that is on the root.
+    #[inline]
+    pub fn between(root: Vec3A, target: Vec3A, lengths: [f32; 2], fallback: Vec3A) -> Self {
+        let (axis, distance) = direction(target - root, fallback);
+        Self::new(root, axis, distance, lengths)
+    }
+
+    #[inline]
+    pub fn new(root: Vec3A, axis: Vec3A, distance: f32, lengths: [f32; 2]) -> Self {
+        let [upper, lower] = lengths;
+        let span = distance.min(upper + lower).max((upper - lower).abs()).max(1e-6);
+        let (along, radius) = apex(upper, lower, span);
+        Self { root, axis, distance, span, along, radius, lengths }
+    }
+
+    /// From the root to the middle joint, when that points along `out`.
+    #[inline]
+    pub fn joint(&self, out: Vec3A) -> Vec3A {
+        self.axis * self.along + out * self.radius
+    }
+
+    /// The unit directions of both bones.
+    #[inline]
+    pub fn directions(&self, out: Vec3A) -> (Vec3A, Vec3A) {
+        let joint = self.joint(out);
+        (joint / self.lengths[0], (self.axis * self.span - joint) / self.lengths[1])
+    }
+
+    /// The normalised rotation of an untwisted forearm.
+    #[inline]
+    pub fn forearm_frame(&self, out: Vec3A, side: Side) -> Mat3A {
+        let x = self.directions(out).1 * side.sign();
+        let y = self.axis.cross(out) * side.sign();
+        Mat3A::from_cols(x, y, x.cross(y))
+    }
+}
+
 /// How far along the line from root to tip, and how far off it, the middle joint lies when those
 /// are `reach` apart. The bones must be able to span that.
 #[inline]
-pub(crate) fn apex(upper: f32, lower: f32, reach: f32) -> (f32, f32) {
+fn apex(upper: f32, lower: f32, reach: f32) -> (f32, f32) {
     let sum = upper + lower;
     let skew = (upper - lower) / reach.max(1e-12);
     // Heron's form is exactly 0 for a straight or folded limb, where Pythagoras leaves noise.
@@ -75,6 +132,6 @@ pub(crate) fn apex(upper: f32, lower: f32, reach: f32) -> (f32, f32) {
 /// A limb folded onto its root has no axis; any that leaves the elbow on the pole will do.
 #[cold]
 fn sideways(pole: Vec3) -> Vec3 {
-    let says_something = (1e-30..f32::MAX).contains(&pole.length_squared());
-    if says_something { pole.normalize().any_orthonormal_vector() } else { Vec3::X }
+    let is_usable = (1e-30..f32::MAX).contains(&pole.length_squared());
+    if is_usable { pole.normalize().any_orthonormal_vector() } else { Vec3::X }
 }

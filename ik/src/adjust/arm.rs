@@ -3,29 +3,14 @@
 //! Every step is continuous in its input, or else limited in speed by an [`ArmMemory`], and
 //! none uses trigonometry.
 
-mod elbow;
-mod lean;
-mod reach;
-mod spring;
-mod wrist;
-
 use glam::{Mat3A, Quat, Vec3, Vec3A};
 
-use crate::math::{carry, direction, reject, smoothstep, square_to};
+use super::elbow::{ElbowMemory, Steering};
+use super::reach;
+use super::tuning::*;
+use crate::limb::{Circle, Swivel, Wrist, WristRange};
+use crate::math::{direction, reject, smoothstep, square_to, transport};
 use crate::{Bone, Capsule, Isometry, Pose, Side, Skeleton};
-use elbow::{Circle, ElbowMemory, Torso};
-pub use lean::Lean;
-pub use reach::Reach;
-pub use spring::Spring;
-pub use wrist::Wrist;
-
-/// How far the palm moves, in arm lengths, before the original pose has no more say.
-const OWN_WAY: f32 = 0.3;
-
-/// A trunk's mean radius, against half its depth. No trunk takes more than `BULK` arm lengths of
-/// room, or a stout body's arms would have none.
-const FLESH: f32 = 1.25;
-const BULK: f32 = 0.3;
 
 /// An arm to solve over an existing pose: clavicle, elbow, wrist and the twist between them.
 ///
@@ -67,13 +52,11 @@ impl ArmMemory {
     /// on from where `pose` has it.
     pub fn resume_from(&mut self, skeleton: &Skeleton, pose: &Pose, side: Side) {
         let Some(Remembered { elbow, .. }) = &mut self.0 else { return };
-        let (chest, shoulder) =
-            (Torso::new(pose[Bone::UpperChest].rotation, side), pose[side.upper_arm()].position);
+        let inward = pose[Bone::UpperChest].rotation.conjugate();
+        let shoulder = pose[side.upper_arm()].position;
         let [upper, axis] = [pose[side.lower_arm()].position, pose.palm(skeleton, side).position]
-            .map(|joint| {
-                chest.frame.mul_transpose_vec3a((joint - shoulder).normalize_or_zero().into())
-            });
-        elbow.out = square_to(axis, upper + elbow.out * 0.1);
+            .map(|joint| Vec3A::from(inward * (joint - shoulder).normalize_or_zero()));
+        elbow.swivel = Swivel(elbow.swivel.0.map(|out| square_to(axis, upper + out * 0.1)));
     }
 }
 
@@ -90,14 +73,14 @@ impl<'a> Arm<'a> {
         Self { skeleton, side, palm, weight: 1.0, obstacles: &[], elapsed: 1.0 / 90.0 }
     }
 
-    /// The room that the bones of a forearm leave to a body's trunk and head.
+    /// A body's trunk and head as one obstacle, widened by a forearm's radius.
     pub fn torso(skeleton: &Skeleton, pose: &Pose) -> Capsule {
-        let flesh = FLESH * skeleton.capsule(Bone::Spine).radius
+        let radius = TRUNK_RADIUS_SCALE * skeleton.capsule(Bone::Spine).radius
             + skeleton.capsule(Bone::LeftLowerArm).radius;
         Capsule {
             start: pose[Bone::Hips].position,
             end: pose[Bone::Head].position,
-            radius: flesh.min(BULK * skeleton.arm_length(Side::Left)),
+            radius: radius.min(MAX_TRUNK_RADIUS * skeleton.arm_length(Side::Left)),
         }
     }
 
@@ -113,24 +96,21 @@ impl<'a> Arm<'a> {
     pub fn place(&self, pose: &Pose, memory: &ArmMemory) -> PlacedArm {
         let Self { skeleton, side, .. } = *self;
         let bones = Bones::of(skeleton, side);
-        let torso = Torso::new(pose[Bone::UpperChest].rotation, side);
+        let chest = Mat3A::from_quat(pose[Bone::UpperChest].rotation);
         let posed = Posed::read(pose, side, &bones, self.weight);
         let palm = Vec3A::from(self.palm);
         let shift = palm.distance(posed.palm);
-        let moved = smoothstep(shift / (OWN_WAY * bones.length()));
+        let moved = smoothstep(shift / (FULL_ADJUSTMENT * bones.length()));
 
         let (clavicle, shoulder) = reach::shrug(skeleton, pose, side, palm, shift);
-        let last = memory.0.as_ref();
-        // As the weight falls, so that the arm ends on its pose, speed limits are lifted.
-        let leeway = self.elapsed / self.weight.max(1e-6);
-        let circle = Circle::new(shoulder, palm, bones.upper, bones.link(), posed.axis);
-        let preferred = torso.elbow_direction(&circle, &posed);
-        let steering = elbow::Steering { arm: self, torso, circle, moved, leeway };
-        let (out, elbow) = steering.steer(preferred, posed.out, last.map(|last| &last.elbow));
+        let circle =
+            Circle::between(shoulder, palm, [bones.upper, bones.elbow_to_palm()], posed.axis);
+        let steering = Steering { arm: self, chest, circle, moved };
+        let (out, elbow) = steering.steer(posed.axis, posed.out, memory.0.map(|last| last.elbow));
 
         let strictness = moved * self.weight;
         let stretch =
-            (circle.distance - reach::EXACT * bones.length()) / bones.palm.x.abs().max(1e-6);
+            (circle.distance - EXACT_REACH * bones.length()) / bones.palm.x.abs().max(1e-6);
         PlacedArm {
             side,
             target: palm,
@@ -138,8 +118,8 @@ impl<'a> Arm<'a> {
             clavicle,
             circle,
             out,
-            frame: circle.link_frame(out, side),
-            range: wrist::Range::new(posed.wrist, strictness, stretch, bones.suppleness()),
+            frame: circle.forearm_frame(out, side),
+            range: WristRange::new(posed.wrist, strictness, stretch, bones.flexibility()),
             posed,
             elbow,
             last: memory.0,
@@ -163,7 +143,7 @@ pub struct PlacedArm {
     /// What the wrist is measured against: X runs from the elbow to the palm, and Y is the
     /// elbow's hinge. Unlike the forearm, it does not depend on the wrist.
     frame: Mat3A,
-    range: wrist::Range,
+    range: WristRange,
     elbow: ElbowMemory,
     last: Option<Remembered>,
     elapsed: f32,
@@ -180,14 +160,14 @@ impl PlacedArm {
     /// The wrist that comes nearest to making the palm face along the unit vector `normal`.
     pub fn facing(&self, normal: Vec3) -> Wrist {
         let back = self.frame.mul_transpose_vec3a(-Vec3A::from(normal));
-        self.range.clamp(self.posed.wrist.backed(back, self.last_wrist()))
+        self.range.clamp(self.posed.wrist.with_back(back, self.last_wrist()))
     }
 
     /// The wrist that comes nearest to giving the hand this normalised `rotation`.
     pub fn turned(&self, rotation: Quat) -> Wrist {
         let back = self.frame.mul_transpose_vec3a(rotation * Vec3A::Y);
-        let spun = self.posed.wrist.spun(rotation.conjugate() * self.frame.x_axis);
-        self.range.clamp(spun.backed(back, self.last_wrist()))
+        let deviated = self.posed.wrist.with_deviation(rotation.conjugate() * self.frame.x_axis);
+        self.range.clamp(deviated.with_back(back, self.last_wrist()))
     }
 
     /// As far as it can, `wrist` turned about the hand's Y axis by so many `radians`. The palm faces
@@ -203,7 +183,7 @@ impl PlacedArm {
 
     /// Where the elbow is, give or take what the wrist will change.
     pub fn elbow(&self) -> Vec3 {
-        (self.circle.root + self.circle.directions(self.out).0 * self.bones.upper).into()
+        (self.circle.root + self.circle.joint(self.out)).into()
     }
 
     /// Writes the arm's four bones into `pose`, with as much of `wrist` as the weight gives, and
@@ -217,9 +197,10 @@ impl PlacedArm {
         let wrist = posed.wrist.lerp(wanted, self.weight);
         let hand = (Quat::from_mat3a(&self.frame) * wrist.rotation()).normalize();
 
-        let (axis, distance) = direction(circle.tip - hand * bones.palm - circle.root, circle.axis);
+        let (axis, distance) =
+            direction(self.target - hand * bones.palm - circle.root, circle.axis);
         let eased = reach::ease(distance, posed.extension, bones.length());
-        let limb = Circle::along(circle.root, axis, eased, bones.upper, bones.lower);
+        let limb = Circle::new(circle.root, axis, eased, [bones.upper, bones.lower]);
         let out = transfer(self.out, circle.axis, axis, circle.directions(self.out).0);
         let (upper, lower) = limb.directions(out);
         let hinge = axis.cross(out) * side.sign();
@@ -273,13 +254,13 @@ impl Bones {
 
     /// A big hand on a short forearm takes the forearm along when it bends, so it bends less.
     #[inline]
-    fn suppleness(&self) -> f32 {
+    fn flexibility(&self) -> f32 {
         (0.3 * self.lower / self.palm.length()).min(1.0).powi(2)
     }
 
     /// From the elbow to the palm, over a wrist that is a little bent.
     #[inline]
-    fn link(&self) -> f32 {
+    fn elbow_to_palm(&self) -> f32 {
         (self.lower * self.lower - self.palm.y * self.palm.y).max(0.0).sqrt()
             + 0.87 * self.palm.x.abs()
     }
@@ -291,7 +272,7 @@ struct Posed {
     palm: Vec3A,
     /// From the shoulder towards the palm.
     axis: Vec3A,
-    /// Where the elbow sticks out, square to `axis`.
+    /// The elbow's direction, perpendicular to `axis`.
     out: Vec3A,
     /// From the shoulder to the wrist, in metres.
     extension: f32,
@@ -320,9 +301,9 @@ impl Posed {
         };
 
         let palm = wrist + hand * bones.palm;
-        let circle = Circle::new(shoulder, palm, bones.upper, bones.link(), limb);
+        let circle = Circle::between(shoulder, palm, [bones.upper, bones.elbow_to_palm()], limb);
         let out = transfer(out, limb, circle.axis, upper);
-        let frame = circle.link_frame(out, side);
+        let frame = circle.forearm_frame(out, side);
         Self {
             palm,
             axis: circle.axis,
@@ -344,11 +325,11 @@ fn bone_frame(along: Vec3A, hinge: Vec3A, side: Side) -> Quat {
     Quat::from_mat3a(&Mat3A::from_cols(x, hinge, x.cross(hinge)))
 }
 
-/// Where an elbow sticks out from the line to the wrist, given the line to the palm, or the other
-/// way round. The two only part in a tightly folded arm, and there the `upper` arm tells.
+/// Converts an elbow's direction between the lines to the wrist and to the palm. They differ much
+/// only in a tightly folded arm, where the `upper` arm's direction is used instead.
 #[inline]
 fn transfer(out: Vec3A, from: Vec3A, to: Vec3A, upper: Vec3A) -> Vec3A {
     let parted = (0.85 - from.dot(to)).max(0.0);
-    (carry(out, from, to) + reject(upper, to) * (16.0 * parted))
+    (transport(out, from, to) + reject(upper, to) * (16.0 * parted))
         .normalize_or(to.any_orthonormal_vector())
 }

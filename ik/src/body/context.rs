@@ -2,51 +2,47 @@
 
 use glam::{Quat, Vec3, Vec3A};
 
-use super::sense::{Frame, Sense, Senses};
-use super::travel::Travel;
+use super::input::{Tracker, TrackerSet, VelocityEstimate};
+use super::tuning::{HANDS_DOWN, MAX_FRAME_TIME};
+use crate::isometry::IsometryA;
 use crate::math::{ramp, soft_half};
 use crate::{Bone, Role, Side, Skeleton};
 
-/// A longer frame, in seconds, counts as this long.
-const LONGEST_FRAME: f32 = 0.25;
-/// The heights of the higher hand, in arm lengths, over which both come to rest on the floor.
-const HANDS_DOWN: [f32; 2] = [0.55, 0.3];
-
 #[derive(Clone, Copy)]
-pub(super) struct Moment<'a> {
+pub(crate) struct Context<'a> {
     pub skeleton: &'a Skeleton,
-    pub senses: &'a Senses,
+    pub inputs: &'a TrackerSet,
     pub elapsed: f32,
     pub floor: f32,
     /// The length of a leg and of an arm, in metres.
     pub leg: f32,
     pub arm: f32,
-    pub head: Frame,
+    pub head: IsometryA,
     /// From the head to each wrist, in arm lengths; it shrinks to nothing as its tracker is lost.
     pub hands: [Vec3A; 2],
     /// From 0 to 1, when both hands are tracked.
     pub hand_weight: f32,
-    pub travel: Travel,
+    pub motion: VelocityEstimate,
 }
 
-impl<'a> Moment<'a> {
+impl<'a> Context<'a> {
     pub fn new(
         skeleton: &'a Skeleton,
-        senses: &'a Senses,
-        last_head: Option<Frame>,
+        inputs: &'a TrackerSet,
+        last_head: Option<IsometryA>,
         floor: f32,
         elapsed: f32,
-        travel: Travel,
+        motion: VelocityEstimate,
     ) -> Self {
         let floor = if floor.is_finite() { floor } else { 0.0 };
         let (leg, arm) = (skeleton.leg_length(Side::Left), skeleton.arm_length(Side::Left));
-        let head = senses[Role::Head].or(|| untracked_head(skeleton, senses, last_head, floor));
-        let [left, right] = [&senses[Role::LeftHand], &senses[Role::RightHand]];
-        let reach = |hand: &Sense| {
-            ((hand.frame.position - head.position) / arm).clamp_length_max(2.0) * hand.weight
+        let head = inputs[Role::Head].or(|| untracked_head(skeleton, inputs, last_head, floor));
+        let [left, right] = [&inputs[Role::LeftHand], &inputs[Role::RightHand]];
+        let reach = |hand: &Tracker| {
+            ((hand.pose.position - head.position) / arm).clamp_length_max(2.0) * hand.weight
         };
         let (hands, hand_weight) = ([reach(left), reach(right)], left.weight * right.weight);
-        Self { skeleton, senses, elapsed, floor, leg, arm, head, hands, hand_weight, travel }
+        Self { skeleton, inputs, elapsed, floor, leg, arm, head, hands, hand_weight, motion }
     }
 
     /// The neck's rotation on a `trunk` turned like this: half of the way to the head's.
@@ -80,15 +76,20 @@ impl<'a> Moment<'a> {
 /// The seconds that a frame counts for: none if time stands still or runs backwards.
 #[inline]
 pub(super) fn frame_time(elapsed: f32) -> f32 {
-    if elapsed > 0.0 { elapsed.min(LONGEST_FRAME) } else { 0.0 }
+    if elapsed > 0.0 { elapsed.min(MAX_FRAME_TIME) } else { 0.0 }
 }
 
 /// Upright on the chest or hips, or else where it last was, or else standing at the origin.
-fn untracked_head(skeleton: &Skeleton, senses: &Senses, last: Option<Frame>, floor: f32) -> Frame {
+fn untracked_head(
+    skeleton: &Skeleton,
+    inputs: &TrackerSet,
+    last: Option<IsometryA>,
+    floor: f32,
+) -> IsometryA {
     let rest = skeleton.rest(Bone::Head);
-    let standing = Frame::default().shifted(rest + Vec3::Y * floor);
+    let standing = IsometryA::default().shifted(rest + Vec3::Y * floor);
     [Role::Hips, Role::Chest].into_iter().fold(last.unwrap_or(standing), |head, role| {
-        let Sense { frame, weight, .. } = senses[role];
-        head.lerp(frame.shifted(rest - skeleton.rest(role.bone())), weight)
+        let Tracker { pose, weight, .. } = inputs[role];
+        head.lerp(pose.shifted(rest - skeleton.rest(role.bone())), weight)
     })
 }

@@ -1,12 +1,8 @@
 use glam::{Quat, Vec3A};
 
+use super::tuning::{MAX_WRIST_SPEED, WRIST_LIMITS};
 use crate::math::sin_cos;
 
-/// How far a wrist goes either way: 100° of twist, 25° sideways and 55° of flexion. These are
-/// angles to the line from the elbow to the palm; to the forearm, bends are about a fifth more.
-const LIMITS: Vec3A = Vec3A::new(1.19, 0.22, 0.52);
-/// In radians a second, beyond the wrist's movement in the pose.
-const TOP_SPEED: f32 = 12.0;
 /// Stands for half a turn, whose tangent is infinite.
 const HALF_TURN: f32 = 1e3;
 
@@ -28,7 +24,7 @@ impl Wrist {
 
     /// From the hand's Y axis in the arm's frame, and the arm's X axis in the hand's frame.
     #[inline]
-    pub(super) fn measure(back: Vec3A, arm: Vec3A) -> Self {
+    pub(crate) fn measure(back: Vec3A, arm: Vec3A) -> Self {
         let level = (back.y * back.y + back.z * back.z).sqrt();
         Self(Vec3A::new(
             half_tangent(back.z, back.y, level),
@@ -37,23 +33,23 @@ impl Wrist {
         ))
     }
 
-    /// This wrist, bent sideways to see the arm's X axis along `arm`. Past a quarter turn it gives
-    /// up by degrees, and so does not jump from one limit to the other.
+    /// This wrist, bent sideways to see the arm's X axis along `arm`. Past a quarter turn the bend
+    /// fades out, so that it does not jump from one limit to the other.
     #[inline]
-    pub(super) fn spun(self, arm: Vec3A) -> Self {
+    pub(crate) fn with_deviation(self, arm: Vec3A) -> Self {
         let level = (arm.x * arm.x + arm.z * arm.z).sqrt();
         Self(self.0.with_y(arm.z / (level + arm.x.abs()).max(0.2)))
     }
 
     /// This wrist, turned about the back of the hand by nearly so many `radians`.
     #[inline]
-    pub(super) fn veered(self, radians: f32) -> Self {
+    pub(crate) fn veered(self, radians: f32) -> Self {
         Self(self.0 + Vec3A::Y * (0.5 * radians))
     }
 
     /// This wrist, twisted and flexed to put the back of the hand along `back`.
     #[inline]
-    pub(super) fn backed(self, back: Vec3A, last: Self) -> Self {
+    pub(crate) fn with_back(self, back: Vec3A, last: Self) -> Self {
         // A palm that faces along the arm does so at any twist, so there it keeps its own.
         let keep = 2.0 * (back.x * back.x - 0.75).max(0.0);
         let (sin, cos) = sin_cos(self.0.x);
@@ -69,54 +65,54 @@ impl Wrist {
 
     /// The hand's Y axis in the arm's frame.
     #[inline]
-    pub(super) fn back(self) -> Vec3A {
+    pub(crate) fn back(self) -> Vec3A {
         let ((sin_twist, cos_twist), (sin, cos)) = (sin_cos(self.0.x), sin_cos(self.0.z));
         Vec3A::new(-sin, cos * cos_twist, cos * sin_twist)
     }
 
     /// The hand in the arm's frame, not normalised.
     #[inline]
-    pub(super) fn rotation(self) -> Quat {
+    pub(crate) fn rotation(self) -> Quat {
         let [x, y, z] = self.0.to_array();
         Quat::from_xyzw(x - z * y, y - x * z, z + x * y, 1.0 + x * y * z)
     }
 
     /// Half of the twist from `posed` to this wrist, not normalised: the forearm's share.
     #[inline]
-    pub(super) fn half_twist_from(self, posed: Self) -> Quat {
+    pub(crate) fn half_twist_from(self, posed: Self) -> Quat {
         let (sin, cos) = (self.0.x - posed.0.x, 1.0 + self.0.x * posed.0.x);
         Quat::from_xyzw(sin, 0.0, 0.0, cos + (sin * sin + cos * cos).sqrt() + 1e-6)
     }
 
     /// As far towards `goal` as a wrist gets in `elapsed` seconds, with `extra` from [`Self::change`].
     #[inline]
-    pub(super) fn towards(self, goal: Self, elapsed: f32, extra: Vec3A) -> Self {
-        let step = (extra + 0.5 * TOP_SPEED * elapsed).min(Vec3A::splat(HALF_TURN));
+    pub(crate) fn towards(self, goal: Self, elapsed: f32, extra: Vec3A) -> Self {
+        let step = (extra + 0.5 * MAX_WRIST_SPEED * elapsed).min(Vec3A::splat(HALF_TURN));
         let furthest = |from: Vec3A| (from + step) / (1.0 - from * step).max(Vec3A::splat(1e-6));
         Self(goal.0.max(-furthest(-self.0)).min(furthest(self.0)))
     }
 
     /// How far each angle is from that of `other`, the short way round.
     #[inline]
-    pub(super) fn change(self, other: Self) -> Vec3A {
+    pub(crate) fn change(self, other: Self) -> Vec3A {
         (self.0 - other.0).abs() / (1.0 + self.0 * other.0).abs().max(Vec3A::splat(1e-3))
     }
 }
 
 /// The wrists that one solve may choose from.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Range {
+pub(crate) struct WristRange {
     least: Vec3A,
     most: Vec3A,
 }
 
-impl Range {
+impl WristRange {
     /// At a `strictness` of 0 the range takes in the `posed` wrist, however bent. As `stretch`
     /// goes to 1, the hand straightens to add its length to the arm's.
     #[inline]
-    pub fn new(posed: Wrist, strictness: f32, stretch: f32, suppleness: f32) -> Self {
-        let bend = (1.25 - 1.25 * stretch).max(0.3).min(suppleness);
-        let limits = LIMITS * Vec3A::new(1.0, bend, bend);
+    pub fn new(posed: Wrist, strictness: f32, stretch: f32, flexibility: f32) -> Self {
+        let bend = (1.25 - 1.25 * stretch).max(0.3).min(flexibility);
+        let limits = WRIST_LIMITS * Vec3A::new(1.0, bend, bend);
         Self {
             least: posed.0.min(-limits).lerp(-limits, strictness),
             most: posed.0.max(limits).lerp(limits, strictness),

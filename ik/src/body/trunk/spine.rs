@@ -2,61 +2,30 @@
 
 use glam::{Quat, Vec3A, Vec4};
 
-use super::Lock;
-use super::moment::Moment;
-use super::sense::Frame;
+use crate::body::tuning::*;
+use crate::body::{Context, Lock};
+use crate::isometry::IsometryA;
 use crate::math::{arc, direction, reject, small_turn};
 use crate::{Bone, Pose, Role};
 
 const BONES: [Bone; 4] = [Bone::Spine, Bone::Chest, Bone::UpperChest, Bone::Neck];
 
-/// The share of the turn from the hips to the shoulders that the waist and the ribs have made.
-const WAIST_SHARE: f32 = 0.82;
-const RIB_SHARE: f32 = 0.85;
-/// A back bends in a curve, so its top turns this much further than its chord.
-const CURL: f32 = 0.25;
-/// Radians that the shoulders turn: per arm length that one hand is ahead of the other, per arm
-/// length that both are to one side, and with the head.
-const TWIST_BY_REACH: f32 = 0.22;
-const TWIST_BY_SWEEP: f32 = 0.22;
-const TWIST_BY_HEAD: f32 = 0.07;
-/// Radians that the shoulders tilt per arm length that one hand is above the other.
-const ROLL_BY_HANDS: f32 = 0.08;
-/// The share of the head's nod that the shoulders make.
-const BOW_BY_HEAD: f32 = 0.1;
-/// How much of all that is left when a tracker tells how the ribs are turned.
-const ABOVE_TRACKED_CHEST: f32 = 0.2;
-/// How far a bone turns, in radians, to agree with where that tracker is: straps slip.
-const MOST_AIM: f32 = 0.5;
-/// The share of what is then left between the chest and the head that the neck makes up.
-const NECK_AIM: f32 = 0.8;
-/// Which way each bone tilts when a straight back shortens: the waist hollows, the neck juts.
-const SLUMP: [f32; 4] = [0.3, -0.1, -0.3, 0.1];
-/// The share of its length that a back gives up before the hips or head give way, and the share
-/// when both are locked.
-const EASY_SHORTENING: f32 = 0.08;
-const MOST_SHORTENING: f32 = 0.4;
-/// The share of its length that they give way by in any case.
-const CUSHION: f32 = 0.003;
-/// The least that is left of a back's curve when it is pulled straight, squared.
-const FLATTEST: f32 = 0.1;
-
 /// Poses the bones from the hips to the head.
-pub(super) fn solve(now: &Moment, hips: Frame, lock: Lock, pose: &mut Pose) {
-    let Moment { skeleton, head, .. } = *now;
+pub(crate) fn solve(cx: &Context, hips: IsometryA, lock: Lock, pose: &mut Pose) {
+    let Context { skeleton, head, .. } = *cx;
     let waist = hips.place(skeleton.offset(Bone::Spine));
     let offsets = [1, 2, 3, 4].map(|up| skeleton.offset(Bone::ALL[Bone::Spine as usize + up]));
     let offsets = offsets.map(Vec3A::from);
     let (aim, distance) = direction(head.position - waist, hips.rotation * Vec3A::Y);
-    let mut rotations = natural(now, hips.rotation, aim);
-    if now.senses[Role::Chest].weight > 0.0 {
-        through_chest(now, waist, offsets, &mut rotations);
+    let mut rotations = natural(cx, hips.rotation, aim);
+    if cx.inputs[Role::Chest].weight > 0.0 {
+        through_chest(cx, waist, offsets, &mut rotations);
     }
 
     let lengths = Vec4::from(BONES.map(|bone| skeleton.length(bone)));
     let spans: [Vec3A; 4] = std::array::from_fn(|i| rotations[i] * offsets[i]);
     let (chord, relaxed) = direction(spans.iter().sum(), aim);
-    let wanted = relaxed - shortening(relaxed, distance, lock) * now.senses[Role::Hips].weight;
+    let wanted = relaxed - shortening(relaxed, distance, lock) * cx.inputs[Role::Hips].weight;
     let along =
         std::array::from_fn(|i| if lengths[i] > 1e-6 { spans[i] / lengths[i] } else { chord });
     let front = reject(rotations[1] * Vec3A::Z, chord);
@@ -68,38 +37,37 @@ pub(super) fn solve(now: &Moment, hips: Frame, lock: Lock, pose: &mut Pose) {
         rotations[i] = (swing * arc(along[i], bent[i]) * rotations[i]).normalize();
         joints[i + 1] = joints[i] + rotations[i] * offsets[i];
     }
-    let hips_locked = if lock == Lock::Hips { now.senses[Role::Hips].weight } else { 0.0 };
+    let hips_locked = if lock == Lock::Hips { cx.inputs[Role::Hips].weight } else { 0.0 };
     let shift = (head.position - joints[4]) * (1.0 - hips_locked);
-    pose[Bone::Hips] = Frame { position: hips.position + shift, ..hips }.into();
+    pose[Bone::Hips] = IsometryA { position: hips.position + shift, ..hips }.into();
     for (i, bone) in BONES.into_iter().enumerate() {
-        pose[bone] = Frame { position: joints[i] + shift, rotation: rotations[i] }.into();
+        pose[bone] = IsometryA { position: joints[i] + shift, rotation: rotations[i] }.into();
     }
-    pose[Bone::Head] = Frame { position: joints[4] + shift, ..head }.into();
+    pose[Bone::Head] = IsometryA { position: joints[4] + shift, ..head }.into();
 }
 
 /// How many metres a back that spans `relaxed` gives up, to come nearer to spanning `distance`.
 fn shortening(relaxed: f32, distance: f32, lock: Lock) -> f32 {
-    let most = if lock == Lock::Both { MOST_SHORTENING } else { EASY_SHORTENING };
+    let most = if lock == Lock::Both { MAX_SHORTENING } else { EASY_SHORTENING };
     let excess = (relaxed - distance).min(most * relaxed);
     // A straight back buckles at the first push, so the hips take up a little of that.
     excess * excess.abs() / (excess.abs() + CUSHION * relaxed + 1e-9)
 }
 
 /// How the back's bones would be turned if its length did not matter.
-fn natural(now: &Moment, hips: Quat, aim: Vec3A) -> [Quat; 4] {
-    let rest = now.skeleton.rest(Bone::Head) - now.skeleton.rest(Bone::Spine);
+fn natural(cx: &Context, hips: Quat, aim: Vec3A) -> [Quat; 4] {
+    let rest = cx.skeleton.rest(Bone::Head) - cx.skeleton.rest(Bone::Spine);
     let straight = arc(hips * direction(rest.into(), Vec3A::Y).0, aim) * hips;
-    let chest = now.senses[Role::Chest];
+    let chest = cx.inputs[Role::Chest];
     let mut trunk = hips.lerp(straight, 1.0 + CURL);
     if chest.weight > 0.0 {
-        trunk = trunk.lerp(chest.frame.rotation, chest.weight);
+        trunk = trunk.lerp(chest.pose.rotation, chest.weight);
     }
 
     let inward = trunk.conjugate();
-    let [left, right] = now.hands;
-    let (apart, middle) =
-        (inward * (left - right) * now.hand_weight, inward * (left + right) * 0.5);
-    let gaze = inward * now.head.rotation;
+    let [left, right] = cx.hands;
+    let (apart, middle) = (inward * (left - right) * cx.hand_weight, inward * (left + right) * 0.5);
+    let gaze = inward * cx.head.rotation;
     // Like a sine, this falls back to nothing for a head turned right round, and so never flips.
     let look = Vec3A::from(gaze.xyz()) * (2.0 * gaze.w);
     let turn = Vec3A::new(
@@ -112,21 +80,21 @@ fn natural(now: &Moment, hips: Quat, aim: Vec3A) -> [Quat; 4] {
         hips.lerp(shoulders, WAIST_SHARE),
         hips.lerp(shoulders, RIB_SHARE + (1.0 - RIB_SHARE) * chest.weight),
         shoulders,
-        now.neck_rotation(shoulders),
+        cx.neck_rotation(shoulders),
     ]
 }
 
 /// Turns the waist towards where the chest's tracker is, and then the neck towards the head.
-fn through_chest(now: &Moment, waist: Vec3A, offsets: [Vec3A; 4], rotations: &mut [Quat; 4]) {
-    let chest = &now.senses[Role::Chest];
+fn through_chest(cx: &Context, waist: Vec3A, offsets: [Vec3A; 4], rotations: &mut [Quat; 4]) {
+    let chest = &cx.inputs[Role::Chest];
     let aimed = |rotation: Quat, offset: Vec3A, wanted: Vec3A, share: f32| {
         let span = rotation * offset;
         let turn = span.cross(wanted) / (span.length() * wanted.length()).max(1e-6);
-        small_turn(turn.clamp_length_max(MOST_AIM) * (share * chest.weight)) * rotation
+        small_turn(turn.clamp_length_max(MAX_AIM) * (share * chest.weight)) * rotation
     };
-    rotations[0] = aimed(rotations[0], offsets[0], chest.frame.position - waist, 1.0);
+    rotations[0] = aimed(rotations[0], offsets[0], chest.pose.position - waist, 1.0);
     let neck = waist + (0..3).map(|i| rotations[i] * offsets[i]).sum::<Vec3A>();
-    rotations[3] = aimed(rotations[3], offsets[3], now.head.position - neck, NECK_AIM);
+    rotations[3] = aimed(rotations[3], offsets[3], cx.head.position - neck, NECK_AIM);
 }
 
 /// New directions for bones that lie `along` these, so that they span `wanted` metres of their

@@ -1,42 +1,26 @@
 //! The whole body from any of the eleven trackers.
 
-mod arm;
-mod bearing;
-mod clavicle;
-mod foot;
-mod gait;
-mod ground;
-mod joint;
-mod lean;
-mod leg;
+mod arms;
+mod context;
+mod foot_correction;
+mod input;
 mod legs;
-mod moment;
-mod posture;
-mod rhythm;
-mod seat;
-mod sense;
-mod spine;
-mod stance;
-mod travel;
+mod trunk;
+mod tuning;
 
 use glam::Vec3A;
 use serde::{Deserialize, Serialize};
 
+use crate::isometry::IsometryA;
+use crate::limb::Swivel;
 use crate::math::flat;
 use crate::{Bone, Isometry, Pose, Role, Side, Skeleton, Trackers};
-pub use arm::TrackedArm;
-use joint::Swivel;
+pub use arms::TrackedArm;
+use context::{Context, frame_time};
+use input::{TrackerSet, VelocityEstimate};
 use legs::Legs;
-use moment::{Moment, frame_time};
-use posture::Posture;
-use seat::Seat;
-use sense::{Frame, Senses};
-use travel::Travel;
-
-/// A head that gets further in one frame than this many metres, and this many a second, has been
-/// teleported. Both grow with a body that is larger than life.
-const LONGEST_LEAP: f32 = 0.3;
-const TOP_SPEED: f32 = 10.0;
+use trunk::{PelvisEstimate, SittingEstimate};
+use tuning::{TELEPORT_DISTANCE, TELEPORT_SPEED};
 
 /// Which end of the spine stays on its tracker when the avatar's back cannot reach both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,7 +43,8 @@ pub enum Lock {
 pub struct BodySettings {
     /// Matters only with a tracker on the hips.
     pub lock: Lock,
-    /// The height of the floor in the trackers' space, in metres. 0 by default.
+    /// The height of the floor in the trackers' space, in metres. 0 by default. After a
+    /// [`carry`](BodySolver::carry), it is measured in the space that was carried along.
     pub floor: f32,
     /// Lifts tracked feet out of the floor, and levels those that stand on it. On by default.
     pub floor_correction: bool,
@@ -95,12 +80,14 @@ impl Default for BodySettings {
 pub struct BodySolver {
     /// The choices in force.
     pub settings: BodySettings,
-    senses: Senses,
+    /// The space that the solver works in, which has a level floor, as seen from the pose's space.
+    space: Isometry,
+    inputs: TrackerSet,
     /// As it was in the last frame, if there was one.
-    head: Option<Frame>,
-    travel: Travel,
-    posture: Posture,
-    seat: Seat,
+    head: Option<IsometryA>,
+    motion: VelocityEstimate,
+    pelvis: PelvisEstimate,
+    sitting: SittingEstimate,
     legs: Legs,
     elbows: [Swivel; 2],
 }
@@ -113,16 +100,13 @@ impl BodySolver {
 
     /// Forgets the past, as after a change of avatar or a new calibration.
     pub fn reset(&mut self) {
-        *self = Self::new(self.settings);
+        *self = Self { space: self.space, ..Self::new(self.settings) };
     }
 
-    /// Takes the body along with a snap turn, a teleport or a moving platform, without a step.
-    /// `by` takes old positions to new ones, turning about Y only. The floor moves with it.
+    /// Takes the body and its floor along with a snap turn, a teleport or a moving platform,
+    /// without a step. `by` takes old positions to new ones.
     pub fn carry(&mut self, by: Isometry) {
-        if let Some(by) = Frame::checked(by) {
-            self.settings.floor += by.position.y;
-            self.carry_memory(by);
-        }
+        self.space = (by * self.space).checked().unwrap_or(self.space);
     }
 
     /// Writes every bone of `pose`, `elapsed` seconds after the last call. Its fingers are left
@@ -135,40 +119,46 @@ impl BodySolver {
         pose: &mut Pose,
     ) {
         let elapsed = frame_time(elapsed);
-        if let Some(leap) = self.teleport(skeleton, trackers, elapsed) {
-            self.carry_memory(Frame { position: leap, ..Frame::default() });
-        }
-        let Self { settings, senses, head, travel, posture, seat, legs, elbows } = self;
-        senses.update(trackers, elapsed, head.is_none());
-        let mut now = Moment::new(skeleton, senses, *head, settings.floor, elapsed, *travel);
-        *head = Some(now.head);
+        let samples = self.samples(skeleton, trackers, elapsed);
+        let Self { settings, space, inputs, head, motion, pelvis, sitting, legs, elbows } = self;
+        inputs.update(&samples, elapsed, head.is_none());
+        let mut cx = Context::new(skeleton, inputs, *head, settings.floor, elapsed, *motion);
+        *head = Some(cx.head);
 
-        let hips = posture.hips(&now, legs.support(), seat.seated());
-        spine::solve(&now, hips, settings.lock, pose);
-        travel.update(&now, pose[Bone::Neck].position.into());
-        now.travel = *travel;
+        let hips = pelvis.hips(&cx, legs.support(), sitting.seated());
+        trunk::solve_spine(&cx, hips, settings.lock, pose);
+        motion.update(&cx, pose[Bone::Neck].position.into());
+        cx.motion = *motion;
 
-        legs.solve(&now, settings, seat.seated(), pose);
-        seat.update(&now, pose);
+        legs.solve(&cx, settings, sitting.seated(), pose);
+        sitting.update(&cx, pose);
         for side in Side::BOTH {
-            arm::solve(&now, side, legs.arm_swing(side), &mut elbows[side], pose);
+            arms::solve(&cx, side, legs.arm_swing(side), &mut elbows[side], pose);
+        }
+        if *space != Isometry::IDENTITY {
+            pose.transform(*space);
         }
     }
 
-    /// How far the head has leapt over the floor, if that is further than a body can.
-    fn teleport(&self, skeleton: &Skeleton, trackers: &Trackers, elapsed: f32) -> Option<Vec3A> {
-        let leap =
-            flat(Frame::checked(trackers[Role::Head]?)?.position - self.senses[Role::Head].seen()?);
-        let furthest =
-            (LONGEST_LEAP + TOP_SPEED * elapsed) * skeleton.leg_length(Side::Left).max(1.0);
-        (leap.length_squared() > furthest * furthest).then_some(leap)
-    }
-
-    fn carry_memory(&mut self, by: Frame) {
-        self.senses.carry(by);
-        self.head = self.head.map(|head| head.within(by));
-        self.travel.carry(by);
-        self.posture.carry(by);
-        self.legs.carry(by);
+    /// The valid trackers in the solver's space. That is first moved along if the head has jumped
+    /// further over the floor than a body can.
+    fn samples(
+        &mut self,
+        skeleton: &Skeleton,
+        trackers: &Trackers,
+        elapsed: f32,
+    ) -> [Option<IsometryA>; Role::COUNT] {
+        let inward = IsometryA::from(self.space.inverse());
+        let mut samples =
+            Role::ALL.map(|role| Some(IsometryA::checked(trackers[role]?)?.within(inward)));
+        let heads = samples[Role::Head as usize].zip(self.inputs[Role::Head].last_sample());
+        let jump = heads.map_or(Vec3A::ZERO, |(head, last)| flat(head.position - last));
+        let limit = (TELEPORT_DISTANCE + TELEPORT_SPEED * elapsed)
+            * skeleton.leg_length(Side::Left).max(1.0);
+        if jump.length_squared() > limit * limit {
+            self.space = self.space * Isometry::at(jump.into());
+            samples.iter_mut().flatten().for_each(|sample| sample.position -= jump);
+        }
+        samples
     }
 }
