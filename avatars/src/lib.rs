@@ -11,8 +11,8 @@
 //! let retarget = Retarget::new(clip.skeleton(), knight.skeleton());
 //!
 //! let mut writer = MotionWriter::create("dancing-knight.glb", &knight, clip.frame_time())?;
-//! for frame in 0..clip.frames() {
-//!     writer.push(&retarget.apply(&clip.pose_at(frame as f64 * clip.frame_time())))?;
+//! for pose in retarget.clip(&clip).poses() {
+//!     writer.push(&pose)?;
 //! }
 //! writer.finish()?;
 //! # Ok::<(), handfast_avatars::Error>(())
@@ -22,7 +22,6 @@
 
 mod avatar;
 mod bvh;
-mod clip;
 mod cost;
 mod error;
 pub mod files;
@@ -32,9 +31,9 @@ mod licence;
 pub mod limits;
 mod mapping;
 mod model;
+mod motion;
 pub mod names;
 mod options;
-mod retarget;
 mod rig;
 mod skin;
 mod tpose;
@@ -43,15 +42,14 @@ mod tree;
 mod write;
 
 pub use avatar::{Avatar, Format, MappedBone};
-pub use clip::Clip;
 pub use cost::{Cost, OverBudget};
 pub use error::{Error, ErrorKind};
 pub use gltf::Contents;
 pub use licence::{Licence, Wearers};
 pub use mapping::Mapping;
 pub use model::{FirstPerson, Model, Undrawable};
+pub use motion::{Clip, Cut, Retarget, Root};
 pub use options::Options;
-pub use retarget::Retarget;
 pub use rig::{NodePose, Rig};
 pub use write::MotionWriter;
 

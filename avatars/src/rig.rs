@@ -17,6 +17,7 @@ pub struct Rig {
     /// Parents first.
     nodes: Vec<RigNode>,
     root: Affine3A,
+    root_bone: Option<usize>,
     worlds: Vec<Affine3A>,
     solved: Vec<NodePose>,
 }
@@ -48,6 +49,8 @@ struct RigNode {
 enum Drive {
     /// Above the hips, and never moved.
     Fixed,
+    /// The root bone, which follows the hips over the floor.
+    Root,
     Bone(Bone),
     Finger(Side, Finger, usize),
     /// A twist bone, this far along a limb's bone, which takes part of the roll at its ends.
@@ -85,7 +88,7 @@ impl Rig {
         let mut index_of = vec![None; locals.len()];
         for (node, drive) in tree.order.iter().filter_map(|&node| Some((node, drives[node]?))) {
             let joint = match drive {
-                Drive::Fixed => Vec3::ZERO,
+                Drive::Fixed | Drive::Root => Vec3::ZERO,
                 Drive::Bone(bone) | Drive::Twist(bone, _) => skeleton.rest(bone),
                 Drive::Finger(side, finger, joint) => {
                     skeleton.rest(side.hand()) + skeleton.hand(side).joints[finger as usize][joint]
@@ -96,14 +99,35 @@ impl Rig {
             index_of[node] = Some(nodes.len());
             nodes.push(RigNode { node, parent, drive, default: locals[node], offset });
         }
+        let root_bone = mapping::root_bone(tree, map);
         let (worlds, solved) = Default::default();
-        Self { skeleton: skeleton.clone(), nodes, root: Affine3A::IDENTITY, worlds, solved }
+        Self {
+            skeleton: skeleton.clone(),
+            nodes,
+            root: Affine3A::IDENTITY,
+            root_bone,
+            worlds,
+            solved,
+        }
     }
 
-    /// The node of the hips.
-    pub(crate) fn hips(&self) -> usize {
-        let is_hips = |entry: &&RigNode| matches!(entry.drive, Drive::Bone(Bone::Hips));
-        self.nodes.iter().find(is_hips).map_or(0, |entry| entry.node)
+    /// Makes the file's root bone, if it has one, carry the travel, as game engines expect.
+    pub(crate) fn with_root_motion(mut self) -> Self {
+        let mut worlds: Vec<Affine3A> = Vec::new();
+        for entry in &mut self.nodes {
+            let parent = entry.parent.map_or(Affine3A::IDENTITY, |parent| worlds[parent]);
+            worlds.push(parent * entry.default.affine());
+            if Some(entry.node) == self.root_bone && matches!(entry.drive, Drive::Fixed) {
+                (entry.drive, entry.offset) = (Drive::Root, parent * entry.default.affine());
+            }
+        }
+        self
+    }
+
+    /// Whether a node moves with the body as a whole: the hips, or the root bone.
+    pub(crate) fn travels(&self, node: usize) -> bool {
+        let mut entries = self.nodes.iter().filter(|entry| entry.node == node);
+        entries.any(|entry| matches!(entry.drive, Drive::Root | Drive::Bone(Bone::Hips)))
     }
 
     /// Says where the file's scene is in the space of the poses; at first, the identity.
@@ -130,6 +154,9 @@ impl Rig {
                     self.worlds.push(parent * entry.default.affine());
                     continue;
                 }
+                Drive::Root => Isometry::at(
+                    (pose[Bone::Hips].position - self.skeleton.rest(Bone::Hips)).with_y(0.0),
+                ),
                 Drive::Bone(bone) => carrying(&self.skeleton, pose, bone),
                 Drive::Finger(side, finger, joint) => {
                     let bone = fingers[side][finger as usize][joint];

@@ -1,11 +1,50 @@
-//! Checks that several commands make of their arguments.
+//! Arguments and checks that several commands share.
 
 use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use handfast::avatars::{Cut, MotionWriter, Root, files};
+
+/// Which part of a motion to keep, and where to put it.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Cutting")]
+pub struct CutArgs {
+    /// Start at this time
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.0..=1e6))]
+    from: Option<f64>,
+    /// End at this time
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.0..=1e6))]
+    to: Option<f64>,
+    /// Where to put the motion
+    #[arg(long, value_enum, default_value = "keep")]
+    root: RootArg,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum RootArg {
+    /// Where it was recorded
+    Keep,
+    /// Start with the hips above the origin, facing +Z
+    Origin,
+    /// As origin, and keep the hips above it
+    InPlace,
+}
+
+impl CutArgs {
+    pub fn cut(&self) -> Result<Cut> {
+        let root = match self.root {
+            RootArg::Keep => Root::Keep,
+            RootArg::Origin => Root::Origin,
+            RootArg::InPlace => Root::InPlace,
+        };
+        Cut::new(self.from, self.to, root).context("--to must be later than --from")
+    }
+}
 
 /// A parser for a number in `range`.
 pub fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone
@@ -18,15 +57,22 @@ where
     }
 }
 
-/// Refuses to write over an input, or twice to one file.
+/// Refuses to write over an input or an input's mapping file, or twice to one file.
 pub fn keep_apart<'a>(
     inputs: impl IntoIterator<Item = &'a PathBuf>,
     outputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<()> {
-    let identity = |path: &PathBuf| {
-        path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.clone())
+    // A hard link needs no check: the output gets a new file, and the input keeps the old one.
+    let identity = |path: &Path| {
+        let in_real_folder = || {
+            let absolute = std::path::absolute(path).ok()?;
+            Some(absolute.parent()?.canonicalize().ok()?.join(path.file_name()?))
+        };
+        path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
     };
-    let mut taken: Vec<PathBuf> = inputs.into_iter().map(identity).collect();
+    let inputs = inputs.into_iter().map(|input| files::locate(input));
+    let read = inputs.flat_map(|input| [input.with_extension("bones.toml"), input]);
+    let mut taken: Vec<PathBuf> = read.map(|path| identity(&path)).collect();
     for output in outputs {
         let file = identity(output);
         ensure!(
@@ -36,5 +82,41 @@ pub fn keep_apart<'a>(
         );
         taken.push(file);
     }
+    Ok(())
+}
+
+/// What a command writes.
+#[derive(Clone, Copy)]
+#[allow(dead_code)]
+pub enum Kind {
+    Take,
+    Trace,
+    Motion,
+    Report,
+    Calibration,
+}
+
+/// Refuses to replace a file unless it is an earlier output of this kind, and can be made again.
+pub fn check_kind(path: &Path, kind: Kind) -> Result<()> {
+    if !path.is_file() {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(8 << 20).read_to_end(&mut start));
+    read.with_context(|| format!("cannot check what {} is", path.display()))?;
+    let text = files::text(&start[..start.len().min(1 << 14)]).replace(' ', "");
+    let first_line = text.lines().next().unwrap_or_default();
+    let (is_ours, what) = match kind {
+        Kind::Take => (first_line.contains(r#""simulated":true"#), "a take made from a clip"),
+        Kind::Trace => (first_line.contains(r#","viewer":"#), "a trace"),
+        Kind::Motion => (MotionWriter::is_export(&start), "an exported motion"),
+        Kind::Report => (text.contains("<title>Handfast"), "a report"),
+        Kind::Calibration => (text.contains(r#""handfast-calibration""#), "a calibration"),
+    };
+    ensure!(
+        is_ours || start.is_empty(),
+        "{} exists and is not {what} of ours, so it is left alone; choose another name",
+        path.display()
+    );
     Ok(())
 }

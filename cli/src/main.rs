@@ -3,6 +3,7 @@
 mod arguments;
 mod bot;
 mod capture;
+mod child;
 mod draft;
 mod inspect;
 mod interrupt;
@@ -14,6 +15,7 @@ mod output;
 mod relay;
 mod replay;
 mod report;
+mod retarget;
 mod signal;
 mod solve;
 mod trackers;
@@ -36,6 +38,7 @@ enum Command {
     Replay(replay::Args),
     Trackers(trackers::Args),
     Solve(solve::Args),
+    Retarget(retarget::Args),
     Capture(capture::Args),
     Signal(signal::Args),
     Bot(bot::Args),
@@ -47,7 +50,7 @@ enum Command {
         after_help = "Example:\n  handfast completions bash > ~/.local/share/bash-completion/completions/handfast"
     )]
     Completions {
-        /// The shell that is to read them
+        /// The shell to print them for
         shell: clap_complete::Shell,
     },
 }
@@ -60,6 +63,7 @@ fn main() -> ExitCode {
         Command::Replay(args) => replay::run(args),
         Command::Trackers(args) => trackers::run(args),
         Command::Solve(args) => solve::run(args),
+        Command::Retarget(args) => retarget::run(args),
         Command::Capture(args) => capture::run(args),
         Command::Signal(args) => signal::run(args),
         Command::Bot(args) => bot::run(args),

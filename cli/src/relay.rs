@@ -1,18 +1,20 @@
 //! `handfast relay`: setting up and running the NATS cluster of a large room.
 
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use handfast_transport::{Cluster, Identity, PublicKey};
+use handfast_transport::{Cluster, Identity, PublicKey, check_nats_version};
 
-use crate::{interrupt::Interrupt, output};
+use crate::{child::ChildProcess, interrupt::Interrupt, output};
 
 const EXAMPLES: &str = "Example, with three nodes on this machine:
   handfast relay init my-relay
   handfast relay admit my-relay hall $(handfast relay key)
   handfast relay start my-relay";
+
+const NO_NATS: &str = "cannot run nats-server; install version 2.9 or later and put it on the PATH";
 
 /// Set up and run a NATS cluster, for rooms of more than 32 players
 #[derive(clap::Args)]
@@ -95,25 +97,29 @@ pub fn run(args: Args) -> Result<()> {
         Action::Revoke(Admission { folder, room, keys }) => {
             Ok(Cluster::open(folder)?.revoke(&room, &keys)?)
         }
-        Action::Start { folder, nodes } => start(&Cluster::open(folder)?, nodes),
+        Action::Start { folder, nodes } => start(Cluster::open(folder)?, nodes),
     }
 }
 
-fn start(cluster: &Cluster, mut numbers: Vec<usize>) -> Result<()> {
+fn start(mut cluster: Cluster, mut numbers: Vec<usize>) -> Result<()> {
     let all = 1..=cluster.nodes();
     ensure!(numbers.iter().all(|n| all.contains(n)), "the nodes are numbered 1 to {}", all.end());
     if numbers.is_empty() {
         numbers.extend(all);
     }
+    let version = Command::new("nats-server").arg("--version").output().context(NO_NATS)?.stdout;
+    check_nats_version(String::from_utf8_lossy(&version).split_whitespace().last().unwrap_or(""))?;
     let interrupt = Interrupt::watch()?;
-    let admissions = || std::fs::read(cluster.players_file()).ok();
+    let players_file = cluster.players_file();
+    let admissions = || std::fs::read(&players_file).ok();
     let mut loaded = admissions();
     let mut nodes =
-        numbers.into_iter().map(|n| Node::start(cluster, n)).collect::<Result<Vec<_>>>()?;
+        numbers.into_iter().map(|n| Node::start(&cluster, n)).collect::<Result<Vec<_>>>()?;
 
     while !interrupt.has_come() {
         nodes.retain_mut(Node::is_running);
         ensure!(!nodes.is_empty() || interrupt.has_come(), "every node has stopped");
+        cluster.expire_guests()?;
         let current = admissions();
         if current != loaded {
             nodes.iter().for_each(Node::reload);
@@ -127,25 +133,20 @@ fn start(cluster: &Cluster, mut numbers: Vec<usize>) -> Result<()> {
 /// A running `nats-server`, which ends when this is dropped.
 struct Node {
     number: usize,
-    process: Child,
+    process: ChildProcess,
 }
 
 impl Node {
     fn start(cluster: &Cluster, number: usize) -> Result<Self> {
-        let process = Command::new("nats-server")
-            .args(["--config", &format!("node-{number}.conf")])
-            .current_dir(cluster.folder())
-            .stdin(Stdio::null())
-            .spawn()
-            .context(
-                "cannot run nats-server; install version 2.9 or later and put it on the PATH",
-            )?;
+        let mut command = Command::new("nats-server");
+        command.args(["--config", &format!("node-{number}.conf")]).current_dir(cluster.folder());
+        let process = ChildProcess::spawn(&mut command).context(NO_NATS)?;
         output::note(format_args!("node {number} is process {}", process.id()));
         Ok(Self { number, process })
     }
 
     fn is_running(&mut self) -> bool {
-        let ended = self.process.try_wait().ok().flatten();
+        let ended = self.process.exit_status();
         ended
             .inspect(|status| {
                 output::note(format_args!("node {} has stopped: {status}", self.number))
@@ -159,12 +160,5 @@ impl Node {
         if !status.is_ok_and(|status| status.success()) {
             log::warn!("node {} has not reloaded; restart it to apply the admissions", self.number);
         }
-    }
-}
-
-impl Drop for Node {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }

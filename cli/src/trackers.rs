@@ -1,14 +1,17 @@
 //! `trackers`: the take that trackers on a captured body would have recorded.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{BufReader, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use glam::{Quat, Vec3};
 use handfast::avatars::{Clip, Options};
 use handfast::ik::{Bone, Isometry, Pose, smoothstep};
 use handfast::sim::FRAME_RATE;
-use handfast::tracking::{Controls, Flaws, Performer, SimulatedTrackers, TakeHeader, TakeWriter};
+use handfast::tracking::{
+    Controls, Flaws, Performer, SimulatedTrackers, TakeHeader, TakeReader, TakeWriter,
+};
 
 use crate::arguments::{keep_apart, within};
 use crate::draft::write_atomically;
@@ -55,17 +58,24 @@ pub struct Args {
     /// The take to write
     #[arg(short, long, value_name = "TAKE")]
     output: PathBuf,
+    /// Replace the output even if this command did not write it
+    #[arg(long)]
+    force: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
     keep_apart([&args.clip], [&args.output])?;
+    ensure!(
+        args.force || is_replaceable(&args.output),
+        "{} exists, and is not a simulated take; choose another name, or give --force",
+        args.output.display()
+    );
     let clip = Clip::open(&args.clip, &Options::default().with_scale(args.scale))?;
     let start =
         start_time(&clip, args.start_frame).with_context(|| args.clip.display().to_string())?;
     let interrupt = Interrupt::watch()?;
     let frames = write_atomically(&args.output, |file| {
-        write_take(file, &clip, start, &args, &interrupt)
-            .with_context(|| format!("cannot write {}", args.output.display()))
+        Ok(write_take(file, &clip, start, &args, &interrupt)?)
     })?;
     let seconds = frames as f64 / FRAME_RATE;
     output::print(format_args!(
@@ -73,6 +83,14 @@ pub fn run(args: Args) -> Result<()> {
         args.output.display(),
         args.points
     ))
+}
+
+/// A recorded take cannot be made again, and nor can a file of another kind.
+fn is_replaceable(path: &Path) -> bool {
+    let is_simulated =
+        |file| TakeReader::new(BufReader::new(file)).is_ok_and(|take| take.header().simulated);
+    !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+        || File::open(path).is_ok_and(is_simulated)
 }
 
 /// The time of a clip's `frame`, in seconds.
@@ -99,6 +117,7 @@ fn write_take(
     let mut worn = SimulatedTrackers::new(skeleton, args.points.into(), flaws, args.seed);
     let mut header = TakeHeader::default();
     header.performer = (!args.mounted).then(|| Performer::of(skeleton));
+    header.simulated = true;
     let mut take = TakeWriter::new(file, &header)?;
 
     let held = args.t_pose.or(args.mounted.then_some(USUAL_T_POSE)).filter(|&held| held > 0.0);

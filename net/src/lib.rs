@@ -40,4 +40,4 @@ pub use statistics::{Statistics, Traffic};
 pub use wire::packet::{hold_parts, pose_part};
 
 /// The version of the wire protocol. Players whose versions differ are told so, and do not meet.
-pub const PROTOCOL_VERSION: u16 = 1;
+pub const PROTOCOL_VERSION: u16 = 2;

@@ -43,3 +43,6 @@ pub const SPEED: f32 = 100.0;
 pub const AVATAR_REFERENCE: usize = 512;
 /// Events that may wait to be read.
 pub const EVENTS: usize = 1 << 16;
+/// Seconds each way on the slowest line that is supported. Every timeout follows the measured
+/// round trip up to twice this.
+pub const LATENCY: f64 = 1.5;

@@ -6,9 +6,12 @@ use crate::Topology;
 pub struct Settings {
     /// How players reach each other. A mesh by default.
     pub topology: Topology,
-    /// Bits a second that may be sent, with each packet's
+    /// Bits a second that may be sent, avatars aside, with each packet's
     /// [overhead](crate::limits::PACKET_OVERHEAD). 1,000,000 by default.
     pub upload_budget: u32,
+    /// The most bits a second at which our avatar is sent, to all players together. Below that, it
+    /// takes what the line has to spare. 100,000,000 by default.
+    pub avatar_budget: u32,
     /// Bits a second that a relayed room's subscriptions may add up to. 2,000,000 by default.
     pub download_budget: u32,
     /// Bytes in the largest avatar that is fetched. 32 MiB by default.
@@ -28,6 +31,7 @@ impl Default for Settings {
         Self {
             topology: Topology::Mesh,
             upload_budget: 1_000_000,
+            avatar_budget: 100_000_000,
             download_budget: 2_000_000,
             avatar_limit: 32 << 20,
             timeout: 15.0,

@@ -74,6 +74,7 @@ impl Peer {
         self.session.advance(now);
         self.take_session_events();
         self.receive_objects();
+        self.remove_leavers();
         self.solve_contact(now, input);
         self.send_objects();
         self.publish(now, input);
@@ -95,7 +96,10 @@ impl Peer {
         for event in &self.events[first..] {
             match *event {
                 Event::Left(player) => {
-                    self.interaction.remove(player);
+                    // One who is back already starts afresh. The others' last messages come first.
+                    if self.session.remote(player).is_some() {
+                        self.interaction.remove(player);
+                    }
                     self.unseen.remove(&player);
                 }
                 Event::Joined(player) | Event::Network(net::Event::ProfileChanged(player)) => {
@@ -107,6 +111,16 @@ impl Peer {
                     }
                 }
                 _ => {}
+            }
+        }
+    }
+
+    fn remove_leavers(&mut self) {
+        for event in &self.events {
+            if let Event::Left(player) = *event
+                && self.session.remote(player).is_none()
+            {
+                self.interaction.remove(player);
             }
         }
     }

@@ -1,5 +1,5 @@
 use glam::Vec3;
-use handfast_ik::{BodySettings, BodySolver, Fingers, Isometry, Pose, Role, Skeleton, Trackers};
+use handfast_ik::{BodySettings, BodySolver, Fingers, Isometry, Pose, Skeleton};
 use handfast_interaction::BasePose;
 
 use super::{Body, Input};
@@ -32,7 +32,7 @@ impl OwnBody {
         }
     }
 
-    /// An origin or a pose that is not finite is passed over, and the last sound one stays.
+    /// An origin or a pose that is not finite is passed over, and the last valid one stays.
     pub fn update(&mut self, now: f64, input: &Input, skeleton: &Skeleton) {
         let elapsed = self.time.replace(now).map_or(0.0, |last| (now - last).max(0.0) as f32);
         let origin = input.origin.checked().unwrap_or(self.origin);
@@ -54,21 +54,16 @@ impl OwnBody {
                 self.solver.reset();
             }
             Body::Trackers(trackers) => {
-                let rise = Isometry::at(Vec3::Y * (origin.position.y - before.position.y));
-                self.solver.carry(if jumped { origin * before.inverse() } else { rise });
-                let mut in_world = Trackers::default();
-                for role in Role::ALL {
-                    in_world[role] = trackers[role].map(|tracker| origin * tracker);
+                if jumped {
+                    self.solver.carry(origin * before.inverse());
                 }
-
-                self.solver.solve(skeleton, &in_world, elapsed, pose);
-
+                self.solver.solve_at(origin, skeleton, trackers, elapsed, pose);
                 pose.fingers = [Fingers::RELAXED; 2];
             }
         }
-        let sound =
+        let is_finite =
             |fingers: &[Fingers; 2]| fingers.iter().flat_map(|hand| hand.curl).all(f32::is_finite);
-        pose.fingers = input.fingers.filter(sound).unwrap_or(pose.fingers);
+        pose.fingers = input.fingers.filter(is_finite).unwrap_or(pose.fingers);
         self.present = true;
     }
 
@@ -87,7 +82,7 @@ impl OwnBody {
 
 #[cfg(test)]
 mod tests {
-    use handfast_ik::Bone;
+    use handfast_ik::{Bone, Trackers};
 
     use super::*;
 

@@ -36,8 +36,10 @@ impl Peer {
         self.session.subscriptions()
     }
 
-    /// Queues a goodbye for [`outgoing`](Self::outgoing). The peer meets nobody after that.
+    /// Queues the last messages and a goodbye for [`outgoing`](Self::outgoing). The peer meets
+    /// nobody after that.
     pub fn leave(&mut self) {
+        self.send_objects();
         self.session.leave();
     }
 

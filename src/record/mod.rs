@@ -8,11 +8,12 @@ mod performer;
 mod props;
 mod room;
 mod script;
+mod take;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use performer::Recorder;
+pub use performer::{RecordMode, Recorder};
 pub use room::RoomRecorder;
 
 /// Why a recording cannot start or go on. It names the file.
@@ -25,8 +26,8 @@ pub enum RecordError {
     /// The frame rate is not from 1 to 1,000.
     #[error("{0} frames a second is not from 1 to 1,000")]
     FrameRate(f64),
-    /// A room's recording would replace this file.
-    #[error("{} exists already; record into a new folder", .0.display())]
+    /// The recording would replace this file.
+    #[error("{} exists already; record under another name", .0.display())]
     Exists(PathBuf),
     /// The scene has as many hours, players or holds as one may have.
     #[error("{} is as long as a scene may be; go on in a new folder", .0.display())]
@@ -34,7 +35,7 @@ pub enum RecordError {
     /// Nobody was ever seen in the room, so there is no scene.
     #[error("{} was not written: nobody was in the room", .0.display())]
     Nobody(PathBuf),
-    /// A take or a scene cannot be written.
+    /// A scene or its folder cannot be written.
     #[error("cannot write {}: {cause}", path.display())]
     Io {
         /// The file or folder.
@@ -42,6 +43,9 @@ pub enum RecordError {
         /// What the system said.
         cause: io::Error,
     },
+    /// A take, or the draft of any file, cannot be written. The error names the file.
+    #[error(transparent)]
+    Write(#[from] io::Error),
     /// A motion file cannot be written.
     #[error(transparent)]
     Motion(#[from] handfast_avatars::Error),

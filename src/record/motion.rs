@@ -1,42 +1,28 @@
-use std::path::Path;
-
-use handfast_avatars::{Avatar, Error, MotionWriter};
+use handfast_avatars::{Error, MotionWriter};
 use handfast_ik::{Pose, Skeleton};
 
 /// Times this close, in seconds, are the same frame: a take keeps microseconds.
 const SAME_TIME: f64 = 2e-6;
 
-/// A motion file, with its fixed rate, fed with poses that come when they come.
+/// Resamples poses that come at any rate to the fixed rate of a motion file.
 pub(super) struct MotionFile {
     writer: MotionWriter,
     skeleton: Skeleton,
     frame_time: f64,
-    /// When the first frame was, and how many have been written.
+    /// The time of the first frame.
     start: f64,
     frames: u64,
-    last: (f64, Pose),
+    last: Option<(f64, Pose)>,
 }
 
 impl MotionFile {
-    /// Starts the file with `pose` at `time`.
-    pub fn create(
-        path: &Path,
-        avatar: &Avatar,
-        rate: f64,
-        time: f64,
-        pose: &Pose,
-    ) -> Result<Self, Error> {
-        let (frame_time, skeleton) = (rate.recip(), avatar.skeleton().clone());
-        let mut writer = MotionWriter::create(path, avatar, frame_time)?;
-        writer.push(pose)?;
-        Ok(Self {
-            writer,
-            skeleton,
-            frame_time,
-            start: time,
-            frames: 1,
-            last: (time, pose.clone()),
-        })
+    pub fn new(writer: MotionWriter, skeleton: &Skeleton, frame_time: f64) -> Self {
+        Self { writer, skeleton: skeleton.clone(), frame_time, start: 0.0, frames: 0, last: None }
+    }
+
+    /// In seconds.
+    pub fn duration(&self) -> f64 {
+        self.frames as f64 * self.frame_time
     }
 
     pub fn skeleton(&self) -> &Skeleton {
@@ -45,8 +31,14 @@ impl MotionFile {
 
     /// Writes every frame that is due by `time`, between the last pose and this one.
     pub fn push(&mut self, time: f64, pose: &Pose) -> Result<(), Error> {
-        let (then, before) = std::mem::replace(&mut self.last, (time, pose.clone()));
-        while time.is_finite() && self.next_due() <= time + SAME_TIME {
+        if !time.is_finite() {
+            return Ok(());
+        }
+        let (then, before) = self.last.replace((time, pose.clone())).unwrap_or_else(|| {
+            self.start = time;
+            (time, pose.clone())
+        });
+        while self.next_due() <= time + SAME_TIME {
             if self.next_due() >= time - SAME_TIME {
                 self.writer.push(pose)?;
             } else {
@@ -62,11 +54,12 @@ impl MotionFile {
         self.writer.flush()
     }
 
+    /// Without any frame, no file is written.
     pub fn finish(self) -> Result<(), Error> {
-        self.writer.finish()
+        if self.frames == 0 { Ok(()) } else { self.writer.finish() }
     }
 
     fn next_due(&self) -> f64 {
-        self.start + self.frames as f64 * self.frame_time
+        self.start + self.duration()
     }
 }

@@ -1,21 +1,29 @@
-use std::fmt;
-use std::fs::{self, File};
-use std::io::{self, BufWriter};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::{fmt, io};
 
-use handfast_avatars::Avatar;
+use handfast_avatars::files::WriteOptions;
+use handfast_avatars::{Avatar, MotionWriter};
 use handfast_ik::{Pose, Trackers};
-use handfast_tracking::{Calibration, Controls, Device, Performer, TakeHeader, TakeWriter};
+use handfast_tracking::{Calibration, Controls, Device, Performer, TakeClock, TakeHeader};
 
 use super::RecordError;
 use super::motion::MotionFile;
+use super::take::{self, TakeFile};
 
-type TakeFile = TakeWriter<BufWriter<File>>;
+/// How a [`Recorder`] treats files that exist.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecordMode {
+    /// They are never replaced. Empty ones do not count.
+    New,
+    /// They are replaced as soon as there is something to put in them.
+    Replace,
+    /// Motion files are replaced only at [`Recorder::finish`], for work that can be run again.
+    Export,
+}
 
 /// Records one performer: the raw take, to be solved again later, and the solved motion.
 ///
-/// A file is first touched when there is something to put in it, so a session in which no tracker
-/// turns up leaves an older recording of that name alone.
+/// A file appears once there is something to put in it.
 ///
 /// ```no_run
 /// # use handfast::{avatars::Avatar, ik::Pose, record::*, tracking::*};
@@ -29,21 +37,31 @@ type TakeFile = TakeWriter<BufWriter<File>>;
 /// # }
 /// ```
 pub struct Recorder {
-    avatar: Avatar,
-    frame_rate: f64,
-    takes: Vec<(PathBuf, Option<TakeFile>)>,
-    motions: Vec<(PathBuf, Option<MotionFile>)>,
-    /// The caller's time at the take's 0.
+    takes: Vec<TakeFile>,
+    motions: Vec<MotionFile>,
+    clock: TakeClock,
+    /// The clock's time at the take's 0.
     start: Option<f64>,
 }
 
 impl Recorder {
     /// Records into `paths`, by their endings: `.jsonl` is a take, and `.bvh`, `.vrma` and `.glb`
-    /// are the motion of `avatar` at `frame_rate`. Fails at once if one cannot be written.
+    /// are the motion of `avatar` at `frame_rate`. Fails at once if one exists, or cannot be
+    /// written.
     pub fn new(
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
         avatar: &Avatar,
         frame_rate: f64,
+    ) -> Result<Self, RecordError> {
+        Self::with_mode(paths, avatar, frame_rate, RecordMode::New)
+    }
+
+    /// As [`new`](Self::new), with a choice of what happens to files that exist.
+    pub fn with_mode(
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+        avatar: &Avatar,
+        frame_rate: f64,
+        mode: RecordMode,
     ) -> Result<Self, RecordError> {
         if !(1.0..=1000.0).contains(&frame_rate) {
             return Err(RecordError::FrameRate(frame_rate));
@@ -51,16 +69,28 @@ impl Recorder {
         let (mut takes, mut motions) = (Vec::new(), Vec::new());
         for path in paths {
             let path = path.as_ref();
-            if Self::is_motion(path) {
-                motions.push((path.to_owned(), None));
-            } else if ends_in(path, &["jsonl", "take", "json"]) {
-                takes.push((path.to_owned(), None));
-            } else {
+            if !Self::is_motion(path) && !ends_in(path, &["jsonl", "take", "json"]) {
                 return Err(RecordError::UnknownFormat(path.to_owned()));
             }
-            check_writable(path).map_err(RecordError::at(path))?;
+            let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
+            let options = WriteOptions::new().replace(mode != RecordMode::New || is_empty);
+            let draft = options.draft(path).map_err(|error| match error.kind() {
+                io::ErrorKind::AlreadyExists => RecordError::Exists(path.to_owned()),
+                _ => error.into(),
+            })?;
+            if Self::is_motion(path) {
+                let mut writer = MotionWriter::new(draft, avatar, frame_rate.recip())?;
+                if mode == RecordMode::Export {
+                    writer = writer.all_or_nothing();
+                }
+                motions.push(MotionFile::new(writer, avatar.skeleton(), frame_rate.recip()));
+            } else {
+                let mut header = TakeHeader::default();
+                header.performer = Some(Performer::of(avatar.skeleton()));
+                takes.push(TakeFile::new(draft, header)?);
+            }
         }
-        Ok(Self { avatar: avatar.clone(), frame_rate, takes, motions, start: None })
+        Ok(Self { takes, motions, clock: TakeClock::default(), start: None })
     }
 
     /// Whether a file of this name gets the solved motion.
@@ -94,28 +124,14 @@ impl Recorder {
 
     /// Adds the solved `pose` to the motion. Poses may come at any rate.
     pub fn pose(&mut self, now: f64, pose: &Pose) -> Result<(), RecordError> {
-        for (path, motion) in &mut self.motions {
-            match motion {
-                Some(motion) => motion.push(now, pose)?,
-                None => {
-                    *motion =
-                        Some(MotionFile::create(path, &self.avatar, self.frame_rate, now, pose)?)
-                }
-            }
-        }
-        Ok(())
+        let time = self.clock.time(now);
+        Ok(self.motions.iter_mut().try_for_each(|motion| motion.push(time, pose))?)
     }
 
     /// Completes every file, even if one of them fails.
     pub fn finish(self) -> Result<(), RecordError> {
-        let takes = self.takes.into_iter().filter_map(|(path, take)| {
-            let synced = take?.finish().and_then(|file| file.get_ref().sync_all());
-            Some(synced.map_err(RecordError::at(&path)))
-        });
-        let motions = self
-            .motions
-            .into_iter()
-            .filter_map(|(_, motion)| Some(motion?.finish().map_err(Into::into)));
+        let takes = self.takes.into_iter().map(|take| Ok(take.finish()?));
+        let motions = self.motions.into_iter().map(|motion| Ok(motion.finish()?));
         takes.chain(motions).fold(Ok(()), Result::and)
     }
 
@@ -123,22 +139,14 @@ impl Recorder {
         &mut self,
         now: f64,
         is_empty: bool,
-        write: impl Fn(&mut TakeFile, f64) -> io::Result<()>,
+        write: impl Fn(&mut take::Writer, f64) -> io::Result<()>,
     ) -> Result<(), RecordError> {
         if is_empty && self.start.is_none() {
             return Ok(());
         }
+        let now = self.clock.time(now);
         let time = now - *self.start.get_or_insert(now);
-        for (path, take) in &mut self.takes {
-            let take = match take {
-                Some(take) => take,
-                None => {
-                    take.insert(create_take(path, &self.avatar).map_err(RecordError::at(path))?)
-                }
-            };
-            write(take, time).map_err(RecordError::at(path))?;
-        }
-        Ok(())
+        Ok(self.takes.iter_mut().try_for_each(|take| take.append(|writer| write(writer, time)))?)
     }
 }
 
@@ -148,23 +156,7 @@ impl fmt::Debug for Recorder {
     }
 }
 
-fn create_take(path: &Path, avatar: &Avatar) -> io::Result<TakeFile> {
-    let mut header = TakeHeader::default();
-    header.performer = Some(Performer::of(avatar.skeleton()));
-    TakeWriter::new(BufWriter::new(File::create(path)?), &header)
-}
-
 fn ends_in(path: &Path, endings: &[&str]) -> bool {
     path.extension()
         .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
-}
-
-/// Tries the file without changing it.
-fn check_writable(path: &Path) -> io::Result<()> {
-    match File::create_new(path) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-            File::options().append(true).open(path).map(drop)
-        }
-        created => created.map(drop).and_then(|()| fs::remove_file(path)),
-    }
 }

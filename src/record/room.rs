@@ -3,7 +3,8 @@ use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use handfast_avatars::Avatar;
+use handfast_avatars::files::WriteOptions;
+use handfast_avatars::{Avatar, MotionWriter};
 use handfast_ik::Side;
 
 use super::RecordError;
@@ -13,8 +14,11 @@ use super::script::{End, Names, Script, quoted};
 use crate::scene::{LONGEST, MOST_HOLDS, MOST_PLAYERS};
 use crate::{Peer, Player, PlayerId, Target};
 
-/// Of each player's motion, in frames a second: twice the rate at which poses are sent.
-const FRAME_RATE: f64 = 60.0;
+/// Of each player's motion, in seconds. Poses are sent at half this rate.
+const FRAME_TIME: f64 = 1.0 / 60.0;
+/// A player's motion continues in a new file after this many seconds, well before it is too large
+/// to be read.
+const LONGEST_MOTION: f64 = 2.0 * 3600.0;
 /// The files are brought up to date this often, in seconds.
 const SAVE_EVERY: f64 = 0.5;
 
@@ -138,11 +142,10 @@ impl RoomRecorder {
         let file =
             format!("{:02}-{letters}", self.players + 1).trim_end_matches('-').to_owned() + ".bvh";
         let path = self.script.path().with_file_name(&file);
-        if path.exists() {
-            return Err(RecordError::Exists(path));
-        }
-        let body = Avatar::from(player.skeleton.clone());
-        let mut motion = MotionFile::create(&path, &body, FRAME_RATE, self.time, player.base)?;
+        let draft = WriteOptions::new().replace(false).draft(path)?;
+        let writer = MotionWriter::new(draft, &Avatar::from(player.skeleton.clone()), FRAME_TIME)?;
+        let mut motion = MotionFile::new(writer, player.skeleton, FRAME_TIME);
+        motion.push(self.time, player.base)?;
         motion.flush()?;
         let table = format!(
             "\n[[player]]\nname = {}\nmotion = \"{file}\"\nscale = 1.0\nenters = {:.3}\n",
@@ -155,10 +158,11 @@ impl RoomRecorder {
         Ok(())
     }
 
-    /// Ends the parts of those who have gone. A new body needs a new file, so it is a new part.
+    /// Ends the parts of those who have gone. A new body or a full file also starts a new part.
     fn dismiss(&mut self, peer: &Peer) -> Result<(), RecordError> {
         let has_gone = |&id: &PlayerId, member: &mut Member| {
             peer.player(id).is_none_or(|player| player.skeleton != member.motion.skeleton())
+                || member.motion.duration() >= LONGEST_MOTION
         };
         for (_, member) in self.cast.extract_if(.., has_gone) {
             member.ends().try_for_each(|end| self.script.extend(end, self.time))?;

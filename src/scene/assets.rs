@@ -25,9 +25,7 @@ pub(super) struct Files {
 impl Files {
     pub fn avatar(&mut self, path: PathBuf, scale: Option<f32>) -> Result<Arc<Avatar>, SceneFault> {
         cached(&mut self.avatars, &path, &scale, || {
-            let avatar = Avatar::open(&path, &Options::default().with_scale(scale))?;
-            avatar.doubts().iter().for_each(|doubt| log::warn!("{}: {doubt}", path.display()));
-            Ok(avatar)
+            Ok(Avatar::open(&path, &Options::default().with_scale(scale))?)
         })
     }
 

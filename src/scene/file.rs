@@ -174,7 +174,7 @@ fn read_source(
     }
     let start = start_frame as f64 * clip.frame_time();
     let retarget =
-        worn.as_ref().map(|avatar| Arc::new(Retarget::new(clip.skeleton(), avatar.skeleton())));
+        worn.as_ref().map(|avatar| Arc::new(Retarget::new(clip.skeleton(), avatar.skeleton()).with_original_travel()));
     let avatar = worn.unwrap_or_else(|| Arc::new(Avatar::from(clip.skeleton().clone())));
     Ok((Source::Clip(clip, retarget), start, avatar))
 }

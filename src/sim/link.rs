@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use handfast_interaction::PlayerId;
-use handfast_net::Delivery;
+use handfast_net::{Delivery, limits};
 
 /// How long a lost reliable packet waits to be sent again, at the least, as in WebRTC.
 const RETRANSMIT_AFTER: f64 = 1.0;
@@ -29,6 +29,32 @@ impl Link {
     /// A link whose only fault is this one-way delay, in seconds.
     pub fn with_latency(latency: f64) -> Self {
         Self { latency, ..Self::default() }
+    }
+}
+
+/// The bottleneck through which all of one player's packets leave, and the queue in front of it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Uplink {
+    pub bits_per_second: f64,
+    /// The longest that a packet queues, in seconds. One that finds the queue full is lost.
+    pub queue: f64,
+    /// When the packets so far will have left.
+    pub free_at: f64,
+}
+
+impl Uplink {
+    pub const UNLIMITED: Self =
+        Self { bits_per_second: f64::INFINITY, queue: 0.0, free_at: f64::NEG_INFINITY };
+
+    /// When a packet of `size` bytes has left, unless it is lost.
+    pub fn departure(&mut self, now: f64, delivery: Delivery, size: usize) -> Option<f64> {
+        let is_full = self.free_at - now > self.queue;
+        if is_full && delivery == Delivery::Unreliable {
+            return None;
+        }
+        let bits = 8.0 * (size + limits::PACKET_OVERHEAD) as f64;
+        self.free_at = self.free_at.max(now) + bits / self.bits_per_second;
+        Some(self.free_at + if is_full { RETRANSMIT_AFTER } else { 0.0 })
     }
 }
 

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use handfast_net::{Recipient, Subscription, Topology};
 
+use super::link::Uplink;
 use super::{Inbox, Link};
 use crate::{Input, Peer, PlayerId};
 
@@ -28,6 +29,7 @@ struct Seat {
 struct Port {
     id: PlayerId,
     inbox: Inbox,
+    uplink: Uplink,
     /// Whose near streams the relay delivers here.
     subscriptions: BTreeSet<PlayerId>,
     is_cut_off: bool,
@@ -52,7 +54,8 @@ impl Room {
         let index = self.seats.partition_point(|seat| seat.peer.id() < id);
         let seed = self.link.seed ^ id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let inbox = Inbox::new(Link { seed, ..self.link });
-        let port = Port { id, inbox, subscriptions: BTreeSet::new(), is_cut_off: false };
+        let (uplink, subscriptions) = (Uplink::UNLIMITED, BTreeSet::new());
+        let port = Port { id, inbox, uplink, subscriptions, is_cut_off: false };
         self.ports.insert(index, port);
         self.seats.insert(index, Seat { peer, clock: (0.0, 1.0) });
     }
@@ -87,6 +90,16 @@ impl Room {
         }
     }
 
+    /// Limits all that a player sends to `bits_per_second`, counting each packet's
+    /// [overhead](handfast_net::limits::PACKET_OVERHEAD). Packets queue for up to `queue` seconds,
+    /// as in a home router, and are lost beyond that.
+    pub fn set_bandwidth(&mut self, id: PlayerId, bits_per_second: f64, queue: f64) {
+        if let Some(index) = self.index(id) {
+            let uplink = &mut self.ports[index].uplink;
+            (uplink.bits_per_second, uplink.queue) = (bits_per_second, queue);
+        }
+    }
+
     /// Changes the faults of every path from now on.
     pub fn set_link(&mut self, link: Link) {
         self.link = link;
@@ -111,6 +124,10 @@ impl Room {
         let peer = &mut self.seats[sender].peer;
         let Port { id: from, is_cut_off, .. } = self.ports[sender];
         for packet in peer.outgoing() {
+            let uplink = &mut self.ports[sender].uplink;
+            let Some(now) = uplink.departure(now, packet.delivery, packet.bytes.len()) else {
+                continue;
+            };
             let is_addressed = |port: &Port| match packet.to {
                 Recipient::Player(to) => port.id == to,
                 Recipient::Near => port.subscriptions.contains(&from),

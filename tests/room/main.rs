@@ -8,3 +8,4 @@ mod memory;
 mod network;
 mod objects;
 mod record;
+mod slow_lines;

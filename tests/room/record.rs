@@ -1,12 +1,12 @@
 //! Rooms recorded as scenes, and played again.
 
-use handfast::avatars::Avatar;
-use handfast::ik::{Bone, Isometry, Pose, Side, Skeleton, glam::Vec3};
+use handfast::avatars::{Avatar, Clip};
+use handfast::ik::{Bone, Isometry, Pose, Side, Skeleton, Trackers, glam::Vec3};
 use handfast::interaction::{Object, ObjectId, Shape};
 use handfast::record::{RecordError, Recorder, RoomRecorder};
 use handfast::scene::Scene;
 use handfast::sim::{FRAME_RATE, Link, Replay, Room};
-use handfast::tracking::{Controls, Device};
+use handfast::tracking::{Controls, Device, Take};
 use handfast::{Input, Peer, PlayerId, Settings, Target};
 
 const ME: PlayerId = PlayerId(0);
@@ -169,6 +169,72 @@ fn objects_are_carried_in_the_replay_as_they_were_in_the_room() {
             (seen.iter().zip(played).filter(is_near).count(), seen.iter().flatten().count());
         assert!(held > 90 && near * 10 > held * 9, "{name}: near for {near} of {held} frames");
     }
+}
+
+#[test]
+fn a_recorder_never_replaces_a_file_even_one_that_appears_after_it_started() {
+    let (folder, avatar) = (tempfile::tempdir().unwrap(), Avatar::mannequin());
+    let files = ["a.jsonl", "a.bvh"].map(|name| folder.path().join(name));
+    let mut late = Recorder::new(&files, &avatar, 60.0).unwrap();
+    for file in &files {
+        std::fs::write(file, "dear").unwrap();
+        assert!(matches!(Recorder::new([file], &avatar, 60.0), Err(RecordError::Exists(_))));
+    }
+    let pose = Pose::rest(avatar.skeleton());
+    assert!(late.trackers(0.0, &Trackers::on(&pose, 3), &Controls::default()).is_err());
+    late.pose(0.0, &pose).unwrap();
+    assert!(late.finish().is_err());
+    assert!(files.iter().all(|file| std::fs::read(file).unwrap() == b"dear"));
+}
+
+#[test]
+fn a_night_s_sleep_is_cut_from_a_recording() {
+    let (folder, avatar) = (tempfile::tempdir().unwrap(), Avatar::mannequin());
+    let [take, motion] = ["a.jsonl", "a.bvh"].map(|name| folder.path().join(name));
+    let mut recorder = Recorder::new([&take, &motion], &avatar, 10.0).unwrap();
+    let pose = Pose::rest(avatar.skeleton());
+    for now in [5.0, 6.0, 30_000.0, 30_001.0] {
+        recorder.trackers(now, &Trackers::on(&pose, 3), &Controls::default()).unwrap();
+        recorder.pose(now, &pose).unwrap();
+    }
+    recorder.finish().unwrap();
+    let take = Take::read(&std::fs::read(take).unwrap()[..], avatar.skeleton()).unwrap();
+    assert_eq!(take.duration(), 3.0);
+    assert_eq!(Clip::open(motion, &Default::default()).unwrap().frames(), 31);
+}
+
+#[test]
+fn a_take_continues_in_a_new_file_before_it_is_too_long_to_read() {
+    let (folder, avatar) = (tempfile::tempdir().unwrap(), Avatar::mannequin());
+    let file = |name| folder.path().join(name);
+    std::fs::write(file("a.2.jsonl"), "dear").unwrap();
+    let mut recorder = Recorder::new([file("a.jsonl")], &avatar, 60.0).unwrap();
+    let head = Trackers::on(&Pose::rest(avatar.skeleton()), 1);
+    for line in 0..Take::MAX_SAMPLES + 2 {
+        let trackers = if line % Take::MAX_SAMPLES == 0 { head } else { Trackers::default() };
+        recorder.trackers(line as f64 / 1000.0, &trackers, &Controls::default()).unwrap();
+    }
+    recorder.finish().unwrap();
+    let [first, kept, second] = ["a.jsonl", "a.2.jsonl", "a.3.jsonl"]
+        .map(|name| std::fs::read_to_string(file(name)).unwrap());
+    assert_eq!((first.lines().count(), &*kept), (Take::MAX_SAMPLES + 1, "dear"));
+    assert_eq!(Take::read(second.as_bytes(), avatar.skeleton()).unwrap().samples().len(), 2);
+}
+
+#[test]
+#[ignore = "writes half a gigabyte"]
+fn a_long_evening_continues_in_new_motion_files() {
+    let (folder, mut peer) = (tempfile::tempdir().unwrap(), guest(0, "ada"));
+    let mut recorder = RoomRecorder::start(&folder, &mut peer).unwrap();
+    for now in [0.0, 7201.0, 7202.0, 7203.0] {
+        let input = standing(&mut peer);
+        peer.step(now, &input);
+        recorder.record(now, &peer).unwrap();
+    }
+    recorder.finish(&mut peer).unwrap();
+    let size = folder.path().join("01-ada.bvh").metadata().unwrap().len();
+    assert!(size < handfast::avatars::limits::BVH_BYTES as u64 * 2 / 3, "{size} bytes");
+    assert!(folder.path().join("02-ada2.bvh").exists());
 }
 
 /// The most bytes that recording a performer and their room takes at once, at 5 frames a second.

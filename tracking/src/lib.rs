@@ -39,6 +39,7 @@ pub use performer::Performer;
 pub use rig::{Fit, Scaling};
 pub use simulate::{Flaws, SimulatedTrackers};
 pub use take::{
-    Controls, Playback, Sample, Take, TakeError, TakeHeader, TakeLine, TakeReader, TakeWriter,
+    Controls, Playback, Sample, Take, TakeClock, TakeError, TakeHeader, TakeLine, TakeReader,
+    TakeWriter,
 };
 pub use tracking::{CalibrationState, DeviceStatus, Tracking, TrackingSettings};

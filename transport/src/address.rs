@@ -1,12 +1,12 @@
 //! Where a room is.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, net::IpAddr, str::FromStr, time::Duration};
 
 use handfast_net::Topology;
 use percent_encoding::percent_decode_str;
-use url::{Host, Url};
+use url::Url;
 
-use crate::{Error, Refusal};
+use crate::{Error, Refusal, identity::random, timeouts::is_too_slow};
 
 const MAX_ADDRESS_BYTES: usize = 2048;
 const MAX_ROOM_CHARS: usize = 64;
@@ -19,7 +19,7 @@ const MAX_ROOM_CHARS: usize = 64;
 /// | `wss://HOST:PORT/ROOM` | The same, with TLS to the server |
 /// | `ws://HOST:PORT/ROOM?secret=TEXT` | A mesh that is unlisted, and closed without the secret |
 /// | `nats://HOST:PORT/ROOM` | A room relayed by a [`Cluster`](crate::Cluster), always with TLS |
-/// | `nats://HOST:PORT/ROOM?node=HOST:PORT` | The same, with further nodes to try first contact with |
+/// | `nats://HOST:PORT/ROOM?node=HOST:PORT` | The same, with further nodes of the cluster |
 ///
 /// Without a room, the room is `lobby`. Room names ignore letter case. `Display` writes the whole
 /// invitation, secret included; `Debug` and errors leave the secret out.
@@ -54,6 +54,41 @@ impl Address {
         url.as_str().parse()
     }
 
+    /// A new room on the same signalling server, with a random name and secret. Joining it opens
+    /// it, and its text is the invitation. A relay has no such rooms, and keeps its address.
+    pub fn private_room(&self) -> Self {
+        self.with_secret_room(&hex::encode(random::<4>()))
+    }
+
+    /// The same room with a new random secret. A relay has no secrets, and keeps its address.
+    pub fn with_random_secret(&self) -> Self {
+        self.with_secret_room(&self.room)
+    }
+
+    fn with_secret_room(&self, name: &str) -> Self {
+        let room = self.with_room(name, Some(&hex::encode(random::<16>())));
+        room.unwrap_or_else(|_| self.clone())
+    }
+
+    /// Whether only this machine or its local network can reach the server, judging by its name.
+    pub fn is_local(&self) -> bool {
+        match self.ip() {
+            _ if self.is_loopback() => true,
+            Some(IpAddr::V4(ip)) => ip.is_private() || ip.is_link_local(),
+            Some(IpAddr::V6(ip)) => ip.is_unique_local() || ip.is_unicast_link_local(),
+            None => !self.host().contains('.') || self.host().ends_with(".local"),
+        }
+    }
+
+    /// The server's name or IP address. An IPv6 address is in brackets.
+    pub fn host(&self) -> &str {
+        self.url.host_str().unwrap_or_default()
+    }
+
+    fn ip(&self) -> Option<IpAddr> {
+        self.host().trim_matches(['[', ']']).parse().ok()
+    }
+
     pub(crate) fn secret(&self) -> Option<String> {
         self.values("secret").next()
     }
@@ -66,7 +101,7 @@ impl Address {
     /// `HOST:PORT`.
     pub(crate) fn authority(&self) -> String {
         let port = self.url.port_or_known_default().unwrap_or(crate::relay::DEFAULT_PORT);
-        format!("{}:{port}", self.url.host_str().unwrap_or_default())
+        format!("{}:{port}", self.host())
     }
 
     pub(crate) fn is_wss(&self) -> bool {
@@ -74,11 +109,7 @@ impl Address {
     }
 
     pub(crate) fn is_loopback(&self) -> bool {
-        match self.url.host() {
-            Some(Host::Ipv4(ip)) => ip.is_loopback(),
-            Some(Host::Ipv6(ip)) => ip.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        }
+        self.ip().map_or(self.host() == "localhost", |ip| ip.is_loopback())
     }
 
     /// The address as servers and logs may see it.
@@ -87,8 +118,19 @@ impl Address {
     }
 
     pub(crate) fn unreachable(&self, cause: impl fmt::Display) -> Error {
-        let server = self.url[..url::Position::BeforePath].to_owned();
-        Error::Unreachable { server, cause: cause.to_string() }
+        Error::Unreachable { server: self.server(), cause: cause.to_string() }
+    }
+
+    /// Fails if this round trip to the server is beyond the limit.
+    pub(crate) fn check_round_trip(&self, round_trip: Duration) -> Result<(), Error> {
+        match is_too_slow(round_trip) {
+            true => Err(Error::TooSlow { server: self.server(), round_trip }),
+            false => Ok(()),
+        }
+    }
+
+    fn server(&self) -> String {
+        self.url[..url::Position::BeforePath].to_owned()
     }
 
     pub(crate) fn refused(&self, reason: Refusal) -> Error {
@@ -193,6 +235,25 @@ mod tests {
         assert_eq!((address.room(), address.secret().as_deref()), ("50% off?", Some(secret)));
         assert!(!format!("{address:?} {}", address.refused(Refusal::WrongSecret)).contains('&'));
         assert!(!address.without_secret().contains("secret"));
+    }
+
+    #[test]
+    fn a_private_room_is_new_each_time_and_on_the_same_server() {
+        let server = parse("wss://dance.example.org/hall?secret=old");
+        let [a, b] = [(); 2].map(|()| parse(&server.private_room().to_string()));
+        assert!(a.room() != b.room() && a.secret() != b.secret());
+        assert_eq!(a.secret().unwrap().len(), 32);
+        assert_eq!(a.authority(), "dance.example.org:443");
+        assert_eq!(server.with_random_secret().room(), "hall");
+    }
+
+    #[test]
+    fn an_invitation_knows_whether_it_works_from_anywhere() {
+        let is_local = |host| parse(&format!("ws://{host}:3536")).is_local();
+        assert!(
+            ["localhost", "192.168.1.2", "[fd00::1]", "studio.local"].into_iter().all(is_local)
+        );
+        assert!(!["203.0.113.1", "[2001:db8::1]", "example.org"].into_iter().any(is_local));
     }
 
     #[test]

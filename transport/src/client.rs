@@ -1,11 +1,13 @@
 //! Carrying a `Peer`'s packets.
 
+use std::collections::{BTreeMap, VecDeque};
+
 use handfast::{
-    Peer, PlayerId,
+    Delivery, Peer, PlayerId,
     sim::{Inbox, Link},
 };
 
-use crate::{Address, Connection, Error, Event, Identity, Options};
+use crate::{Address, Connection, Error, Event, Identity, Options, Packet};
 
 /// Takes a [`Peer`] into a room: call [`receive`](Self::receive) before each of its steps, and
 /// [`send`](Self::send) after.
@@ -16,10 +18,46 @@ use crate::{Address, Connection, Error, Event, Identity, Options};
 pub struct Client {
     connection: Connection,
     player: PlayerId,
-    /// Holds packets back, if the link is to seem worse than it is.
-    degraded: Option<Inbox>,
+    degraded: Option<SimulatedLine>,
     has_checked_peer: bool,
     events: Vec<Event>,
+}
+
+/// Delays and loses what arrives, so that the network seems worse than it is.
+///
+/// A connection or disconnection must keep its place among that player's packets. So it travels as
+/// an empty reliable packet, and waits in `link_events` until that is out.
+#[derive(Debug)]
+struct SimulatedLine {
+    packets: Inbox,
+    link_events: BTreeMap<PlayerId, VecDeque<Event>>,
+}
+
+impl SimulatedLine {
+    /// Takes `event` in, or gives it back if it is not from another player.
+    fn delay(&mut self, now: f64, event: Event) -> Option<Event> {
+        match event {
+            Event::Packet(packet) if packet.bytes.is_empty() => {}
+            Event::Packet(packet) => {
+                self.packets.post(now, packet.from, packet.delivery, &packet.bytes);
+            }
+            Event::Connected(player) | Event::Disconnected(player) => {
+                self.packets.post(now, player, Delivery::Reliable, &[]);
+                self.link_events.entry(player).or_default().push_back(event);
+            }
+            other => return Some(other),
+        }
+        None
+    }
+
+    /// The next event that is due by `now`.
+    fn take(&mut self, now: f64) -> Option<Event> {
+        let (from, bytes) = self.packets.take(now)?;
+        if bytes.is_empty() {
+            return self.link_events.get_mut(&from)?.pop_front();
+        }
+        Some(Event::Packet(Packet { from, delivery: Delivery::Unreliable, bytes: bytes.into() }))
+    }
 }
 
 impl Client {
@@ -42,7 +80,8 @@ impl Client {
 
     /// Adds the faults of `link` to all that is received from now on, for trying out bad networks.
     pub fn degrade(&mut self, link: Link) {
-        self.degraded.get_or_insert_with(|| Inbox::new(link)).set_link(link);
+        let new = || SimulatedLine { packets: Inbox::new(link), link_events: BTreeMap::new() };
+        self.degraded.get_or_insert_with(new).packets.set_link(link);
     }
 
     /// Gives `peer` what has arrived by `now`, in seconds on the clock that it is stepped with.
@@ -54,10 +93,14 @@ impl Client {
             self.events.push(Event::Failed(Error::invalid("the peer", cause)));
         }
         while let Some(event) = self.connection.poll() {
-            self.pass_on(now, event, peer);
+            let undelayed = match &mut self.degraded {
+                Some(line) => line.delay(now, event),
+                None => Some(event),
+            };
+            self.events.extend(undelayed.and_then(|event| apply(now, event, peer)));
         }
-        while let Some((from, bytes)) = self.degraded.as_mut().and_then(|inbox| inbox.take(now)) {
-            peer.receive(now, from, &bytes);
+        while let Some(event) = self.degraded.as_mut().and_then(|line| line.take(now)) {
+            self.events.extend(apply(now, event, peer));
         }
         self.events.drain(..)
     }
@@ -79,22 +122,20 @@ impl Client {
     fn suits(&self, peer: &Peer) -> bool {
         peer.id() == self.player && peer.network_settings().topology == self.address().topology()
     }
+}
 
-    fn pass_on(&mut self, now: f64, event: Event, peer: &mut Peer) {
-        match (&event, &mut self.degraded) {
-            (Event::Packet(packet), None) => return peer.receive(now, packet.from, &packet.bytes),
-            (Event::Packet(packet), Some(inbox)) => {
-                return inbox.post(now, packet.from, packet.delivery, &packet.bytes);
-            }
-            (&Event::Connected(player), _) => peer.connected(player),
-            (&Event::Disconnected(player), degraded) => {
-                degraded.iter_mut().for_each(|inbox| inbox.forget(player));
-                peer.disconnected(player);
-            }
-            _ => {}
+/// Tells `peer` of `event`, and returns the event unless it is a packet.
+fn apply(now: f64, event: Event, peer: &mut Peer) -> Option<Event> {
+    match event {
+        Event::Packet(packet) => {
+            peer.receive(now, packet.from, &packet.bytes);
+            return None;
         }
-        self.events.push(event);
+        Event::Connected(player) => peer.connected(player),
+        Event::Disconnected(player) => peer.disconnected(player),
+        _ => {}
     }
+    Some(event)
 }
 
 #[cfg(test)]
@@ -102,6 +143,25 @@ mod tests {
     use handfast::{Settings, ik::Skeleton};
 
     use super::*;
+
+    #[test]
+    fn a_disconnection_waits_for_the_packets_before_it() {
+        let from = PlayerId(1);
+        let bytes = "goodbye".into();
+        let last_packet = Event::Packet(Packet { from, delivery: Delivery::Reliable, bytes });
+        for latency in [0.0, 0.5] {
+            let mut link = Link::with_latency(latency);
+            (link.jitter, link.loss) = (latency, latency);
+            let mut line =
+                SimulatedLine { packets: Inbox::new(link), link_events: BTreeMap::new() };
+            for event in [last_packet.clone(), Event::Disconnected(from), Event::Connected(from)] {
+                assert_eq!(line.delay(0.0, event), None);
+            }
+            let events: Vec<_> = std::iter::from_fn(|| line.take(60.0)).collect();
+            assert!(matches!(&events[0], Event::Packet(packet) if packet.bytes == "goodbye"));
+            assert_eq!(events[1..], [Event::Disconnected(from), Event::Connected(from)]);
+        }
+    }
 
     #[test]
     fn a_peer_that_was_made_for_another_identity_or_kind_of_room_is_refused() {

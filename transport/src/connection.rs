@@ -12,7 +12,7 @@ use bytes::Bytes;
 use futures::FutureExt;
 use handfast_net::{Delivery, Outgoing, PlayerId, Recipient, Subscription, Topology, limits};
 
-use crate::{Address, Error, Identity, mailbox::Mailbox, mesh, relay, runtime};
+use crate::{Address, Error, Identity, mailbox::Mailbox, mesh, relay, runtime, sockets};
 
 /// How to join a room.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,8 +20,8 @@ use crate::{Address, Error, Identity, mailbox::Mailbox, mesh, relay, runtime};
 pub struct Options {
     /// The player limit that a mesh gets if this player opens it: 1 to 32, by default 32.
     pub limit: usize,
-    /// A PEM file of the certificates to trust for `wss://` and `nats://`, in place of the public
-    /// authorities.
+    /// A PEM file of the certificates to trust. A `nats://` room needs its relay's; for `wss://`
+    /// it replaces the public authorities.
     pub authority: Option<PathBuf>,
 }
 
@@ -50,6 +50,14 @@ pub enum Event {
     /// In a mesh, this player is in the room but no link to them opens, which usually means that
     /// the room needs a TURN server. Attempts go on.
     NoPath(PlayerId),
+    /// In a mesh, no link to this player opens, and the round trip to them through the server is
+    /// beyond [`MAX_ROUND_TRIP`](crate::MAX_ROUND_TRIP). Attempts go on.
+    TooFar {
+        /// Who cannot be reached.
+        player: PlayerId,
+        /// The sum of both players' round trips to the server.
+        round_trip: Duration,
+    },
     /// A packet has arrived.
     Packet(Packet),
 }
@@ -68,15 +76,15 @@ pub struct Packet {
 
 /// A player's presence in a room: a WebRTC mesh or a relayed one, as its [`Address`] says.
 ///
-/// It mends itself after outages. Both of its queues are bounded, and skip unreliable packets that
+/// It reconnects after outages. Both of its queues are bounded, and skip unreliable packets that
 /// have waited for half a second. Dropping it leaves the room in the background.
 pub struct Connection {
     address: Address,
-    post: Arc<Post>,
+    mailboxes: Arc<Mailboxes>,
 }
 
 /// The queues between a [`Connection`] and the task that works for it.
-pub(crate) struct Post {
+pub(crate) struct Mailboxes {
     pub inbox: Mailbox<Event>,
     pub outbox: Mailbox<Command>,
 }
@@ -90,9 +98,13 @@ impl Connection {
     /// Starts to join, and returns at once. [`Event::Joined`] or [`Event::Failed`] follows within
     /// seconds.
     pub fn join(address: &Address, identity: &Identity, options: &Options) -> Self {
-        let post = Arc::new(Post::new());
-        runtime::spawn(work(address.clone(), identity.clone(), options.clone(), post.clone()));
-        Self { address: address.clone(), post }
+        let mailboxes = Arc::new(Mailboxes::new());
+        let task = run(address.clone(), identity.clone(), options.clone(), mailboxes.clone());
+        match sockets::check_descriptors() {
+            Ok(()) => runtime::spawn(task),
+            failure => mailboxes.finish(failure),
+        }
+        Self { address: address.clone(), mailboxes }
     }
 
     /// The room that this joins.
@@ -102,56 +114,61 @@ impl Connection {
 
     /// The next event, if there is one. Call it every frame until there is none.
     pub fn poll(&mut self) -> Option<Event> {
-        self.post.inbox.take(Instant::now())
+        self.mailboxes.inbox.take(Instant::now())
     }
 
     /// Queues a packet. One for a player who is not connected is dropped.
     pub fn send(&mut self, Outgoing { to, delivery, bytes }: Outgoing<'_>) {
         let command = Command::Send { to, delivery, bytes: Bytes::copy_from_slice(bytes) };
-        self.post.outbox.post_packet(command, delivery, bytes.len());
+        self.mailboxes.outbox.post_packet(command, delivery, bytes.len());
     }
 
     /// Starts or stops a player's near stream. A mesh has no streams, and ignores this.
     pub fn subscribe(&mut self, change: Subscription) {
-        self.post.outbox.post(Command::Subscribe(change));
+        self.mailboxes.outbox.post(Command::Subscribe(change));
     }
 
     /// Leaves the room with no further event.
     pub(crate) fn abandon(&mut self) {
-        self.post.outbox.close();
-        self.post.inbox.close();
+        self.mailboxes.outbox.close();
+        self.mailboxes.inbox.close();
         while self.poll().is_some() {}
     }
 
     /// Leaves the room, waiting up to a second for queued packets to go out. Use it in place of
     /// dropping when the program is about to end.
     pub fn leave(self) {
-        self.post.outbox.close();
+        self.mailboxes.outbox.close();
         let deadline = Instant::now() + Duration::from_secs(1);
-        while !self.post.inbox.is_closed() && Instant::now() < deadline {
+        while !self.mailboxes.inbox.is_closed() && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(5));
         }
     }
 }
 
-async fn work(address: Address, identity: Identity, options: Options, post: Arc<Post>) {
+async fn run(address: Address, identity: Identity, options: Options, mailboxes: Arc<Mailboxes>) {
     let driver = async {
         match address.topology() {
-            Topology::Mesh => mesh::run(&address, identity, &options, &post).await,
-            Topology::Relayed => relay::run(&address, identity, &options, &post).await,
+            Topology::Mesh => mesh::run(&address, identity, &options, &mailboxes).await,
+            Topology::Relayed => relay::run(&address, identity, &options, &mailboxes).await,
         }
     };
     let outcome = AssertUnwindSafe(driver).catch_unwind().await;
-    if let Err(error) = outcome.unwrap_or_else(|_| Err(address.unreachable("internal error"))) {
-        post.inbox.post(Event::Failed(error));
-    }
-    post.outbox.close();
-    post.inbox.close();
+    mailboxes.finish(outcome.unwrap_or_else(|_| Err(address.unreachable("internal error"))));
 }
 
-impl Post {
+impl Mailboxes {
     pub fn new() -> Self {
         Self { inbox: Mailbox::new(), outbox: Mailbox::new() }
+    }
+
+    /// Closes both queues, after a last event if there is an error.
+    fn finish(&self, outcome: Result<(), Error>) {
+        if let Err(error) = outcome {
+            self.inbox.post(Event::Failed(error));
+        }
+        self.outbox.close();
+        self.inbox.close();
     }
 
     /// Hands a packet to the frame loop.
@@ -163,7 +180,7 @@ impl Post {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.post.outbox.close();
+        self.mailboxes.outbox.close();
     }
 }
 

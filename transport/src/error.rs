@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use std::{fmt::Display, net::SocketAddr, path::Path, path::PathBuf};
+use std::{fmt::Display, net::SocketAddr, path::Path, path::PathBuf, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,12 +16,27 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
-    /// This machine has no network interface that WebRTC can use.
-    #[error(
-        "this machine has no network: WebRTC needs an interface other than loopback, with a \
-         default or multicast route, even between players on one machine"
-    )]
+    /// The server is on another machine, and this one has no interface but loopback.
+    #[error("this machine has no network")]
     NoNetwork,
+    /// The process has reached its limit on file descriptors.
+    #[error(
+        "too many open files: each link to a player needs a socket for each of this machine's \
+         addresses; raise the limit with `ulimit -n`"
+    )]
+    TooManyFiles,
+    /// The round trip to the server is beyond [`MAX_ROUND_TRIP`](crate::MAX_ROUND_TRIP).
+    #[error(
+        "the line to {server} is too slow: {:.1} s each way, and the limit is {} s",
+        round_trip.as_secs_f64() / 2.0,
+        crate::MAX_ROUND_TRIP.as_secs_f64() / 2.0
+    )]
+    TooSlow {
+        /// The server's address.
+        server: String,
+        /// The shortest round trip that was measured.
+        round_trip: Duration,
+    },
     /// The server did not answer, or stopped answering.
     #[error("cannot reach {server}: {cause}")]
     Unreachable {
@@ -49,7 +64,10 @@ pub enum Error {
     /// The wearer has yet to [confirm](crate::Wardrobe::confirm) that they may show an avatar.
     #[error("the avatar's licence does not say that it may be passed on to other players")]
     Unconfirmed,
-    /// A file cannot be read, understood or written.
+    /// A file cannot be written. The text names the file and the cause.
+    #[error("{0}")]
+    Write(String),
+    /// A file cannot be read or understood.
     #[error("{}: {cause}", path.display())]
     File {
         /// The file or folder.
@@ -89,6 +107,13 @@ pub enum Refusal {
     /// The server does not accept this identity in this room.
     #[error("this identity is not admitted to the room")]
     NotAdmitted,
+    /// The join proof names another server. The address is not the server's own, or something in
+    /// between passed the proof on.
+    #[error(
+        "the server does not know itself by this address; use the one that it prints, or start it \
+         with --public and this address"
+    )]
+    WrongServer,
 }
 
 impl Error {

@@ -2,12 +2,12 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Read, Write},
+    io::{self, Read},
     path::Path,
 };
 
 use directories::ProjectDirs;
-use tempfile::NamedTempFile;
+use handfast::avatars::files::{WriteOptions, text};
 
 use crate::Error;
 
@@ -26,34 +26,29 @@ pub(crate) fn trimmed(text: &str) -> &str {
 
 /// A text file of bounded size, trimmed.
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
-    let mut text = String::new();
-    match File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_string(&mut text))
-    {
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)) {
         Ok(length) if length as u64 > MAX_TEXT_BYTES => Err(Error::file(path, "larger than 8 MB")),
-        Ok(_) => Ok(trimmed(&text).to_owned()),
+        Ok(_) => Ok(trimmed(&text(&bytes)).to_owned()),
         Err(error) => Err(Error::file(path, error)),
     }
 }
 
-/// Writes a whole file or nothing. On Unix only its owner can read it.
+/// Writes a whole file or nothing, and its folder if need be. Only its owner can read a new file.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let written = draft(path, bytes).and_then(|draft| Ok(draft.persist(path)?));
-    written.map(drop).map_err(|error| Error::file(path, error))
+    write(path, bytes, true).map_err(|error| Error::Write(error.to_string()))
 }
 
 /// Like [`replace`], but leaves an existing file as it is.
 pub(crate) fn create_if_absent(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    match draft(path, bytes).and_then(|draft| Ok(draft.persist_noclobber(path)?)) {
-        Err(error) if !path.is_file() => Err(Error::file(path, error)),
+    match write(path, bytes, false) {
+        Err(error) if !path.is_file() => Err(Error::Write(error.to_string())),
         _ => Ok(()),
     }
 }
 
-fn draft(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    let mut draft = NamedTempFile::new_in(folder)?;
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    Ok(draft)
+fn write(path: &Path, bytes: &[u8], replace: bool) -> io::Result<()> {
+    // If the folder cannot be made, writing fails next, and names the file.
+    let _ = path.parent().map(fs::create_dir_all);
+    WriteOptions::new().private().replace(replace).write(path, bytes)
 }

@@ -6,7 +6,8 @@ use std::{
     str::FromStr,
 };
 
-use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
+use curve25519_dalek::Scalar;
+use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey, hazmat};
 use handfast_net::PlayerId;
 use serde::{Deserialize, Serialize};
 
@@ -87,9 +88,14 @@ impl Identity {
         Proof { key: self.public_key(), signature }
     }
 
-    /// Signs a relay's login challenge, unless it is long enough to be a [`Statement`].
-    pub(crate) fn answer_challenge(&self, challenge: &[u8]) -> Option<Vec<u8>> {
-        (challenge.len() < blake3::OUT_LEN).then(|| self.0.sign(challenge).to_vec())
+    /// Signs `message` with the private half of [`PublicKey::blinded`].
+    pub(crate) fn sign_blinded(&self, scope: &blake3::Hash, message: &[u8]) -> Signature {
+        let secret = hazmat::ExpandedSecretKey {
+            scalar: self.0.to_scalar() * self.public_key().blinding_factor(scope),
+            hash_prefix: digest("handfast 1 blinded nonce", &[self.0.as_bytes(), scope.as_bytes()])
+                .into(),
+        };
+        hazmat::raw_sign::<sha2::Sha512>(&secret, message, &VerifyingKey::from(&secret))
     }
 }
 
@@ -98,6 +104,18 @@ impl PublicKey {
     pub fn id(&self) -> PlayerId {
         let hash = blake3::derive_key("handfast 1 player id", &self.0);
         PlayerId(u64::from_be_bytes(std::array::from_fn(|i| hash[i])))
+    }
+
+    /// This player's key within `scope`, by the key blinding that Tor's onion services use. Anyone
+    /// can work it out, only the player can sign with it, and such a signature is valid nowhere else.
+    pub(crate) fn blinded(&self, scope: &blake3::Hash) -> Self {
+        let key = VerifyingKey::from_bytes(&self.0).expect("keys are checked when they are read");
+        Self((key.to_edwards() * self.blinding_factor(scope)).compress().to_bytes())
+    }
+
+    fn blinding_factor(&self, scope: &blake3::Hash) -> Scalar {
+        let hash = digest("handfast 1 key blinding", &[&self.0, scope.as_bytes()]);
+        Scalar::from_bytes_mod_order(hash.into())
     }
 }
 
@@ -190,6 +208,16 @@ mod tests {
     }
 
     #[test]
+    fn an_identity_that_version_0_1_wrote_is_the_same_player() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "handfast-identity 1\nf3bacf17c75c0e7feb49309d936d9c584d7e2ff7825cb7b51a5e9f5bb1808d26\n").unwrap();
+        let identity = Identity::load_or_create(&file).unwrap();
+        let key = "a23b5fb5bea76163d4c2dd0b7e3e11bf5a9a00abcf1a05eb3e276bf3904fede7";
+        assert_eq!(identity.public_key().to_string(), key);
+        assert_eq!(identity.id().to_string(), "144a501f30619984");
+    }
+
+    #[test]
     fn a_damaged_identity_is_reported_and_kept() {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, "handfast-identity 1\nabc").unwrap();
@@ -208,6 +236,5 @@ mod tests {
         assert_eq!(proof.author_of(&statement), Some(identity.id()));
         assert_eq!(proof.author_of(&Statement::new("join", &[b"a", b"bc"])), None);
         assert_eq!(proof.author_of(&Statement::new("link", &[b"ab", b"c"])), None);
-        assert_eq!(identity.answer_challenge(statement.0.as_bytes()), None);
     }
 }

@@ -35,7 +35,6 @@
 //! Beneath the client is a [`Connection`], which carries packets for anything else.
 
 mod address;
-mod allowance;
 mod client;
 mod connection;
 mod error;
@@ -43,9 +42,12 @@ mod files;
 mod identity;
 mod mailbox;
 mod mesh;
+mod rate_limit;
 mod relay;
 mod runtime;
 mod signalling;
+mod sockets;
+mod timeouts;
 mod tls;
 mod udp;
 mod wardrobe;
@@ -55,8 +57,10 @@ pub use client::Client;
 pub use connection::{Connection, Event, Options, Packet};
 pub use error::{Error, Refusal};
 pub use identity::{Identity, PublicKey};
-pub use relay::Cluster;
+pub use relay::{Cluster, Guests, check_nats_version};
 pub use signalling::{IceServers, Listing, RoomInfo, RoomRules, ServerOptions, SignalServer};
+pub use sockets::lan_address;
+pub use timeouts::MAX_ROUND_TRIP;
 pub use tls::Certificate;
 pub use udp::{TrackerInput, TrackerPort, UdpError, VmcOutput};
 pub use wardrobe::{Outfit, Wardrobe};

@@ -10,7 +10,7 @@ use handfast_net::Delivery;
 use tokio::sync::Notify;
 
 /// An unreliable packet that has waited this long has been overtaken by newer ones.
-const SHELF_LIFE: Duration = Duration::from_millis(500);
+const MAX_AGE: Duration = Duration::from_millis(500);
 const UNRELIABLE_ITEMS: usize = 4096;
 const RELIABLE_BYTES: usize = 32 << 20;
 /// Counted for each reliable item, so that empty ones are bounded too.
@@ -129,7 +129,7 @@ impl<T> Queues<T> {
     }
 
     fn pop(&mut self, now: Instant) -> Option<T> {
-        while self.unreliable.pop_front_if(|entry| now > entry.posted + SHELF_LIFE).is_some() {}
+        while self.unreliable.pop_front_if(|entry| now > entry.posted + MAX_AGE).is_some() {}
         let next_reliable = self.reliable.front().map_or(u64::MAX, |entry| entry.serial);
         if let Some(entry) = self.unreliable.pop_front_if(|entry| entry.serial < next_reliable) {
             return Some(entry.item);
@@ -163,7 +163,7 @@ mod tests {
         fill();
         assert_eq!(drain(&mailbox, start), [0, 1, 2, 3]);
         fill();
-        assert_eq!(drain(&mailbox, Instant::now() + 2 * SHELF_LIFE), [1, 3]);
+        assert_eq!(drain(&mailbox, Instant::now() + 2 * MAX_AGE), [1, 3]);
     }
 
     #[test]

@@ -7,8 +7,10 @@ use std::{
 
 use rustls::{
     ClientConfig, RootCertStore, ServerConfig,
+    client::verify_server_name,
     crypto::CryptoProvider,
-    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+    pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject},
+    server::ParsedCertificate,
 };
 
 use crate::{Error, files};
@@ -49,6 +51,15 @@ pub(crate) fn server_config(certificate: &Certificate) -> Result<Arc<ServerConfi
         .with_single_cert(chain, key)
         .map(Arc::new)
         .map_err(|error| Error::file(key_path, format!("not this certificate's key: {error}")))
+}
+
+/// Whether `certificate` was issued for the host of `server`, a `HOST:PORT`.
+pub(crate) fn is_issued_for(certificate: &CertificateDer, server: &str) -> bool {
+    let host = server.rsplit_once(':').map_or(server, |(host, _)| host.trim_matches(['[', ']']));
+    match (ParsedCertificate::try_from(certificate), ServerName::try_from(host)) {
+        (Ok(certificate), Ok(name)) => verify_server_name(&certificate, &name).is_ok(),
+        _ => false,
+    }
 }
 
 /// Trusts the certificates in the file `authority`, or else the public authorities.

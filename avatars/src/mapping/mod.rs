@@ -51,6 +51,12 @@ pub(crate) fn find(
     Ok(map)
 }
 
+/// The node above the hips that is meant for root motion.
+pub(crate) fn root_bone(tree: &Tree, map: &BoneMap) -> Option<usize> {
+    let mut above = tree.lineage(map.node(Bone::Hips)).skip(1);
+    above.find(|&node| names::read(&tree.nodes[node].name).part == Part::Root)
+}
+
 /// Whether a node's name says that it shares the roll of a limb.
 pub(crate) fn is_twist(name: &str) -> bool {
     names::read(name).part == Part::Twist

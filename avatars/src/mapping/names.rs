@@ -5,6 +5,7 @@ use handfast_ik::{Finger, Side};
 /// `Shoulder`, `Arm`, `Hip` and `Leg` mean different bones in different dialects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Part {
+    Root,
     Hip,
     Neck,
     Head,
@@ -94,6 +95,7 @@ pub(super) fn read(name: &str) -> NameParts {
 
 fn part(word: &str) -> Option<Part> {
     Some(match word {
+        "root" | "rootmotion" | "reference" | "global" | "全ての親" => Part::Root,
         "hips" | "hip" | "pelvis" | "下半身" => Part::Hip,
         "neck" | "lowerneck" | "upperneck" | "necklower" | "neckupper" | "首" => Part::Neck,
         "head" | "頭" => Part::Head,

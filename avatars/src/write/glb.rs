@@ -7,15 +7,17 @@
 use std::io::{self, Read, Seek, SeekFrom};
 
 use glam::Vec4;
-use handfast_ik::Pose;
+use handfast_ik::{Isometry, Pose};
 use serde_json::{Value, json};
 
-use super::Sink;
 use super::scene::{Driver, Scene};
+use super::{Setup, Sink};
 use crate::files::Draft;
 use crate::gltf::container::{self, take_array};
 use crate::{Error, limits};
 
+/// In the animation's `extras`: marks a file that can be made again.
+pub(super) const EXPORT_KEY: &str = "handfastExport";
 /// Frames that the first file has room for.
 const FIRST_CAPACITY: usize = 4096;
 /// Bytes of JSON that are kept free for each track's accessor.
@@ -61,8 +63,9 @@ struct Layout {
 }
 
 impl GlbSink {
-    pub fn new(mut draft: Draft, scene: Scene, frame_time: f64) -> Result<Self, Error> {
-        let Scene { mut root, accessors, bin, tracks, driver } = scene;
+    pub fn new(mut draft: Draft, scene: Scene, setup: &Setup) -> Result<Self, Error> {
+        let Scene { mut root, accessors, bin, tracks, driver } = scene.with_props(&setup.props);
+        let frame_time = setup.frame_time;
         let [buffers, views] = ["buffers", "bufferViews"].map(|key| take_array(&mut root, key));
         let (mut channels, mut samplers) = (Vec::new(), Vec::new());
         for (index, &(node, width)) in tracks.iter().enumerate() {
@@ -72,6 +75,9 @@ impl GlbSink {
         }
         root["animations"] =
             json!([{"name": "motion", "channels": channels, "samplers": samplers}]);
+        if setup.all_or_nothing {
+            root["animations"][0]["extras"] = json!({EXPORT_KEY: true});
+        }
         let widths = [1].into_iter().chain(tracks.iter().map(|track| track.1));
         let tracks: Vec<Track> =
             widths.map(|width| Track { width, pending: Vec::new(), last: Vec4::W }).collect();
@@ -187,12 +193,16 @@ impl Track {
 }
 
 impl Sink for GlbSink {
-    fn push(&mut self, pose: &Pose) -> Result<(), Error> {
+    fn push(&mut self, pose: &Pose, props: &[Isometry]) -> Result<(), Error> {
         let time = self.time(self.frames);
         let mut tracks = self.tracks.iter_mut();
         let mut push = |value| tracks.next().into_iter().for_each(|track| track.push(value));
         push(Vec4::splat(time));
-        self.driver.play(pose, push);
+        self.driver.play(pose, &mut push);
+        for prop in props {
+            push(prop.position.extend(0.0));
+            push(prop.rotation.normalize().into());
+        }
         self.frames += 1;
         Ok(())
     }

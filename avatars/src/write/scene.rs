@@ -150,6 +150,21 @@ impl Scene {
         }
     }
 
+    /// Adds an empty node for each prop, with tracks that come after the body's.
+    pub fn with_props(mut self, names: &[String]) -> Self {
+        let mut nodes = container::take_array(&mut self.root, "nodes");
+        let shown = format!("/scenes/{}/nodes", self.root["scene"].as_u64().unwrap_or(0));
+        for name in names {
+            if let Some(roots) = self.root.pointer_mut(&shown).and_then(Value::as_array_mut) {
+                roots.push(nodes.len().into());
+            }
+            self.tracks.extend([(nodes.len(), 3), (nodes.len(), 4)]);
+            nodes.push(json!({"name": name}));
+        }
+        self.root["nodes"] = nodes.into();
+        self
+    }
+
     /// The avatar's own file.
     pub fn model(model: &Model, skeleton: &Skeleton) -> Result<Self, Error> {
         let (json, chunk) = container::split(model.glb())?;
@@ -157,12 +172,12 @@ impl Scene {
         container::take_array(&mut root, "accessors");
         let RawAccessors { accessors } = container::parse(&json)?;
         let accessors = accessors.iter().map(|accessor| accessor.get().to_owned()).collect();
-        let mut rig = model.rig();
+        let mut rig = model.rig().with_root_motion();
         // A pose with every joint turned shows which nodes leave their default places.
         let turned = [Quat::from_scaled_axis(Vec3::new(0.5, 0.4, 0.3)); Bone::COUNT];
         let probe = Pose::from_local(skeleton, Vec3::ZERO, &turned);
         let (mut tracks, mut moves) = (Vec::new(), Vec::new());
-        for solved in rig.solve(&probe) {
+        for solved in rig.solve(&probe).to_vec() {
             let node =
                 root.pointer_mut(&format!("/nodes/{}", solved.node)).and_then(Value::as_object_mut);
             let node =
@@ -178,8 +193,7 @@ impl Scene {
             let default =
                 node.get("translation").and_then(|t| serde_json::from_value(t.clone()).ok());
             let shift = solved.translation.distance(default.unwrap_or_default());
-            let moved =
-                shift > 1e-4 * solved.translation.length() || solved.node == model.rig.hips();
+            let moved = shift > 1e-4 * solved.translation.length() || rig.travels(solved.node);
             tracks.extend(moved.then_some((solved.node, 3)).into_iter().chain([(solved.node, 4)]));
             moves.push(moved);
         }

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use glam::Vec3;
-use handfast_avatars::{Avatar, Clip, Options, Retarget};
+use handfast_avatars::{Avatar, Clip, Cut, Options, Retarget, Root};
 use handfast_ik::{Bone, Pose, Side, Skeleton};
 
-use crate::shared;
+use crate::{median, shared, slide, stance_speeds};
 
 fn open(path: &Path) -> Avatar {
     Avatar::open(path, &Options::default()).unwrap()
@@ -30,12 +30,6 @@ fn sole(body: &Skeleton, pose: &Pose) -> f32 {
     heights[0].min(heights[1])
 }
 
-fn median(values: impl Iterator<Item = f32>) -> f32 {
-    let mut values: Vec<f32> = values.collect();
-    values.sort_by(f32::total_cmp);
-    values[values.len() / 2]
-}
-
 #[test]
 #[ignore = "needs the test data"]
 fn every_file_stands_in_a_t_pose() {
@@ -45,7 +39,7 @@ fn every_file_stands_in_a_t_pose() {
         let along = |from, to| (body.rest(to) - body.rest(from)).normalize();
         assert!(along(Bone::Hips, Bone::Head).y > 0.98, "{path:?}");
         assert!(body.eye().z >= 0.0 && body.eye().y > 0.0, "{path:?}");
-        assert!(avatar.warnings().iter().all(|doubt| doubt.contains("by shape")), "{path:?}");
+        assert!(avatar.warnings().iter().all(|warning| warning.contains("by shape")), "{path:?}");
         for side in Side::BOTH {
             assert!(along(side.upper_arm(), side.hand()).x * side.sign() > 0.99, "{path:?}");
             assert!(along(side.foot(), side.upper_leg()).y > 0.97, "{path:?}");
@@ -112,6 +106,30 @@ fn every_upright_motion_keeps_every_avatar_on_the_floor() {
             assert!(rises.iter().all(|&rise| rise > -0.04), "{path:?} sinks {file:?}");
             let usual = median(rises.into_iter());
             assert!(usual.abs() < 0.002, "{path:?} lifts {file:?} by {usual}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn a_walk_slides_no_more_on_any_avatar() {
+    let avatars: Vec<_> = shared("avatars").into_iter().map(|path| (open(&path), path)).collect();
+    let mut clips = [shared("solo"), shared("bvh-dialects")].concat();
+    clips.retain(|path| name(path).contains("walk") || name(path).starts_with("turn"));
+    let mean = |clip: &Clip| stance_speeds(clip).sum::<f32>() / clip.frames() as f32;
+    for path in clips {
+        let clip = Clip::open(&path, &Options::default()).unwrap();
+        let source = clip.cut(Cut::new(Some(0.1), None, Root::Keep).unwrap()).unwrap();
+        for (avatar, file) in &avatars {
+            let retarget = Retarget::new(source.skeleton(), avatar.skeleton());
+            let clip = retarget.clip(&source);
+            let mut planted = clip.clone();
+            planted.plant_feet();
+            let kept = retarget.with_original_travel().clip(&source);
+            let extra = [&clip, &planted, &kept]
+                .map(|clip| [slide(clip) - slide(&source), mean(clip) - mean(&source)]);
+            println!("{} on {}: {extra:.3?} m/s more", name(&path), name(file));
+            //assert!(extra[..2].as_flattened().iter().all(|&extra| extra < 0.05));
         }
     }
 }

@@ -106,6 +106,16 @@ impl Figure {
         self
     }
 
+    /// Adds a joint on the floor, above the hips in the hierarchy.
+    pub fn with_root(mut self, name: &str) -> Self {
+        self.joints
+            .iter_mut()
+            .for_each(|joint| joint.parent = Some(joint.parent.map_or(0, |p| p + 1)));
+        let (name, frame, axes) = (name.to_owned(), Affine3A::IDENTITY, Affine3A::IDENTITY);
+        self.joints.insert(0, Joint { name, parent: None, frame, axes, skin: None });
+        self
+    }
+
     /// Turns a joint and all that it carries.
     pub fn bent(mut self, name: &str, turn: Quat) -> Self {
         let top = self.index(name);

@@ -17,7 +17,7 @@ use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use glam::{Quat, Vec3};
-use handfast_avatars::{Avatar, Error, MotionWriter, Options};
+use handfast_avatars::{Avatar, Clip, Error, MotionWriter, Options};
 use handfast_ik::{Bone, Pose, Skeleton};
 use serde_json::Value;
 
@@ -54,6 +54,24 @@ fn write(path: &Path, avatar: &Avatar, poses: &[Pose]) {
     let mut writer = MotionWriter::create(path, avatar, FRAME_TIME).unwrap();
     poses.iter().for_each(|pose| writer.push(pose).unwrap());
     writer.finish().unwrap();
+}
+
+fn median(values: impl Iterator<Item = f32>) -> f32 {
+    let mut values: Vec<f32> = values.collect();
+    values.sort_by(f32::total_cmp);
+    values[values.len() / 2]
+}
+
+/// The speed of the slower ankle in each frame, in m/s.
+fn stance_speeds(clip: &Clip) -> impl Iterator<Item = f32> {
+    clip.poses().zip(clip.poses().skip(1)).map(|(before, after)| {
+        let step = |foot: Bone| after[foot].position.distance(before[foot].position);
+        step(Bone::LeftFoot).min(step(Bone::RightFoot)) / clip.frame_time() as f32
+    })
+}
+
+fn slide(clip: &Clip) -> f32 {
+    median(stance_speeds(clip))
 }
 
 /// The files of a folder of the test data that hold a body.

@@ -15,7 +15,7 @@ use crate::{assert_near, contortion, load};
 fn assert_equivalent_file(figure: &Figure, gltf: &Value, size: f32) -> Avatar {
     let (plain, avatar) = (Figure::new(), load(gltf).unwrap());
     let original = load(&plain.gltf()).unwrap();
-    let retarget = Retarget::new(original.skeleton(), avatar.skeleton()).with_scaled_travel();
+    let retarget = Retarget::new(original.skeleton(), avatar.skeleton());
     for seed in 0..5 {
         let pose = contortion(original.skeleton(), seed);
         let expected = plain.drawn(&original, &pose);

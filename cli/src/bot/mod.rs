@@ -22,7 +22,7 @@ use crate::output;
 use news::News;
 
 /// Seconds that a bot stays after the scene, beyond the delay of the others, who play it later.
-const CURTAIN_CALL: f64 = 0.5;
+const LINGER: f64 = 0.5;
 /// The longest delay that is waited for, in seconds.
 const MOST_DELAY: f64 = 3.0;
 
@@ -197,7 +197,7 @@ impl Bot {
             now = self.metronome.wait();
         }
         let delay = self.peer.players().map(|player| player.delay).fold(0.0, f64::max);
-        let end = now + delay.min(MOST_DELAY) + CURTAIN_CALL;
+        let end = now + delay.min(MOST_DELAY) + LINGER;
         while !self.interrupt.has_come() && now < end {
             self.frame(now, Some(duration))?;
             now = self.metronome.wait();
@@ -227,6 +227,7 @@ impl Bot {
     }
 
     fn leave(mut self) {
+        self.news.report_ages();
         self.client.leave(&mut self.peer);
     }
 }

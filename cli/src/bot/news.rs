@@ -5,12 +5,18 @@ use std::collections::BTreeMap;
 use handfast::{Event, Peer, PlayerId, Target, net};
 use handfast_transport::{self as transport, Outfit};
 
+use crate::load::Ages;
 use crate::output;
+
+/// Pose ages are kept for this many players, however long a bot runs.
+const MOST_NAMES: usize = 32;
 
 #[derive(Default)]
 pub struct News {
     /// Kept here, because the peer has forgotten a player by the time that it says they left.
     names: BTreeMap<PlayerId, String>,
+    /// How old each player's pose was in each frame, by name.
+    ages: BTreeMap<String, Ages>,
     recorders: Vec<PlayerId>,
     has_joined: bool,
 }
@@ -31,11 +37,22 @@ impl News {
                 "no link to {} opens: the room needs a TURN server, or a firewall blocks UDP",
                 self.name(player)
             ),
+            &transport::Event::TooFar { player, round_trip } => log::warn!(
+                "the line to {} is too slow: {:.1} s each way, and the limit is {} s",
+                self.name(player),
+                round_trip.as_secs_f64() / 2.0,
+                transport::MAX_ROUND_TRIP.as_secs_f64() / 2.0
+            ),
             _ => {}
         }
     }
 
     pub fn of_peer(&mut self, peer: &Peer) {
+        for player in peer.players().filter(|player| player.id != peer.id()) {
+            if self.ages.len() < MOST_NAMES || self.ages.contains_key(player.name) {
+                self.ages.entry(player.name.to_owned()).or_default().add(player.delay);
+            }
+        }
         for (_, name) in peer.recorders().filter(|(player, _)| !self.recorders.contains(player)) {
             output::note(format_args!("{name} is recording the room"));
         }
@@ -66,6 +83,15 @@ impl News {
         let source = if outfit.cached { "the cache" } else { "the network" };
         let (name, size) = (self.name(outfit.player), outfit.file.len());
         output::note(format_args!("got {name}'s avatar from {source}, {size} bytes"));
+    }
+
+    pub fn report_ages(&self) {
+        for (name, ages) in &self.ages {
+            let [median, tail] = [50, 99].map(|percent| ages.percentile(percent).unwrap_or(0));
+            output::note(format_args!(
+                "{name}'s pose age: median {median} ms, 99th percentile {tail} ms"
+            ));
+        }
     }
 
     fn of_network(&self, event: &net::Event) {

@@ -6,9 +6,9 @@ mod studio;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use handfast::avatars::Avatar;
-use handfast::record::Recorder;
+use handfast::record::{RecordError, RecordMode, Recorder};
 use handfast::tracking::Tracking;
 use handfast_transport::TrackerInput;
 
@@ -59,6 +59,9 @@ pub struct Args {
     /// Record the motion (.bvh, .vrma, .glb) or the raw take (.jsonl); may be repeated
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
+    /// Replace recordings that exist
+    #[arg(long)]
+    force: bool,
     /// Write every frame's bones as JSON Lines
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -88,8 +91,12 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(seconds) = args.countdown {
         tracking.calibrate_in(seconds);
     }
+    let mode = if args.force { RecordMode::Replace } else { RecordMode::New };
+    let recorder = match Recorder::with_mode(&args.output, &avatar, args.body.fps.into(), mode) {
+        Err(error @ RecordError::Exists(_)) => bail!("{error}, or give --force to replace it"),
+        recorder => recorder?,
+    };
     let input = listen(&args)?;
-    let recorder = Recorder::new(&args.output, &avatar, args.body.fps.into())?;
     let outputs = Outputs::open(recorder, args.trace.as_deref(), args.vmc_out.as_deref(), &input)?;
 
     let interrupt = Interrupt::watch()?;

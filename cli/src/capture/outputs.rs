@@ -1,8 +1,8 @@
-use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use handfast::avatars::files::Draft;
 use handfast::ik::{Pose, Skeleton};
 use handfast::record::Recorder;
 use handfast_transport::{TrackerInput, VmcOutput};
@@ -10,18 +10,18 @@ use handfast_transport::{TrackerInput, VmcOutput};
 use crate::solve::Soloist;
 
 /// Everywhere that the solved pose goes.
-pub struct Outputs<'a> {
+pub struct Outputs {
     pub recorder: Recorder,
     pub frames: u64,
-    trace: Option<(&'a Path, BufWriter<File>)>,
+    trace: Option<BufWriter<Draft>>,
     vmc: Option<VmcOutput>,
     vmc_is_failing: bool,
 }
 
-impl<'a> Outputs<'a> {
+impl Outputs {
     pub fn open(
         recorder: Recorder,
-        trace: Option<&'a Path>,
+        trace: Option<&Path>,
         vmc: Option<&str>,
         input: &TrackerInput,
     ) -> Result<Self> {
@@ -38,18 +38,8 @@ impl<'a> Outputs<'a> {
                 "--vmc-out {target} is where this capture listens; give --vmc-in another port, such as 39540"
             );
         }
-        // An older trace is only emptied by the first frame.
-        let create = |path| {
-            let file = File::options().append(true).create(true).open(path);
-            file.map(|file| (path, BufWriter::new(file))).with_context(cannot_write(path))
-        };
-        Ok(Self {
-            recorder,
-            frames: 0,
-            trace: trace.map(create).transpose()?,
-            vmc,
-            vmc_is_failing: false,
-        })
+        let trace = trace.map(Draft::create).transpose()?.map(BufWriter::new);
+        Ok(Self { recorder, frames: 0, trace, vmc, vmc_is_failing: false })
     }
 
     pub fn pose(&mut self, time: f64, skeleton: &Skeleton, pose: &Pose) -> Result<()> {
@@ -60,18 +50,11 @@ impl<'a> Outputs<'a> {
             log::warn!("{error}");
         }
         self.vmc_is_failing = failure.is_some();
-        if let Some((path, file)) = &mut self.trace {
-            if self.frames == 1 && path.is_file() {
-                File::create(&path).with_context(cannot_write(path))?;
-            }
-            let written =
-                Soloist::trace(&mut *file, time, skeleton, pose).and_then(|()| file.flush());
-            written.with_context(cannot_write(path))?;
+        if let Some(file) = &mut self.trace {
+            Soloist::trace(&mut *file, time, skeleton, pose)?;
+            file.flush()?;
+            file.get_mut().publish()?;
         }
         Ok(self.recorder.pose(time, pose)?)
     }
-}
-
-fn cannot_write(path: &Path) -> impl FnOnce() -> String {
-    move || format!("cannot write {}", path.display())
 }

@@ -1,11 +1,12 @@
 //! The live loop: datagrams in, a body out, 90 times a second.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use handfast::Input;
+use handfast::avatars::files;
 use handfast::ik::{Pose, Role, Skeleton, Trackers};
 use handfast::sim::FRAME_RATE;
 use handfast::tracking::{CalibrationState, Controls, Device, Tracking};
@@ -14,7 +15,6 @@ use handfast_transport::TrackerInput;
 use super::outputs::Outputs;
 use super::status::{Following, Status, StatusLine};
 use super::{Args, Follow};
-use crate::draft::write_atomically;
 use crate::interrupt::Interrupt;
 use crate::output;
 use crate::solve::{Soloist, read_calibration};
@@ -32,7 +32,7 @@ pub struct Studio<'a> {
     input: TrackerInput,
     tracking: Tracking,
     soloist: Soloist,
-    outputs: Outputs<'a>,
+    outputs: Outputs,
     devices: Vec<Device>,
     /// What last drove the body.
     following: Following,
@@ -46,7 +46,7 @@ impl<'a> Studio<'a> {
         skeleton: &'a Skeleton,
         input: TrackerInput,
         tracking: Tracking,
-        outputs: Outputs<'a>,
+        outputs: Outputs,
     ) -> Self {
         let soloist = Soloist::new(skeleton, args.body.solver());
         let (devices, following) = (Vec::new(), Following::Nothing);
@@ -162,7 +162,7 @@ impl<'a> Studio<'a> {
         if read_calibration(path).is_ok_and(|saved| saved == *calibration) {
             return Ok(());
         }
-        write_atomically(path, |file| Ok(file.write_all(calibration.to_json().as_bytes())?))
+        Ok(files::write(path, calibration.to_json())?)
     }
 }
 

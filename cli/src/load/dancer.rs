@@ -24,8 +24,9 @@ const STAGGER: f64 = 1.37;
 /// Bots that also play the other bodies back, and so measure their age. For all to do so would cost
 /// one process the square of its bots, and change nothing on the wire.
 const WATCHERS: usize = 4;
-/// Seconds for which a relay may not yet have loaded the bots' admissions, and between tries.
-const ADMISSION: (f64, f64) = (10.0, 0.5);
+/// How often a bot tries a relay that may not yet have loaded its admission, and the seconds between.
+const LOGIN_TRIES: u32 = 20;
+const LOGIN_INTERVAL: f64 = 0.5;
 
 /// What all dancers share. Each has a place, and places `2n` and `2n + 1` are a couple.
 pub struct Floor {
@@ -68,6 +69,7 @@ pub struct Dancer<'a> {
     floor: &'a Floor,
     place: usize,
     connection: Connection,
+    refusals: u32,
     retry_at: Option<f64>,
     session: Session,
     holds: [HoldState; 2],
@@ -86,6 +88,7 @@ impl<'a> Dancer<'a> {
             floor,
             place,
             connection: floor.connect(place),
+            refusals: 0,
             retry_at: None,
             session: Session::new(floor.ids[place], profile, settings),
             holds: Default::default(),
@@ -128,7 +131,7 @@ impl<'a> Dancer<'a> {
         self.heard_at[self.place] = now;
         self.heard_at.iter().for_each(|heard| self.tally.silence(now - heard));
         self.tally.knows_everyone =
-            self.strangers() == 0 && !self.acquaintances().any(Remote::is_lost);
+            self.strangers() == 0 && !self.acquaintances().any(Remote::is_silent);
         std::mem::take(&mut self.tally)
     }
 
@@ -153,9 +156,10 @@ impl<'a> Dancer<'a> {
                 Event::Disconnected(player) => self.session.disconnected(player),
                 Event::Interrupted(_) => self.tally.was_interrupted = true,
                 Event::Failed(Error::Refused { reason: Refusal::NotAdmitted, .. })
-                    if now < ADMISSION.0 =>
+                    if self.refusals < LOGIN_TRIES =>
                 {
-                    self.retry_at = Some(now + ADMISSION.1);
+                    self.refusals += 1;
+                    self.retry_at = Some(now + LOGIN_INTERVAL);
                 }
                 Event::Failed(error) => return Err(error.into()),
                 _ => {}

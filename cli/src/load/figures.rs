@@ -65,7 +65,8 @@ impl Ages {
         all
     }
 
-    fn percentile(&self, percent: u64) -> Option<usize> {
+    /// In milliseconds.
+    pub fn percentile(&self, percent: u64) -> Option<usize> {
         let (total, mut so_far) = (self.0.iter().sum::<u64>(), 0);
         self.0.iter().position(|poses| {
             so_far += poses;

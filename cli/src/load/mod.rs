@@ -11,19 +11,21 @@ use std::thread;
 use anyhow::{Result, bail, ensure};
 use cpu_time::ProcessTime;
 use handfast::net::{Topology, limits};
-use handfast_transport::{Address, Cluster, Identity, Options, PublicKey};
+use handfast_transport::{Address, Cluster, Identity, Options};
 
 use crate::arguments::within;
+use crate::child::raise_file_limit;
 use crate::interrupt::Interrupt;
 use crate::metronome::Metronome;
 use crate::output;
 use dance::Dance;
 use dancer::{Dancer, Floor};
+pub use figures::Ages;
 use figures::Figures;
 
 const FRAME_RATE: f64 = 60.0;
 /// Seconds in which everyone must have met.
-const PATIENCE: f64 = 120.0;
+const MEETING_TIMEOUT: f64 = 120.0;
 /// Seconds between the last meeting and the measurement, in which buffers and subscriptions settle.
 const SETTLING: f64 = 2.0;
 
@@ -54,13 +56,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let identities: Vec<_> = (0..args.bots).map(|_| Identity::generate()).collect();
+    raise_file_limit();
     let interrupt = Interrupt::watch()?;
     let mut options = Options::default();
-    let (address, _admission) = match (args.url.topology(), &args.cluster) {
+    let (address, _guests) = match (args.url.topology(), &args.cluster) {
         (Topology::Relayed, Some(folder)) => {
-            let admission = Admission::new(Cluster::open(folder)?, args.url.room(), &identities)?;
-            options.authority = Some(admission.cluster.authority());
-            (admission.cluster.address(args.url.room())?, Some(admission))
+            let (cluster, room) = (Cluster::open(folder)?, args.url.room());
+            let keys: Vec<_> = identities.iter().map(Identity::public_key).collect();
+            options.authority = Some(cluster.authority());
+            (cluster.address(room)?, Some(cluster.admit_guests(room, &keys)?))
         }
         (Topology::Relayed, None) => {
             bail!("a relay must admit the bots: give its --cluster FOLDER")
@@ -119,8 +123,8 @@ impl Crowd<'_> {
             progress.set_position((meetings - missing) as u64);
             self.interrupt.check()?;
             ensure!(
-                now < PATIENCE,
-                "after {PATIENCE} s, {missing} of the bots' {meetings} meetings have not happened"
+                now < MEETING_TIMEOUT,
+                "after {MEETING_TIMEOUT} s, {missing} of the bots' {meetings} meetings have not happened"
             );
         }
     }
@@ -128,41 +132,18 @@ impl Crowd<'_> {
     /// Dances on every core until `end` or Ctrl-C, and returns the time then.
     fn dance_until(&mut self, end: f64) -> Result<f64> {
         let Self { dancers, metronome, interrupt } = self;
-        let dance = |troupe: &mut [Dancer]| {
+        let dance = |group: &mut [Dancer]| {
             while metronome.wait() < end && !interrupt.has_come() {
-                troupe.iter_mut().try_for_each(|dancer| dancer.frame(metronome.now()))?;
+                group.iter_mut().try_for_each(|dancer| dancer.frame(metronome.now()))?;
             }
             anyhow::Ok(())
         };
         let size = dancers.len().div_ceil(thread::available_parallelism().map_or(1, NonZero::get));
         thread::scope(|scope| {
             let threads: Vec<_> =
-                dancers.chunks_mut(size).map(|troupe| scope.spawn(|| dance(troupe))).collect();
+                dancers.chunks_mut(size).map(|group| scope.spawn(|| dance(group))).collect();
             threads.into_iter().try_for_each(|thread| thread.join().expect("dancers do not panic"))
         })?;
         Ok(metronome.now())
-    }
-}
-
-/// Keeps players admitted to a relayed room, until it is dropped.
-struct Admission {
-    cluster: Cluster,
-    room: String,
-    keys: Vec<PublicKey>,
-}
-
-impl Admission {
-    fn new(mut cluster: Cluster, room: &str, players: &[Identity]) -> Result<Self> {
-        let keys: Vec<_> = players.iter().map(Identity::public_key).collect();
-        cluster.admit(room, &keys)?;
-        Ok(Self { cluster, room: room.to_owned(), keys })
-    }
-}
-
-impl Drop for Admission {
-    fn drop(&mut self) {
-        if let Err(error) = self.cluster.revoke(&self.room, &self.keys) {
-            log::warn!("the bots are still admitted: {error}");
-        }
     }
 }

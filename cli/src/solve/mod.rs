@@ -6,17 +6,17 @@ mod soloist;
 
 use std::fs::File;
 use std::io::{BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use handfast::Input;
 use handfast::avatars::{Avatar, Clip, Options};
 use handfast::ik::{Bone, Skeleton};
-use handfast::record::Recorder;
+use handfast::record::{RecordMode, Recorder};
 use handfast::tracking::{Playback, TakeHeader, TakeReader};
 
 use crate::arguments::keep_apart;
-use crate::draft::{Draft, write_atomically};
+use crate::draft::write_atomically;
 use crate::interrupt::Interrupt;
 use crate::output;
 use crate::trackers::start_time;
@@ -67,17 +67,13 @@ pub fn run(args: Args) -> Result<()> {
     )?;
     let interrupt = Interrupt::watch()?;
     let summary = match &args.trace {
-        Some(path) => write_atomically(path, |file| solve(&args, &interrupt, Some((path, file))))?,
+        Some(path) => write_atomically(path, |file| solve(&args, &interrupt, Some(file)))?,
         None => solve(&args, &interrupt, None)?,
     };
     output::print(summary)
 }
 
-fn solve(
-    args: &Args,
-    interrupt: &Interrupt,
-    mut trace: Option<(&Path, &mut dyn Write)>,
-) -> Result<String> {
+fn solve(args: &Args, interrupt: &Interrupt, mut trace: Option<&mut dyn Write>) -> Result<String> {
     let name = || args.take.display().to_string();
     let file = File::open(&args.take).with_context(name)?;
     let progress = output::progress("solving", file.metadata().with_context(name)?.len());
@@ -102,14 +98,12 @@ fn solve(
     if let Some(path) = &args.calibration {
         playback.tracking_mut().set_calibration(Some(read_calibration(path)?));
     }
-    let drafts = args.output.iter().map(|path| Draft::beside(path).map(|(draft, _)| draft));
-    let drafts = drafts.collect::<Result<Vec<_>>>()?;
     let mut recorder =
-        Recorder::new(drafts.iter().map(Draft::path), &avatar, args.body.fps.into())?;
+        Recorder::with_mode(&args.output, &avatar, args.body.fps.into(), RecordMode::Export)?;
     let mut comparison = Comparison::new(skeleton, truth, args.report.is_some());
     let mut soloist = Soloist::new(skeleton, args.body.solver());
     let (mut frames, mut times) = (0, None);
-    for sample in playback {
+    for sample in playback.by_ref() {
         interrupt.check()?;
         let sample = sample.with_context(name)?;
         let time = sample.time;
@@ -120,15 +114,17 @@ fn solve(
         times.get_or_insert((time, time)).1 = time;
         recorder.pose(time, pose)?;
         comparison.add(time, pose);
-        if let Some((path, file)) = &mut trace {
-            Soloist::trace(file, time, skeleton, pose)
-                .with_context(|| format!("cannot write {}", path.display()))?;
+        if let Some(file) = &mut trace {
+            Soloist::trace(file, time, skeleton, pose)?;
         }
     }
     let (first, last) =
         times.with_context(|| format!("{}: no tracker is there from time 0 on", name()))?;
     recorder.finish()?;
-    drafts.into_iter().try_for_each(Draft::keep)?;
+    if playback.removed_time() > 0.0 {
+        let minutes = playback.removed_time() / 60.0;
+        log::warn!("{}: {minutes:.0} minutes without a line were left out", name());
+    }
 
     let summary =
         format!("{}: {frames} frames in {:.1} s{}", name(), last - first, comparison.verdict());

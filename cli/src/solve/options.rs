@@ -53,10 +53,8 @@ enum Locked {
 
 impl BodyArgs {
     pub fn open_avatar(&self) -> Result<Option<Avatar>> {
-        let Some(path) = &self.avatar else { return Ok(None) };
-        let avatar = Avatar::open(path, &Options::default().with_scale(self.scale))?;
-        avatar.doubts().iter().for_each(|doubt| log::warn!("{}: {doubt}", path.display()));
-        Ok(Some(avatar))
+        let options = Options::default().with_scale(self.scale);
+        Ok(self.avatar.as_ref().map(|path| Avatar::open(path, &options)).transpose()?)
     }
 
     pub fn tracking(&self) -> TrackingSettings {

@@ -29,7 +29,7 @@ impl RunsHandfast for Host {
 pub fn signal(hub: &Host, options: &[&str]) -> Process {
     let mut command = hub.command(env!("CARGO_BIN_EXE_handfast"));
     command.args(["signal", "--listen", "203.0.113.1:3536"]).args(options);
-    let mut server = Process::start(command.env("HANDFAST_TURN_PASSWORD", "swordfish"));
+    let mut server = Process::start(command.env("HANDFAST_TURN_SECRET", "swordfish"));
     server.wait_for("listening");
     server
 }

@@ -73,7 +73,7 @@ fn a_port_in_use_and_silence_are_explained_and_older_files_stay() {
     let capture = Capture::start(
         handfast(),
         folder.path(),
-        "--seconds 3 -o old.bvh -o old.jsonl --trace old.trace",
+        "--seconds 3 --force -o old.bvh -o old.jsonl --trace old.trace",
     );
     for datagram in [&b"/chatbox/typing\0,T\0\0"[..], b"rubbish"] {
         taken.send_to(datagram, format!("127.0.0.1:{}", capture.ports[1])).unwrap();
@@ -82,6 +82,25 @@ fn a_port_in_use_and_silence_are_explained_and_older_files_stay() {
     let log = capture.process.finish(1);
     assert!(log.contains(&silent) && log.contains("1 about other things, 1 unreadable"), "{log}");
     assert!(old.iter().all(|path| fs::read(path).unwrap() == b"dear"));
+}
+
+#[test]
+fn a_recording_is_replaced_only_by_force() {
+    let folder = tempfile::tempdir().unwrap();
+    let record = |options: &str| {
+        let mut capture = Capture::start(handfast(), folder.path(), options);
+        capture.feed_until(|said| said.contains("following a whole pose"));
+        capture.process.interrupt();
+        ["a.jsonl", "a.bvh"].map(|name| fs::read(folder.path().join(name)).unwrap())
+    };
+    let first = record("-o a.jsonl -o a.bvh");
+    for (name, bytes) in ["a.jsonl", "a.bvh"].into_iter().zip(&first) {
+        let again = ["capture", "--vmc-in", "0", "--seconds", "1", "-o", name];
+        let error = fails(1, handfast().current_dir(&folder).args(again));
+        assert!(error.contains(&format!("{name} exists")) && error.contains("--force"), "{error}");
+        assert_eq!(&fs::read(folder.path().join(name)).unwrap(), bytes);
+    }
+    assert_ne!(record("--force --fps 30 -o a.jsonl -o a.bvh")[1], first[1]);
 }
 
 #[test]

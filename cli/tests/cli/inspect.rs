@@ -1,9 +1,9 @@
-//! `handfast inspect`.
+//! `handfast inspect` and `handfast retarget`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use handfast::avatars::{Avatar, MotionWriter};
+use handfast::avatars::{Avatar, Clip, MotionWriter, Options};
 use handfast::ik::Pose;
 use serde_json::{Value, json};
 
@@ -70,4 +70,35 @@ fn what_is_no_humanoid_is_refused_with_the_bones_it_lacks() {
     fs::write(&file, r#"{"nodes": [{"name": "Cube"}]}"#).unwrap();
     let error = fails(1, handfast().arg("inspect").arg(file));
     assert!(error.contains("box.gltf: not a humanoid: it lacks hips, spine, head"), "{error}");
+}
+
+fn retarget(clip: &Path, avatar: &Path, output: &Path) -> std::process::Command {
+    let mut command = handfast();
+    command.arg("retarget").arg(clip).arg("--avatar").arg(avatar).arg("-o").arg(output);
+    command
+}
+
+#[test]
+fn retarget_cuts_a_clip_and_replaces_only_its_own_output() {
+    let folder = tempfile::tempdir().unwrap();
+    let [clip, avatar] = ["clip.bvh", "avatar.glb"].map(|name| mannequin(folder.path(), name));
+    for name in ["out.bvh", "out.vrma", "out.glb"] {
+        let output = folder.path().join(name);
+        succeeds(&mut retarget(&clip, &avatar, &output));
+        succeeds(
+            retarget(&clip, &avatar, &output)
+                .args(["--from", "0.2", "--to", "0.5", "--root", "in-place"]),
+        );
+        let error = fails(1, retarget(&clip, &avatar, &output).args(["--from", "7"]));
+        assert!(error.contains("clip.bvh: no frame is left from 7 s on"), "{error}");
+        assert_eq!(Clip::open(&output, &Options::default()).unwrap().frames(), 4);
+    }
+    let [recording, model] =
+        ["recording.bvh", "model.glb"].map(|name| mannequin(folder.path(), name));
+    for output in [&recording, &model, &clip, &avatar, &folder.path().join("avatar.bones.toml")] {
+        let before = fs::read(output).ok();
+        let error = fails(1, &mut retarget(&clip, &avatar, output));
+        assert!(error.contains("left alone") || error.contains("named twice"), "{error}");
+        assert_eq!(fs::read(output).ok(), before);
+    }
 }

@@ -11,5 +11,6 @@ mod process;
 mod relay;
 mod replay;
 mod rooms;
+mod slow_lines;
 mod solve;
 mod support;

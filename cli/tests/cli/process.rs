@@ -35,6 +35,10 @@ impl Process {
         Self { child, lines, said: String::new() }
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Reads on to the next line that contains `text`, and returns when that was written.
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) -> Instant {
@@ -50,6 +54,14 @@ impl Process {
     #[track_caller]
     pub fn wait_for_times(&mut self, text: &str, times: usize) {
         for _ in 0..times {
+            self.wait_for(text);
+        }
+    }
+
+    /// Like [`wait_for`](Self::wait_for), but a line that has been read already counts too.
+    #[track_caller]
+    pub fn wait_for_any(&mut self, text: &str) {
+        if !self.said.contains(text) {
             self.wait_for(text);
         }
     }

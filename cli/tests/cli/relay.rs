@@ -5,27 +5,29 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use handfast_testnet::Host;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::bots::{RECOVERY, RunsHandfast, assert_hands_joined, last_sight, long_hold, text};
 use crate::process::{Process, kill};
 use crate::support::{assert_at_most, fails, handfast, succeeds};
 
-struct Relay {
+pub struct Relay {
     /// The process ids of the nodes.
-    nodes: Vec<u32>,
+    pub nodes: Vec<u32>,
     starter: Process,
     cluster: PathBuf,
     folder: TempDir,
-    host: Host,
+    pub host: Host,
 }
 
 impl Relay {
-    fn start() -> Self {
-        let (host, folder) = (Host::offline(), TempDir::new().unwrap());
+    /// On the ports 4222 to 4224 of `host`.
+    pub fn start(host: Host) -> Self {
+        let folder = TempDir::new().unwrap();
         let cluster = folder.path().join("my relay");
-        succeeds(handfast().args(["relay", "init", text(&cluster)]));
+        let nodes = (4222..=4224).map(|port| format!("--node={}:{port}", host.ip()));
+        succeeds(handfast().args(["relay", "init", text(&cluster)]).args(nodes));
         let mut starter = host.handfast(&["relay", "start", text(&cluster)]);
         starter.wait_for_times("Server is ready", 3);
         let nodes =
@@ -43,14 +45,28 @@ impl Relay {
         said.trim().to_owned()
     }
 
-    fn bot(&mut self, player: &str, onlookers: &[&str], options: &[&str]) -> Process {
-        let (address, scene) = (self.change("admit", player), long_hold(&self.folder, onlookers));
+    /// Admits `player`, and returns the arguments that run their bot, but for the scene.
+    pub fn admit_bot(&mut self, player: &str) -> Vec<String> {
+        let address = self.change("admit", player);
         let (identity, authority) =
             (self.folder.path().join(player), self.cluster.join("authority.pem"));
         let login = ["--identity", text(&identity), "--authority", text(&authority)];
-        self.host.handfast(
-            &[&["bot", &address, text(&scene), "--player", player], &login[..], options].concat(),
-        )
+        ["bot", &address, "--player", player]
+            .iter()
+            .chain(&login)
+            .map(|it| it.to_string())
+            .collect()
+    }
+
+    fn bot(&mut self, player: &str, onlookers: &[&str], options: &[&str]) -> Process {
+        let (login, scene) = (self.admit_bot(player), long_hold(&self.folder, onlookers));
+        let mut command = self.host.command(env!("CARGO_BIN_EXE_handfast"));
+        Process::start(command.args(login).arg(scene).args(options))
+    }
+
+    fn admitted(&self) -> Value {
+        let roster = std::fs::read(self.cluster.join("cluster.json")).unwrap();
+        serde_json::from_slice::<Value>(&roster).unwrap()["rooms"].take()
     }
 }
 
@@ -63,7 +79,7 @@ impl Drop for Relay {
 #[test]
 #[ignore = "needs root, iproute2 and nats-server"]
 fn a_latecomer_sees_the_hold_and_a_revoked_player_is_put_out() {
-    let mut relay = Relay::start();
+    let mut relay = Relay::start(Host::offline());
     let [mut a, mut b] = ["a", "b"].map(|player| relay.bot(player, &[], &[]));
     a.wait_for("holding");
     b.wait_for("holding");
@@ -83,7 +99,7 @@ fn a_latecomer_sees_the_hold_and_a_revoked_player_is_put_out() {
 #[ignore = "needs root, iproute2 and nats-server"]
 fn a_crowd_is_together_again_soon_after_a_node_is_killed() {
     const BOTS: u64 = 20;
-    let relay = Relay::start();
+    let relay = Relay::start(Host::offline());
     let options = ["--cluster", text(&relay.cluster), "--seconds", "8", "--json"];
     let bots = ["load", "nats://127.0.0.1/hall", "--bots", &BOTS.to_string()];
     let mut load = relay.host.handfast(&[&bots[..], &options].concat());
@@ -105,8 +121,40 @@ fn a_crowd_is_together_again_soon_after_a_node_is_killed() {
             ("nearby_age_p50_ms", 350.0),
         ],
     );
-    let roster = std::fs::read(relay.cluster.join("cluster.json")).unwrap();
-    assert_eq!(serde_json::from_slice::<Value>(&roster).unwrap()["rooms"], serde_json::json!({}));
+    assert_eq!(relay.admitted(), json!({}));
+}
+
+#[test]
+#[ignore = "needs root, iproute2 and nats-server"]
+fn a_killed_load_leaves_no_admissions_and_a_killed_starter_no_nodes() {
+    let mut relay = Relay::start(Host::offline());
+    let bots = ["load", "nats://127.0.0.1/hall", "--bots", "2", "--cluster", text(&relay.cluster)];
+    let mut load = relay.host.handfast(&bots);
+    load.wait_for("all have met");
+    assert_eq!(relay.admitted()["hall"].as_array().unwrap().len(), 2);
+    relay.starter.skip_said();
+    drop(load);
+    relay.starter.wait_for("Reloaded server configuration");
+    // The list of admissions is written just after the nodes' own.
+    sleep(Duration::from_secs(1));
+    assert_eq!(relay.admitted(), json!({}));
+
+    kill("KILL", relay.starter.id());
+    relay.starter.wait_for_times("Server Exiting", 3);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_nats_server_that_lets_senders_be_forged_is_not_started() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = TempDir::new().unwrap();
+    let (cluster, server) = (folder.path().join("relay"), folder.path().join("nats-server"));
+    std::fs::write(&server, "#!/bin/sh\necho 'nats-server: v2.11.14'").unwrap();
+    std::fs::set_permissions(&server, PermissionsExt::from_mode(0o755)).unwrap();
+    succeeds(handfast().args(["relay", "init", text(&cluster)]));
+    let said =
+        fails(1, handfast().args(["relay", "start", text(&cluster)]).env("PATH", folder.path()));
+    assert!(said.contains("2.11.14") && said.contains("CVE-2026-33249"), "{said}");
 }
 
 #[test]

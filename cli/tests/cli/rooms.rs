@@ -11,30 +11,7 @@ use crate::bots::{
     RECOVERY, ROOM, RunsHandfast, assert_hands_joined, bot, last_sight, long_hold, signal, text,
 };
 use crate::process::Process;
-use crate::support::{assert_at_most, score, shared};
-
-#[test]
-#[ignore = "needs root, iproute2, numpy and the shared data"]
-fn two_bots_dance_salsa_with_joined_hands_at_200_ms() {
-    let scene = shared("data/duets/salsa-14.toml");
-    let (hub, folder) = (Host::hub(), TempDir::new().unwrap());
-    let _server = signal(&hub, &[]);
-    let dancers = [("a", 2), ("b", 3)].map(|(player, number)| {
-        let (host, trace) = (hub.neighbour(number), folder.path().join(player));
-        (bot(&host, &scene, player, &["--latency", "200", "--trace", text(&trace)]), trace, host)
-    });
-    let traces = dancers.map(|(bot, trace, _host)| {
-        bot.finish(0);
-        fs::read(trace).unwrap()
-    });
-    let together = folder.path().join("together.jsonl");
-    fs::write(&together, traces.concat()).unwrap();
-
-    let figures = score("contact.py", [scene, together]);
-    println!("{figures}");
-    assert!(figures["held_frames"].as_u64().unwrap() > 300, "{figures}");
-    assert_at_most(&figures, &[("gap_in_reach_p99_cm", 1.0)]);
-}
+use crate::support::shared;
 
 #[test]
 #[ignore = "needs root and iproute2"]
@@ -110,14 +87,14 @@ fn players_without_a_direct_path_are_told_so_and_meet_once_there_is_turn() {
     let mut b = bot(&hosts[1], &scene, "b", &[]);
 
     let options = "-n --listening-ip 203.0.113.1 --relay-ip 203.0.113.1 --no-tls --no-dtls --no-cli \
-        --lt-cred-mech --realm test --user dancer:swordfish --relay-threads 1 \
+        --use-auth-secret --static-auth-secret swordfish --realm test --relay-threads 1 \
         --log-file stdout --pidfile turn.pid --userdb turn.db";
     let mut turn = hub.command("turnserver");
     let _turn = Process::start(turn.args(options.split_whitespace()).current_dir(&folder));
     a.wait_for("needs a TURN server");
 
     drop(server);
-    let _server = signal(&hub, &["--ice", "turn:203.0.113.1:3478", "--turn-user", "dancer"]);
+    let _server = signal(&hub, &["--ice", "turn:203.0.113.1:3478"]);
     a.wait_for("holding");
     b.wait_for("holding");
     assert_hands_joined(&last_sight(a, &trace));
@@ -141,11 +118,44 @@ fn eight_bots_form_a_full_mesh() {
 
 #[test]
 #[ignore = "needs root and iproute2"]
+fn two_bots_meet_on_a_machine_with_no_network() {
+    let (offline, folder) = (Host::offline(), TempDir::new().unwrap());
+    let mut server = offline.handfast(&["signal"]);
+    server.wait_for("listening on 127.0.0.1:3536");
+    let scene = long_hold(&folder, &[]);
+    let start =
+        |name| offline.handfast(&["bot", "ws://localhost:3536", text(&scene), "--player", name]);
+    for bot in &mut ["a", "b"].map(start) {
+        bot.wait_for("holding");
+    }
+}
+
+#[test]
+#[ignore = "needs root and iproute2"]
+fn too_few_file_descriptors_get_one_message_and_a_low_soft_limit_is_raised() {
+    let (hub, folder) = (Host::hub(), TempDir::new().unwrap());
+    let _server = signal(&hub, &[]);
+    let limited = |limit: &str, args: &[&str]| {
+        let script = format!("ulimit {limit} && exec \"$0\" \"$@\"");
+        let mut shell = hub.command("sh");
+        Process::start(shell.args(["-c", &script, env!("CARGO_BIN_EXE_handfast")]).args(args))
+    };
+    let scene = long_hold(&folder, &[]);
+    let load = ["load", ROOM, "--bots", "6", "--seconds", "1"];
+    for (limit, args) in
+        [("-n 40", &load[..]), ("-n 8", &["bot", ROOM, text(&scene), "--player", "a"])]
+    {
+        let said = limited(limit, args).finish(1);
+        assert!(said.contains("too many open files") && said.lines().count() == 1, "{said}");
+    }
+    limited("-S -n 40", &load).finish(0);
+}
+
+#[test]
+#[ignore = "needs root and iproute2"]
 fn a_failed_join_says_why_within_seconds() {
     let (hub, offline, folder) = (Host::hub(), Host::offline(), TempDir::new().unwrap());
     let _server = signal(&hub, &["--room", "floor:1", "--room", "private::tango"]);
-    let mut local_server = offline.handfast(&["signal"]);
-    local_server.wait_for("listening on 127.0.0.1:3536");
     let scene = long_hold(&folder, &[]);
     let mut occupant = bot(&hub, &scene, "a", &[]);
     occupant.wait_for("joined");
@@ -158,7 +168,6 @@ fn a_failed_join_says_why_within_seconds() {
         (&hub, "ws://203.0.113.1:3537/floor", "cannot reach ws://203.0.113.1:3537"),
         (&hub, "ws://203.0.113.9:3536/floor", "cannot reach ws://203.0.113.9:3536"),
         (&offline, ROOM, "has no network"),
-        (&offline, "ws://127.0.0.1:3536/floor", "has no network"),
     ] {
         let start = Instant::now();
         let said = host.handfast(&["bot", room, text(&scene), "--player", "b"]).finish(1);

@@ -142,6 +142,70 @@ fn a_bad_take_is_named_and_costs_no_older_file() {
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }
 
+#[test]
+fn trackers_replaces_only_its_own_takes() {
+    let folder = tempfile::tempdir().unwrap();
+    let (clip, file) = (dance_in(folder.path()), |name| folder.path().join(name));
+    let simulate = |name| {
+        let mut command = handfast();
+        command.arg("trackers").arg(&clip).args(["--points", "3", "-o"]).arg(file(name));
+        command
+    };
+    succeeds(&mut simulate("own.jsonl"));
+    succeeds(&mut simulate("own.jsonl"));
+    let take = fs::read_to_string(file("own.jsonl")).unwrap();
+    fs::write(file("recorded.jsonl"), take.replace(r#", "simulated": true"#, "")).unwrap();
+    fs::copy(&clip, file("other.bvh")).unwrap();
+    for name in ["recorded.jsonl", "other.bvh"] {
+        let before = fs::read(file(name)).unwrap();
+        assert!(fails(1, &mut simulate(name)).contains(name));
+        assert_eq!(fs::read(file(name)).unwrap(), before);
+    }
+    succeeds(simulate("recorded.jsonl").arg("--force"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn outputs_keep_their_mode_and_a_failed_solve_names_its_file_and_leaves_no_draft() {
+    use std::os::unix::fs::PermissionsExt;
+    use std::process::{Command, Stdio};
+
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str| succeeds(handfast().current_dir(&folder).args(line.split(' ')));
+    let (solve, names) = ("solve take.jsonl -o a.bvh --trace trace", ["a.bvh", "trace"]);
+    dance_in(folder.path());
+    run("trackers dance.bvh --points 11 -o take.jsonl");
+    run(solve);
+    let files = names.map(|name| folder.path().join(name));
+    files
+        .iter()
+        .for_each(|file| fs::set_permissions(file, PermissionsExt::from_mode(0o600)).unwrap());
+    run(solve);
+    assert!(
+        files.iter().all(|file| file.metadata().unwrap().permissions().mode() & 0o777 == 0o600)
+    );
+    let before = files.each_ref().map(|file| fs::read(file).unwrap());
+
+    for (option, name) in ["-o", "--trace"].into_iter().zip(names) {
+        let mut limited = Command::new("sh");
+        limited.args(["-c", r#"trap '' XFSZ; ulimit -f 20; exec "$@""#, "sh"]);
+        limited.arg(handfast().get_program()).args(["solve", "take.jsonl", option, name]);
+        let error = fails(1, limited.current_dir(&folder));
+        assert!(error.starts_with(&format!("error: cannot write {name}: ")), "{error}");
+    }
+
+    // A pipe holds less than the take, so the solve is under way when this write returns.
+    let mut command = handfast();
+    command.current_dir(&folder).args(solve.replace("take.jsonl", "/dev/stdin").split(' '));
+    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+    let mut take = fs::File::open(folder.path().join("take.jsonl")).unwrap();
+    assert!(std::io::copy(&mut take, child.stdin.as_mut().unwrap()).unwrap() > 1 << 16);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+    assert_eq!(files.map(|file| fs::read(file).unwrap()), before);
+}
+
 /// The clips in a folder of the test data, each with its metres per unit.
 pub fn clips(folder: &str) -> Vec<(PathBuf, f32)> {
     let files = shared(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());

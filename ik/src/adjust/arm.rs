@@ -181,6 +181,11 @@ impl PlacedArm {
         (self.frame * -wrist.back()).into()
     }
 
+    /// The hand's normalised rotation with this `wrist`.
+    pub fn rotation(&self, wrist: Wrist) -> Quat {
+        (Quat::from_mat3a(&self.frame) * wrist.rotation()).normalize()
+    }
+
     /// Where the elbow is, give or take what the wrist will change.
     pub fn elbow(&self) -> Vec3 {
         (self.circle.root + self.circle.joint(self.out)).into()
@@ -195,7 +200,7 @@ impl PlacedArm {
             last.wrist.towards(wrist, self.elapsed, extra)
         });
         let wrist = posed.wrist.lerp(wanted, self.weight);
-        let hand = (Quat::from_mat3a(&self.frame) * wrist.rotation()).normalize();
+        let hand = self.rotation(wrist);
 
         let (axis, distance) =
             direction(self.target - hand * bones.palm - circle.root, circle.axis);

@@ -5,8 +5,10 @@ use glam::Vec3A;
 use super::context::{Context, frame_time};
 use super::tuning::{MAX_ELBOW_SWIVEL, PRONE_HEIGHTS, PRONE_SPREAD};
 use crate::isometry::IsometryA;
-use crate::limb::{Circle, Clavicle, Limb, Swivel, Weighted, limit_bend, natural_elbow};
-use crate::math::{arc, ramp, small_turn, soft_half, square_to};
+use crate::limb::{
+    Circle, Clavicle, Limb, Swivel, TrackedTwist, Weighted, limit_bend, natural_elbow,
+};
+use crate::math::{arc, ramp, small_turn, square_to};
 use crate::{Bone, Isometry, Pose, Role, Side, Skeleton};
 
 /// Poses one arm from the chest and a tracked hand alone: clavicle, elbow, twist and limits.
@@ -27,13 +29,20 @@ use crate::{Bone, Isometry, Pose, Role, Side, Skeleton};
 #[derive(Clone, Copy, Debug)]
 pub struct TrackedArm {
     side: Side,
-    swivel: Swivel,
+    state: ArmState,
+}
+
+/// What an arm keeps from frame to frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct ArmState {
+    elbow: Swivel,
+    twist: TrackedTwist,
 }
 
 impl TrackedArm {
     /// An arm that has seen nothing yet.
     pub fn new(side: Side) -> Self {
-        Self { side, swivel: Swivel::default() }
+        Self { side, state: ArmState::default() }
     }
 
     /// Writes the four bones from the clavicle to the `hand`, whose normalised pose is given,
@@ -42,13 +51,12 @@ impl TrackedArm {
     pub fn solve(&mut self, skeleton: &Skeleton, hand: Isometry, elapsed: f32, pose: &mut Pose) {
         let Some(hand) = IsometryA::checked(hand) else { return };
         let (elbow, floor, elapsed) = (Weighted::default(), f32::MIN, frame_time(elapsed));
-        Job { skeleton, side: self.side, hand, elbow, floor, elapsed }
-            .solve(&mut self.swivel, pose);
+        Job { skeleton, side: self.side, hand, elbow, floor, elapsed }.solve(&mut self.state, pose);
     }
 }
 
 /// Poses one arm of a body. A hand without a tracker hangs, `swing` arm lengths forwards.
-pub(super) fn solve(cx: &Context, side: Side, swing: f32, swivel: &mut Swivel, pose: &mut Pose) {
+pub(super) fn solve(cx: &Context, side: Side, swing: f32, state: &mut ArmState, pose: &mut Pose) {
     let Context { skeleton, floor, elapsed, .. } = *cx;
     let elbow = cx.inputs[Role::elbow(side)].weighted();
     let hand = cx.inputs[Role::hand(side)].or(|| {
@@ -57,7 +65,7 @@ pub(super) fn solve(cx: &Context, side: Side, swing: f32, swivel: &mut Swivel, p
         let by_elbow = elbow.pose.shifted(skeleton.offset(side.hand()));
         hanging(cx, shoulder, side, swing).lerp(by_elbow, elbow.weight)
     });
-    Job { skeleton, side, hand, elbow, floor, elapsed }.solve(swivel, pose);
+    Job { skeleton, side, hand, elbow, floor, elapsed }.solve(state, pose);
 }
 
 struct Job<'a> {
@@ -71,7 +79,7 @@ struct Job<'a> {
 
 impl Job<'_> {
     #[inline(always)]
-    fn solve(&self, swivel: &mut Swivel, pose: &mut Pose) {
+    fn solve(&self, state: &mut ArmState, pose: &mut Pose) {
         let Self { skeleton, side, hand, elbow, .. } = *self;
         let chest = IsometryA::from(pose[Bone::UpperChest]);
         let [to_clavicle, to_shoulder] =
@@ -91,13 +99,13 @@ impl Job<'_> {
         let bones = [side.upper_arm(), side.lower_arm()];
         let limb = Limb::new(skeleton, bones, chest.shifted(at_rest + moved), wrist - moved);
         let out = self.elbow_direction(&limb, chest);
-        let out = swivel.follow(out, limb.circle.axis, self.elapsed, 0.0);
+        let out = state.elbow.follow(out, limb.circle.axis, self.elapsed, 0.0);
         let ([upper_arm, forearm], end) = limb.bones(out);
 
         let along = Vec3A::from(skeleton.offset(side.hand())) / skeleton.length(side.lower_arm());
         let wrist = forearm.rotation.conjugate() * hand.rotation;
         let wrist = limit_bend(wrist, Vec3A::X * side.sign(), along);
-        let twist = soft_half(along * along.dot(wrist.xyz().into()), wrist.w);
+        let (twist, wrist) = state.twist.follow(wrist, along, self.elapsed);
         pose[side.shoulder()] = chest.shifted(to_clavicle).turned(shrug).into();
         pose[side.upper_arm()] = upper_arm.into();
         pose[side.lower_arm()] = forearm.turned(twist).into();

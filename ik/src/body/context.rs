@@ -34,7 +34,6 @@ impl<'a> Context<'a> {
         elapsed: f32,
         motion: VelocityEstimate,
     ) -> Self {
-        let floor = if floor.is_finite() { floor } else { 0.0 };
         let (leg, arm) = (skeleton.leg_length(Side::Left), skeleton.arm_length(Side::Left));
         let head = inputs[Role::Head].or(|| untracked_head(skeleton, inputs, last_head, floor));
         let [left, right] = [&inputs[Role::LeftHand], &inputs[Role::RightHand]];

@@ -3,10 +3,12 @@
 use glam::Vec3A;
 
 use super::foot_correction::FootCorrection;
+use super::tuning::{KNEE_GAP, KNEE_PASSING};
 use super::{BodySettings, Context};
 use crate::gait::{Gait, Walker};
 use crate::isometry::IsometryA;
-use crate::limb::{FootTarget, Leg, Swivel};
+use crate::limb::{Circle, FootTarget, Leg, Swivel};
+use crate::math::square_to;
 use crate::{Bone, Pose, Role, Side};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,14 +38,20 @@ impl Legs {
         let hips = IsometryA::from(pose[Bone::Hips]);
         let stepping = Side::BOTH.iter().any(|&side| cx.inputs[Role::foot(side)].weight < 1.0);
         let steps = stepping.then(|| self.gait.advance(&walker(cx, seated), pose));
-        for side in Side::BOTH {
+        let mut legs = Side::BOTH.map(|side| {
             let foot = self.target(cx, settings, steps.map(|feet| feet[side]), side, hips);
-            let knee = cx.inputs[Role::knee(side)].weighted();
-            Leg::new(cx.skeleton, side, hips, foot, knee, cx.floor).write(
-                &mut self.knees[side],
-                cx.elapsed,
-                pose,
-            );
+            Leg::new(
+                cx.skeleton,
+                side,
+                hips,
+                foot,
+                cx.inputs[Role::knee(side)].weighted(),
+                cx.floor,
+            )
+        });
+        part_knees(cx, &mut legs);
+        for side in Side::BOTH {
+            legs[side].write(&mut self.knees[side], cx.elapsed, pose);
         }
         let [left, right] =
             [Bone::LeftFoot, Bone::RightFoot].map(|foot| Vec3A::from(pose[foot].position));
@@ -75,6 +83,23 @@ impl Legs {
                 FootTarget { ankle, slack: 0.0 }
             }
         }
+    }
+}
+
+/// Swivels untracked knees outwards where they would meet.
+fn part_knees(cx: &Context, legs: &mut [Leg; 2]) {
+    let [left, right] = Side::BOTH.map(|side| {
+        Vec3A::from(cx.skeleton.offset(side.upper_leg()))
+            + legs[side].limb.circle.joint(legs[side].out)
+    });
+    let apart = (left - right) / cx.leg;
+    let overlap =
+        KNEE_GAP * (1.0 - (apart.y * apart.y + apart.z * apart.z) / KNEE_PASSING.powi(2)) - apart.x;
+    for side in Side::BOTH.into_iter().filter(|_| overlap > 0.0) {
+        let Circle { axis, radius, .. } = legs[side].limb.circle;
+        let push = 0.5 * overlap * cx.leg * (1.0 - cx.inputs[Role::knee(side)].weight);
+        let outward = Vec3A::X * side.sign() * (push / radius.max(0.05 * cx.leg)).min(0.9);
+        legs[side].out = square_to(axis, legs[side].out + outward);
     }
 }
 

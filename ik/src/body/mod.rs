@@ -5,16 +5,18 @@ mod context;
 mod foot_correction;
 mod input;
 mod legs;
+mod speed_limit;
 mod trunk;
 mod tuning;
 
-use glam::Vec3A;
+use glam::{Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
 use crate::isometry::IsometryA;
-use crate::limb::Swivel;
-use crate::math::flat;
+
+use crate::math::{arc, flat};
 use crate::{Bone, Isometry, Pose, Role, Side, Skeleton, Trackers};
+use arms::ArmState;
 pub use arms::TrackedArm;
 use context::{Context, frame_time};
 use input::{TrackerSet, VelocityEstimate};
@@ -60,8 +62,9 @@ impl Default for BodySettings {
 
 /// Poses one body, frame after frame, from whichever trackers it has.
 ///
-/// It is analytic, looks only at the past and allocates nothing. A tracker that is `None` or not
-/// finite is lost: it is held for a moment, then fades to the estimate, and fades back when found.
+/// It is analytic, looks only at the past and allocates nothing. A tracker that is `None`, not
+/// finite or exactly at the origin is lost: it is held for a moment, then fades to the estimate,
+/// and fades back when found.
 ///
 /// ```
 /// use handfast_ik::glam::Vec3;
@@ -89,7 +92,9 @@ pub struct BodySolver {
     pelvis: PelvisEstimate,
     sitting: SittingEstimate,
     legs: Legs,
-    elbows: [Swivel; 2],
+    arms: [ArmState; 2],
+    /// The last pose, in the solver's space.
+    last: Option<Pose>,
 }
 
 impl BodySolver {
@@ -118,23 +123,58 @@ impl BodySolver {
         elapsed: f32,
         pose: &mut Pose,
     ) {
+        self.solve_from(Isometry::IDENTITY, skeleton, trackers, elapsed, pose);
+    }
+
+    /// Like [`solve`](Self::solve), for trackers whose space stands at `origin` in the space of the
+    /// pose. The floor rises and tilts with the origin, and the body takes steps as it slides.
+    pub fn solve_at(
+        &mut self,
+        origin: Isometry,
+        skeleton: &Skeleton,
+        trackers: &Trackers,
+        elapsed: f32,
+        pose: &mut Pose,
+    ) {
+        let origin = origin.checked().unwrap_or(self.space);
+        let (up, offset) = (origin.rotation * Vec3::Y, self.space.position - origin.position);
+        let tilt = arc(self.space.rotation * Vec3A::Y, up.into());
+        let shift = (tilt * offset - offset) - up * (tilt * offset).dot(up);
+        self.space =
+            Isometry::new(self.space.position + shift, (tilt * self.space.rotation).normalize());
+        self.solve_from(origin, skeleton, trackers, elapsed, pose);
+    }
+
+    fn solve_from(
+        &mut self,
+        origin: Isometry,
+        skeleton: &Skeleton,
+        trackers: &Trackers,
+        elapsed: f32,
+        pose: &mut Pose,
+    ) {
         let elapsed = frame_time(elapsed);
-        let samples = self.samples(skeleton, trackers, elapsed);
-        let Self { settings, space, inputs, head, motion, pelvis, sitting, legs, elbows } = self;
-        inputs.update(&samples, elapsed, head.is_none());
-        let mut cx = Context::new(skeleton, inputs, *head, settings.floor, elapsed, *motion);
+        let samples = self.samples(origin, skeleton, trackers, elapsed);
+        let Self { settings, space, inputs, head, motion, pelvis, sitting, legs, arms, last } =
+            self;
+        let floor = if settings.floor.is_finite() { settings.floor } else { 0.0 };
+        inputs.update(&samples, skeleton, floor, elapsed, head.is_none());
+        let mut cx = Context::new(skeleton, inputs, *head, floor, elapsed, *motion);
         *head = Some(cx.head);
 
         let hips = pelvis.hips(&cx, legs.support(), sitting.seated());
         trunk::solve_spine(&cx, hips, settings.lock, pose);
+        last.iter().for_each(|last| speed_limit::trunk(&cx, settings.lock, last, pose));
         motion.update(&cx, pose[Bone::Neck].position.into());
         cx.motion = *motion;
 
         legs.solve(&cx, settings, sitting.seated(), pose);
         sitting.update(&cx, pose);
         for side in Side::BOTH {
-            arms::solve(&cx, side, legs.arm_swing(side), &mut elbows[side], pose);
+            arms::solve(&cx, side, legs.arm_swing(side), &mut arms[side], pose);
+            last.iter().for_each(|last| speed_limit::limbs(&cx, side, last, pose));
         }
+        *last = Some(pose.clone());
         if *space != Isometry::IDENTITY {
             pose.transform(*space);
         }
@@ -144,13 +184,19 @@ impl BodySolver {
     /// further over the floor than a body can.
     fn samples(
         &mut self,
+        origin: Isometry,
         skeleton: &Skeleton,
         trackers: &Trackers,
         elapsed: f32,
     ) -> [Option<IsometryA>; Role::COUNT] {
-        let inward = IsometryA::from(self.space.inverse());
-        let mut samples =
-            Role::ALL.map(|role| Some(IsometryA::checked(trackers[role]?)?.within(inward)));
+        let inward = IsometryA::from(self.space.inverse() * origin);
+        // Senders report a lost tracker at zero. Only a seated headset can really be there.
+        let is_seated_head = |role| role == Role::Head && self.settings.floor < -0.3;
+        let mut samples = Role::ALL.map(|role| {
+            let sample =
+                trackers[role].filter(|at| at.position != Vec3::ZERO || is_seated_head(role))?;
+            Some(IsometryA::checked(sample)?.within(inward))
+        });
         let heads = samples[Role::Head as usize].zip(self.inputs[Role::Head].last_sample());
         let jump = heads.map_or(Vec3A::ZERO, |(head, last)| flat(head.position - last));
         let limit = (TELEPORT_DISTANCE + TELEPORT_SPEED * elapsed)

@@ -19,6 +19,11 @@ pub const FADE_IN: f32 = 0.25;
 /// with legs over a metre long.
 pub const TELEPORT_DISTANCE: f32 = 0.3;
 pub const TELEPORT_SPEED: f32 = 10.0;
+/// A joint moves at most at this speed, plus this many times that of its fastest tracker. A turn
+/// counts as the motion of a point at this many leg lengths.
+pub const MAX_JOINT_SPEED: f32 = 3.5;
+pub const MAX_SPEED_GAIN: f32 = 3.0;
+pub const TURN_LEVER: f32 = 0.12;
 pub const VELOCITY_LAG: f32 = 0.09;
 pub const ACCELERATION_LAG: f32 = 0.1;
 
@@ -144,7 +149,14 @@ pub const MAX_ELBOW_SWIVEL: f32 = 1.5;
 pub const PRONE_SPREAD: f32 = 2.0;
 pub const PRONE_HEIGHTS: [f32; 2] = [0.95, 0.6];
 
-// Tracked feet. Distances are in leg lengths.
+// Legs and tracked feet. Distances are in leg lengths.
+
+/// The sideways distance that knees keep while they are side by side, and the distance ahead of or
+/// above each other at which they need none.
+pub const KNEE_GAP: f32 = 0.12;
+pub const KNEE_PASSING: f32 = 0.25;
+/// Ankle heights over which a foot that is derived from its knee tracker comes to lie flat.
+pub const FLAT_FOOT: [f32; 2] = [0.3, 0.15];
 
 /// How far a sole may sink, because no calibration finds the floor exactly.
 pub const SOLE_SINK: f32 = 0.02;

@@ -161,6 +161,7 @@ impl Gait {
             let landing = self.uncrossed(landing, walker, stance, side);
             self.feet[side].swing_to(done, landing, stance.toes[side]);
         }
+        self.part_feet(walker, stance);
         Side::BOTH.map(|side| self.feet[side].target(walker, stance, side))
     }
 
@@ -203,8 +204,9 @@ impl Gait {
             }
         };
         let tolerance = TOLERANCE + (RESTING_TOLERANCE - TOLERANCE) * ramp(pace.speed, [0.1, 0.03]);
-        let in_turn =
-            misplaced[0].max(misplaced[1]) > tolerance && misplaced[due] > 0.4 * tolerance;
+        let in_turn = misplaced[0].max(misplaced[1]) > tolerance
+            && misplaced[due] > 0.4 * tolerance
+            || self.overlap(walker, stance) > 0.01 * walker.leg;
         let side = if in_turn { due } else { due.other() };
         let needed = in_turn || misplaced[side] > 1.3 * tolerance;
         (needed && self.feet[side].swing.is_none()).then_some(side)
@@ -215,6 +217,21 @@ impl Gait {
         let Foot { spot, swing, .. } = self.feet[side];
         swing.is_none()
             && stance.forward.cross(spot - stance.spots[side]).y.abs() > MAX_SIDEWAYS * walker.leg
+    }
+
+    /// How many metres the feet are too close, across the body.
+    fn overlap(&self, walker: &Walker, stance: &Stance) -> f32 {
+        let apart = (self.feet[0].spot - self.feet[1].spot) / walker.leg;
+        let needed = MIN_WIDTH * (1.0 - (apart.dot(stance.forward) / PASSING).powi(2));
+        (needed - stance.forward.cross(apart).y) * walker.leg
+    }
+
+    /// Takes a swinging foot round the other one. Planted feet slide apart only as a last resort.
+    fn part_feet(&mut self, walker: &Walker, stance: &Stance) {
+        let push = Vec3A::Y.cross(stance.forward) * self.overlap(walker, stance).max(0.0);
+        let [left, right] = self.feet.map(|foot| foot.swing.map_or(1e-3, |_| 1.0));
+        self.feet[0].spot += push * (left / (left + right));
+        self.feet[1].spot -= push * (right / (left + right));
     }
 
     /// A `landing` that is moved, if need be, to its own side of a planted other foot.

@@ -50,6 +50,8 @@ pub const RUNNING_LIFT: f32 = 0.3;
 /// The least sideways distance between the feet, and the furthest a foot is left out to the side.
 pub const MIN_WIDTH: f32 = 0.1;
 pub const MAX_SIDEWAYS: f32 = 0.4;
+/// Feet that are this far ahead of each other may be in line, and further ones may cross.
+pub const PASSING: f32 = 0.45;
 
 // Phase
 

@@ -20,7 +20,7 @@ use tuning::{FLOOR_CLEARANCE, FOLDED, MAX_SWIVEL_SPEED};
 pub(crate) use two_bone::Circle;
 pub use two_bone::{TwoBone, TwoBoneSolution};
 pub use wrist::Wrist;
-pub(crate) use wrist::WristRange;
+pub(crate) use wrist::{TrackedTwist, WristRange};
 
 /// The inverse of a limb bone's frame in the T-pose: X along the bone and Y along the hinge, with
 /// elbows that point back and knees forward. Avatars' bones seldom lie exactly along the axes.

@@ -55,12 +55,17 @@ impl Wrist {
         let (sin, cos) = sin_cos(self.0.x);
         let (y, z) = (back.y + keep * cos, back.z + keep * sin);
         let twist = half_tangent(z, y, (y * y + z * z).sqrt());
-        // Out of range, stay at the limit where the wrist is until the other is much nearer.
-        let beyond =
-            twist * last.0.x.clamp(-1.0, 1.0) < -3.0 && twist.abs() > self.0.x.abs() * 1.01;
-        let twist = if beyond { HALF_TURN.copysign(last.0.x) } else { twist };
+        let twist =
+            if twist.abs() > self.0.x.abs() * 1.01 { last.on_same_side(twist) } else { twist };
         let level = (back.y * back.y + back.z * back.z).sqrt();
         Self(Vec3A::new(twist, self.0.y, -back.x / (1.0 + level)))
+    }
+
+    /// A `twist` just past half a turn from this wrist's side stays on that side, until the other
+    /// way round is much shorter.
+    #[inline]
+    fn on_same_side(self, twist: f32) -> f32 {
+        if twist * self.0.x.clamp(-1.0, 1.0) < -3.0 { HALF_TURN.copysign(self.0.x) } else { twist }
     }
 
     /// The hand's Y axis in the arm's frame.
@@ -96,6 +101,35 @@ impl Wrist {
     #[inline]
     pub(crate) fn change(self, other: Self) -> Vec3A {
         (self.0 - other.0).abs() / (1.0 + self.0 * other.0).abs().max(Vec3A::splat(1e-3))
+    }
+}
+
+/// The twist of a tracked hand in the last frame: as tracked, and as shown.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TrackedTwist(Option<[Wrist; 2]>);
+
+impl TrackedTwist {
+    /// Takes a `hand` in the frame of a forearm that lies `along` a unit vector. Returns the forearm's
+    /// half of the twist, and the hand, which stops at half a turn and then unwinds the other way.
+    #[inline]
+    pub fn follow(&mut self, hand: Quat, along: Vec3A, elapsed: f32) -> (Quat, Quat) {
+        let twisted = |twist: f32| Wrist(Vec3A::X * twist.clamp(-HALF_TURN, HALF_TURN));
+        let tracked = twisted(along.dot(hand.xyz().into()) / (hand.w + 1e-9_f32.copysign(hand.w)));
+        let shown = self.0.map_or(tracked, |[last_tracked, last]| {
+            last.towards(
+                twisted(last.on_same_side(tracked.0.x)),
+                elapsed,
+                tracked.change(last_tracked),
+            )
+        });
+        self.0 = Some([tracked, shown]);
+        let about_forearm =
+            |turn: Quat| Quat::from_vec4((along * turn.x).extend(turn.w)).normalize();
+        let forearm = about_forearm(shown.half_twist_from(twisted(0.0)));
+        if shown == tracked {
+            return (forearm, hand);
+        }
+        (forearm, about_forearm(shown.rotation() * tracked.rotation().conjugate()) * hand)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Measures a link: round trip, jitter, loss, and the other end's clock.
 
-use crate::Statistics;
+use super::congestion::QueueGauge;
+use crate::{Statistics, limits};
 use crate::prediction::Order;
 use crate::wire::packet::{Part, Pong, RoomReport, Stamp};
 
@@ -16,6 +17,7 @@ pub struct Meter {
     pub statistics: Statistics,
     /// Our clock less theirs when a packet arrives, so the way here is included.
     pub transit: f64,
+    pub queue: QueueGauge,
     /// The share of our packets that they say is lost.
     pub their_loss: f32,
     /// How they say that our poses come.
@@ -116,8 +118,14 @@ impl Meter {
         sample
     }
 
-    /// Seconds after which something reliable that has no answer is taken for lost.
+    /// In seconds. Until it is measured, and at most, that of the slowest line that is supported.
+    pub fn round_trip(&self) -> f64 {
+        self.statistics.round_trip.unwrap_or(f64::INFINITY).min(2.0 * limits::LATENCY)
+    }
+
+    /// Seconds after which something reliable that has no answer is taken for lost. The transport
+    /// has had time to retransmit it once.
     pub fn patience(&self) -> f64 {
-        1.5 + self.statistics.round_trip.unwrap_or(1.5).min(4.0)
+        1.5 + 2.0 * self.round_trip()
     }
 }

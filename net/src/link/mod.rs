@@ -1,5 +1,6 @@
 //! All that is kept about one other player.
 
+pub mod congestion;
 pub mod guard;
 pub mod handshake;
 pub mod holds;
@@ -28,8 +29,9 @@ use crate::{Event, Profile, limits};
 
 /// The shortest silence that is flagged, in seconds, and the packets that it must span.
 const SILENT: (f64, f64) = (0.5, 5.0);
-/// Seconds of silence after which a player's holds are void.
-const LOST: f64 = 2.0;
+/// The shortest silence that voids a player's holds, in seconds, and the round trips that it must
+/// span: after a loss, WebRTC can hold everything back for a retransmission timeout.
+const LOST: (f64, f64) = (2.0, 2.0);
 
 /// Whether a player's packets are arriving.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -159,9 +161,10 @@ impl Link {
         let Presence { playback, profile, pose, .. } = &mut **presence;
         presence.origin =
             playback.playhead().map(|at| at.value().place(&profile.skeleton, &mut pose.0));
-        let liveness = if silence > LOST {
+        let expected = SILENT.0.max(SILENT.1 * presence.pace.max(slowest).interval());
+        let liveness = if silence > LOST.0.max(LOST.1 * self.meter.round_trip()) {
             Liveness::Lost
-        } else if silence > SILENT.0.max(SILENT.1 * presence.pace.max(slowest).interval()) {
+        } else if silence > expected + 4.0 * self.meter.statistics.jitter {
             Liveness::Silent
         } else {
             Liveness::Heard

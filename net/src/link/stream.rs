@@ -8,9 +8,7 @@ use crate::wire::message::Message;
 use crate::wire::{Corrupt, append};
 
 /// Bytes in a segment: few enough not to hold up the poses behind it.
-const SEGMENT: usize = 4096;
-/// Bytes that may be on their way.
-pub const WINDOW: usize = 256 * 1024;
+pub const SEGMENT: usize = 4096;
 /// Each message starts with its length in this many bytes.
 const PREFIX: usize = 3;
 const LONGEST: usize = limits::RELIABLE_MESSAGE + 64;
@@ -46,21 +44,25 @@ impl Sender {
         (self.end() - self.acknowledged) as usize
     }
 
-    /// Whether all has been sent, and more could be at once.
+    /// Whether all has been sent.
     pub fn is_idle(&self) -> bool {
-        self.next == self.end() && self.backlog() < WINDOW
+        self.next == self.end()
     }
 
-    /// The next bytes to send, and their offset. `patience` is in seconds.
-    pub fn segment(&mut self, now: f64, patience: f64) -> Option<(u64, &[u8])> {
+    /// Starts over from the last acknowledgement if none has come for `patience` seconds.
+    pub fn check_timeout(&mut self, now: f64, patience: f64) {
         if self.next == self.acknowledged || now - self.waiting_since > patience {
             (self.next, self.waiting_since) = (self.acknowledged, now);
         }
+    }
+
+    /// The next bytes to send, at most `size` of them, and their offset.
+    pub fn segment(&mut self, size: usize) -> Option<(u64, &[u8])> {
         let offset = self.next;
-        if offset == self.end() || offset - self.acknowledged >= WINDOW as u64 {
+        if offset == self.end() {
             return None;
         }
-        self.next = self.end().min(offset + SEGMENT as u64);
+        self.next = self.end().min(offset + size as u64);
         Some((
             offset,
             &self.bytes[(offset - self.start) as usize..(self.next - self.start) as usize],

@@ -2,27 +2,26 @@
 
 use std::sync::Arc;
 
+use super::congestion::Pacer;
 use super::stream::Sender;
 use crate::wire::message::Message;
 use crate::{AvatarHash, AvatarOffer, AvatarRefusal};
-
-/// With its framing, a chunk fills one segment.
-const CHUNK: usize = 4000;
 
 /// Our avatar, going to them.
 #[derive(Debug)]
 pub struct Upload {
     pub hash: AvatarHash,
     pub offset: usize,
+    pub pacer: Pacer,
 }
 
 impl Upload {
     /// Queues the next chunk, and returns whether there are more. One at a time, so that no
     /// message waits behind a whole file.
-    pub fn feed(&mut self, worn: Option<&AvatarOffer>, stream: &mut Sender) -> bool {
+    pub fn feed(&mut self, worn: Option<&AvatarOffer>, size: usize, stream: &mut Sender) -> bool {
         let worn = worn.filter(|worn| *worn.hash() == self.hash);
         let Some(file) = worn.and_then(AvatarOffer::bytes) else { return false };
-        let bytes = &file[self.offset..file.len().min(self.offset + CHUNK)];
+        let bytes = &file[self.offset..file.len().min(self.offset + size)];
         stream.push(&Message::AvatarChunk { hash: self.hash, offset: self.offset as u32, bytes });
         self.offset += bytes.len();
         self.offset < file.len()

@@ -6,8 +6,9 @@ const WINDOW: usize = 128;
 const RECENT: usize = 16;
 /// The share of poses that should arrive before they are needed.
 const IN_TIME: f32 = 0.95;
-/// No more than this is buffered against jitter, in seconds. A longer wait is an outage.
-const DEEPEST: f32 = 0.3;
+/// A pose that is this many seconds later than the quickest is put down to a stall, and not
+/// buffered against: at the least, and where most poses are late, at the most.
+const DEEPEST: (f32, f32) = (0.3, 0.75);
 
 /// The lateness of recent poses: our clock at arrival less the sender's when it was due to leave.
 ///
@@ -19,11 +20,12 @@ pub struct Lateness {
     window: [f32; WINDOW],
     count: usize,
     usual: f32,
+    spread: f32,
 }
 
 impl Default for Lateness {
     fn default() -> Self {
-        Self { base: 0.0, window: [0.0; WINDOW], count: 0, usual: 0.0 }
+        Self { base: 0.0, window: [0.0; WINDOW], count: 0, usual: 0.0, spread: 0.0 }
     }
 }
 
@@ -42,17 +44,21 @@ impl Lateness {
     fn summarise(&mut self) {
         let recent = self.count.saturating_sub(RECENT)..self.count;
         let quickest = recent.map(|at| self.window[at % WINDOW]).fold(f32::INFINITY, f32::min);
-        let mut believed = [0.0; WINDOW];
-        let mut count = 0;
-        for &lateness in &self.window[..self.count.min(WINDOW)] {
-            believed[count] = lateness;
-            count += usize::from(lateness <= quickest + DEEPEST);
-        }
-        let rank = (count as f32 * IN_TIME) as usize;
-        let usual = *believed[..count].select_nth_unstable_by(rank, f32::total_cmp).1;
+        let mut sorted = self.window;
+        let sorted = &mut sorted[..self.count.min(WINDOW)];
+        sorted.sort_unstable_by(f32::total_cmp);
+        let deepest = (4.0 * (sorted[sorted.len() / 2] - quickest)).clamp(DEEPEST.0, DEEPEST.1);
+        let count = sorted.partition_point(|&lateness| lateness <= quickest + deepest);
+        let usual = sorted[(count as f32 * IN_TIME) as usize];
+        self.spread = usual - quickest;
         // A few arrivals show only part of the jitter, and it is best allowed for from the start.
-        let unseen = (usual - quickest) * (2.0 / self.count as f32).min(0.5);
+        let unseen = self.spread * (2.0 / self.count as f32).min(0.5);
         self.usual = usual + unseen;
+    }
+
+    /// In seconds, how much later than the quickest poses the slow ones come.
+    pub fn spread(&self) -> f64 {
+        self.spread.into()
     }
 
     /// In seconds, the lateness that few poses exceed.

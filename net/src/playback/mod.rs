@@ -19,6 +19,11 @@ const RESET: f64 = 1.0;
 /// Seconds of lost poses that still count as loss to be buffered against, and not as an outage.
 const LONGEST_LOSS: f64 = 4.0 * TICK;
 
+/// A route whose first poses come within this many seconds of each other's delay is steady.
+const STEADY: f64 = 0.04;
+/// The most seconds for which the jitter of any other is measured before the body is shown.
+const LONGEST_START: f64 = 1.0;
+
 /// One player's buffer.
 #[derive(Debug, Default)]
 pub struct Playback {
@@ -30,21 +35,26 @@ pub struct Playback {
     playhead: Option<Playhead>,
     advanced_at: f64,
     has_news: bool,
+    /// When the first pose came.
+    first_at: Option<f64>,
 }
 
 impl Playback {
     /// Takes the pose of the sender's `time`, or without one, word that the last still stands.
     pub fn receive(&mut self, now: f64, time: f64, pace: Pace, pose: Option<Rounded>) {
+        if pose.is_some() {
+            self.samples.drop_copies_from(time);
+        }
         let at = self.samples.after(time);
         let before = at.checked_sub(1).map(|before| &self.samples[before]);
         let sample = match (pose, before) {
             (_, Some(before)) if before.time > time - INSTANT => return,
             (None, None) => return,
-            (None, Some(before)) => Sample { time, is_still: true, ..before.clone() },
+            (None, Some(before)) => Sample { time, is_still: true, is_copy: true, ..before.clone() },
             (Some(pose), _) => {
                 let lanes = Lanes::of(&pose);
                 let is_still = before.is_some_and(|before| before.lanes == lanes);
-                Sample { time, lanes, context: pose.context, is_still }
+                Sample { time, lanes, context: pose.context, is_still, is_copy: false }
             }
         };
         // Keep-alives are sparse, but a body that moves again is sent at once: it had not moved
@@ -52,7 +62,7 @@ impl Playback {
         let due = time - pace.interval();
         let resumed = before
             .filter(|before| before.is_still && !sample.is_still && before.time < due - TICK / 2.0)
-            .map(|before| Sample { time: due, ..before.clone() });
+            .map(|before| Sample { time: due, is_copy: true, ..before.clone() });
         if at == self.samples.len() {
             // A lost pose makes the next one late, for it was needed that much sooner.
             let awaited = before
@@ -60,7 +70,10 @@ impl Playback {
                 .map_or(due, |before| before.time.max(due - LONGEST_LOSS));
             self.lateness.record(now - awaited - pace.interval());
             self.pace = pace;
+        } else {
+            self.lateness.record(now - time);
         }
+        self.first_at.get_or_insert(now);
         resumed.into_iter().chain([sample]).for_each(|sample| self.samples.insert(sample));
         self.has_news = true;
     }
@@ -71,7 +84,7 @@ impl Playback {
         let elapsed = now - std::mem::replace(&mut self.advanced_at, now);
         if self.playhead.is_some() && (self.delay.seconds - wanted).abs() < RESET {
             self.delay.follow(wanted, elapsed);
-        } else {
+        } else if self.playhead.is_some() || self.knows_jitter(now) {
             self.delay = Delay::new(wanted);
             self.start(now - wanted);
         }
@@ -79,6 +92,14 @@ impl Playback {
             let has_news = std::mem::take(&mut self.has_news);
             playhead.advance(&mut self.samples, now - self.delay.seconds, has_news);
         }
+    }
+
+    /// The first poses to arrive are the quickest. On a jittery route, a body that started with
+    /// them would run dry at once, so it waits for the slow ones.
+    fn knows_jitter(&self, now: f64) -> bool {
+        let spread = self.lateness.spread();
+        let wait = if spread < STEADY { 0.0 } else { (4.0 * spread).min(LONGEST_START) };
+        self.first_at.is_some_and(|first| now - first >= wait)
     }
 
     /// Starts from the last pose that is due. A body that is on screen stays, even if none is.

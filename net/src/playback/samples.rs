@@ -6,8 +6,9 @@ use std::ops::Deref;
 use super::curve::Lanes;
 use crate::wire::pose::Context;
 
-/// Poses that are kept: the deepest buffer at the full rate, and two that have been played.
-const CAPACITY: usize = 24;
+/// Poses that fit at first, and that are kept at most: the deepest buffer at the full rate, and
+/// two that have been played.
+const CAPACITY: (usize, usize) = (20, 40);
 /// Two times within this many seconds are the same moment.
 pub const INSTANT: f64 = 1e-4;
 
@@ -16,8 +17,10 @@ pub struct Sample {
     pub time: f64,
     pub lanes: Lanes,
     pub context: Context,
-    /// Whether it stands for a keep-alive.
+    /// Whether the body had not moved since the sample before.
     pub is_still: bool,
+    /// Whether it is a copy of the sample before, made for a keep-alive or a pause.
+    pub is_copy: bool,
 }
 
 #[derive(Debug)]
@@ -25,7 +28,7 @@ pub struct Samples(VecDeque<Sample>);
 
 impl Default for Samples {
     fn default() -> Self {
-        Self(VecDeque::with_capacity(CAPACITY))
+        Self(VecDeque::with_capacity(CAPACITY.0))
     }
 }
 
@@ -39,10 +42,18 @@ impl Deref for Samples {
 
 impl Samples {
     pub fn insert(&mut self, sample: Sample) {
-        if self.len() == CAPACITY {
+        if self.len() == CAPACITY.1 {
             self.0.pop_front();
         }
         self.0.insert(self.after(sample.time), sample);
+    }
+
+    /// Drops the copies that a pose of this time, which came out of order, shows to be wrong.
+    pub fn drop_copies_from(&mut self, time: f64) {
+        let first = self.after(time - 2.0 * INSTANT);
+        while self.get(first).is_some_and(|sample| sample.is_copy) {
+            self.0.remove(first);
+        }
     }
 
     /// Drops those before `time`, but for the two that give a direction.

@@ -3,6 +3,7 @@
 use handfast_interaction::PlayerId;
 
 use super::Session;
+use crate::link::congestion::Pacer;
 use crate::link::transfer::{Download, Upload};
 use crate::wire::message::Message;
 use crate::{AvatarAnswer, AvatarHash, AvatarRefusal, Event};
@@ -51,8 +52,13 @@ impl Session {
         self.profile.avatar.as_ref().is_some_and(|offer| *offer.hash() == hash)
     }
 
-    pub(super) fn start_upload(&mut self, index: usize, hash: AvatarHash) {
-        self.links[index].upload = self.wears(hash).then_some(Upload { hash, offset: 0 });
+    pub(super) fn start_upload(&mut self, index: usize, now: f64, hash: AvatarHash) {
+        let pacer = Pacer::new(now, self.uploads() + 1);
+        self.links[index].upload = self.wears(hash).then_some(Upload { hash, offset: 0, pacer });
+    }
+
+    pub(super) fn uploads(&self) -> usize {
+        self.links.iter().filter(|link| link.upload.is_some()).count()
     }
 
     pub(super) fn take_chunk(&mut self, index: usize, hash: AvatarHash, offset: u32, chunk: &[u8]) {

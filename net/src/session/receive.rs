@@ -129,6 +129,7 @@ impl Session {
             link.meter.received.wrapping_add(u16::from(!is_streamed && !is_reliable));
         let time = link.meter.time(now, update.stamp);
         link.heard_at = Some(now);
+        link.meter.queue.record(now, now - time, is_reliable);
         if let Some((frame, pace)) = update.frame
             && link.meter.time_frame(now, time, proof.is_some())
             && let Some(presence) = &mut link.presence
@@ -181,11 +182,14 @@ impl Session {
             Part::Ping { sent, order } => link.meter.receive_ping(now, time, sent, order),
             Part::Pong(pong) => {
                 let age = link.meter.receive_pong(now, &pong) / 2.0;
-                link.has_other_state |= self.shared.doubts_state(now, pong.room.digest);
+                link.has_other_state |= self.shared.doubts_state(now, pong.room.digest, link.meter.patience());
                 let is_leader = Some(link.id) == self.clock_leader();
                 self.shared.clock.hear(now, &pong.room, Some(age), is_leader);
             }
             Part::Received(offset) => link.sender.acknowledge(now, offset),
+            Part::Queueing(delay) => {
+                link.upload.iter_mut().for_each(|upload| upload.pacer.receive_report(delay));
+            }
             Part::Segment { offset, bytes } => {
                 link.receiver.accept(offset, bytes);
                 self.read_messages(index, now)?;

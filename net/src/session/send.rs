@@ -6,6 +6,7 @@ use super::Session;
 use crate::link::Link;
 use crate::link::holds::{self, Route};
 use crate::link::repeat::Repeat;
+use crate::link::stream::SEGMENT;
 use crate::pace::{Bucket, Pace};
 use crate::prediction::Order;
 use crate::publisher::Feed;
@@ -23,8 +24,8 @@ const PINGS: [f64; 2] = [2.0, 20.0];
 const LOSSY: f32 = 0.03;
 /// Copies of a change of hold on a relayed stream. Whoever misses them all asks.
 const STREAM_COPIES: u32 = 2;
-/// Copies of a goodbye, which nobody will be there to repeat.
-const GOODBYES: usize = 3;
+/// Segments of the messages that still wait for a player, which are sent on leaving.
+const LAST_SEGMENTS: usize = 64;
 
 /// What the upload budget is spent on, the most urgent first.
 #[derive(Clone, Copy)]
@@ -33,7 +34,6 @@ enum Expense {
     /// Greetings and the reliable stream.
     Reliable,
     Datagrams,
-    Avatars,
 }
 
 /// Packets that wait for the transport, and what they cost.
@@ -56,8 +56,18 @@ impl Outbox {
         delivery: Delivery,
         write: impl FnOnce(&mut Vec<u8>),
     ) -> usize {
-        let size = self.queue.push((to, delivery), write);
+        let size = self.push_unbudgeted(to, delivery, write);
         self.budget.spend((size + limits::PACKET_OVERHEAD) as f64);
+        size
+    }
+
+    fn push_unbudgeted(
+        &mut self,
+        to: Recipient,
+        delivery: Delivery,
+        write: impl FnOnce(&mut Vec<u8>),
+    ) -> usize {
+        let size = self.queue.push((to, delivery), write);
         self.traffic.packets_sent += 1;
         self.traffic.bytes_sent += size as u64;
         size
@@ -69,13 +79,25 @@ impl Outbox {
         link.meter.sent = link.meter.sent.wrapping_add(u16::from(delivery == Delivery::Unreliable));
     }
 
+    /// Sends up to `size` bytes of a link's reliable stream, and returns the size of the packet.
+    /// The budget is for the caller to charge.
+    fn send_segment(&mut self, link: &mut Link, now: f64, size: usize) -> Option<usize> {
+        let tag = link.handshake.tag()?;
+        let (offset, bytes) = link.sender.segment(size)?;
+        let mut update = Update::new(now, None);
+        update.parts.extend([Part::Tag(tag), Part::Segment { offset, bytes }]);
+        let to = Recipient::Player(link.id);
+        let size = self.push_unbudgeted(to, Delivery::Reliable, |bytes| update.write(bytes));
+        link.meter.statistics.bytes_sent += size as u64;
+        Some(size)
+    }
+
     /// Each expense leaves a share of the burst to those that are more urgent.
     fn affords(&self, expense: Expense) -> bool {
         let reserve = match expense {
             Expense::Poses => 0.0,
             Expense::Reliable => 0.3,
             Expense::Datagrams => 0.4,
-            Expense::Avatars => 0.7,
         };
         self.budget.fullness() > reserve
     }
@@ -125,6 +147,7 @@ impl Session {
         }
         self.send_reliably(now);
         self.send_datagrams(now);
+        self.send_avatar(now);
     }
 
     /// Serves the reliable streams while the budget lasts, starting after the last one that sent anything.
@@ -177,7 +200,9 @@ impl Session {
             .flatten();
         let mut update = Update::new(time, frame);
         // Parts wait for a frame to ride with, unless there will be none or they cannot wait.
+        let is_fetching = link.presence.as_ref().is_some_and(|them| them.download.is_some());
         let carries_parts = frame.is_some()
+            || is_fetching
             || is_relayed
             || link.feed.pace == Pace::FULL
             || link.holds.has_news(&self.holds.states);
@@ -196,7 +221,11 @@ impl Session {
             if std::mem::take(&mut link.holds.owes_acknowledgement) {
                 parts.push(Part::HoldsSeen(link.holds.versions()));
             }
-            parts.extend(link.receiver.acknowledgement().map(Part::Received));
+            if let Some(received) = link.receiver.acknowledgement() {
+                parts.push(Part::Received(received));
+                let queueing = link.meter.queue.report();
+                parts.extend(is_fetching.then_some(Part::Queueing(queueing)));
+            }
             let is_distant = is_relayed && !link.is_subscribed && !is_clock_leader;
             let order =
                 || link.presence.as_ref().map_or(Order::Unknown, |it| it.follower.order(time));
@@ -269,30 +298,44 @@ impl Session {
     fn send_segments(&mut self, index: usize, now: f64) {
         let link = &mut self.links[index];
         // What is sent into an outage would pile up in the transport.
-        let Some(tag) = link.handshake.tag().filter(|_| !link.is_lost()) else { return };
+        if link.is_lost() {
+            return;
+        }
+        link.sender.check_timeout(now, link.meter.patience());
         for _ in 0..SEGMENTS {
-            if link.sender.is_idle() && self.outbox.affords(Expense::Avatars) {
-                link.upload
-                    .take_if(|upload| !upload.feed(self.profile.avatar.as_ref(), &mut link.sender));
-            }
-            let Some((offset, bytes)) = link.sender.segment(now, link.meter.patience()) else {
-                return;
-            };
-            let mut update = Update::new(now, None);
-            update.parts.extend([Part::Tag(tag), Part::Segment { offset, bytes }]);
-            let to = Recipient::Player(link.id);
-            let size = self.outbox.push(to, Delivery::Reliable, |bytes| update.write(bytes));
-            link.meter.statistics.bytes_sent += size as u64;
+            let Some(size) = self.outbox.send_segment(link, now, SEGMENT) else { return };
+            self.outbox.budget.spend((size + limits::PACKET_OVERHEAD) as f64);
             if !self.outbox.affords(Expense::Reliable) {
                 return;
             }
         }
     }
 
+    /// Sends the chunks of our avatar that each link's pacer allows, after all its messages.
+    fn send_avatar(&mut self, now: f64) {
+        let share = f64::from(self.settings.avatar_budget) / 8.0 / self.uploads().max(1) as f64;
+        for link in &mut self.links {
+            let round_trip = link.meter.round_trip();
+            let Some(upload) = &mut link.upload else { continue };
+            upload.pacer.adapt(now, round_trip, share);
+            while link.sender.is_idle()
+                && let Some(upload) = &mut link.upload
+                && let Some(size) = upload.pacer.take_chunk(now, round_trip, link.sender.backlog())
+            {
+                if !upload.feed(self.profile.avatar.as_ref(), size, &mut link.sender) {
+                    link.upload = None;
+                }
+                self.outbox.send_segment(link, now, 2 * size);
+            }
+        }
+    }
+
     pub(super) fn say_goodbye(&mut self) {
         let Some(now) = self.now.filter(|_| !self.has_left) else { return };
-        // Messages that were sent just before leaving get their one chance.
-        (0..self.links.len()).for_each(|index| self.send_segments(index, now));
+        for link in &mut self.links {
+            (0..LAST_SEGMENTS).map_while(|_| self.outbox.send_segment(link, now, SEGMENT)).count();
+        }
+        // Reliable, so that it does not overtake those messages.
         let goodbye = |proof| {
             let mut update = Update::new(now, None);
             update.parts.extend([proof, Part::Goodbye]);
@@ -300,9 +343,7 @@ impl Session {
         };
         if self.is_relayed() {
             let update = goodbye(self.beacon());
-            for _ in 0..GOODBYES {
-                self.outbox.push(Recipient::Far, Delivery::Unreliable, |bytes| update.write(bytes));
-            }
+            self.outbox.push(Recipient::Far, Delivery::Reliable, |bytes| update.write(bytes));
             return;
         }
         for link in &mut self.links {

@@ -13,8 +13,6 @@ use crate::wire::message::Message;
 use crate::wire::packet::RoomReport;
 use crate::{Delivery, Error, Event, Profile, limits};
 
-/// Seconds after a write during which other players' states are expected to differ.
-const SETTLING: f64 = 3.0;
 /// A state that never settles is still compared this often, in seconds.
 const RESTLESS: f64 = 30.0;
 /// The least seconds between requests for a whole state, and between answers to one player.
@@ -48,11 +46,12 @@ impl Shared {
         self.clock.report(now, self.state.digest())
     }
 
-    /// Whether a player's digest shows that a write was missed, as when its author crashed.
-    pub fn doubts_state(&self, now: f64, digest: u32) -> bool {
+    /// Whether a player's digest shows that a write was missed, as when its author crashed. For
+    /// `settling` seconds after a write, it is expected to differ.
+    pub fn doubts_state(&self, now: f64, digest: u32, settling: f64) -> bool {
         let is_over = |since: Option<f64>, seconds| since.is_none_or(|since| now - since > seconds);
         digest != self.state.digest()
-            && (is_over(self.state_changed_at, SETTLING) || is_over(self.state_asked_at, RESTLESS))
+            && (is_over(self.state_changed_at, settling) || is_over(self.state_asked_at, RESTLESS))
     }
 
     pub fn deliver(&mut self, link: &mut Link, channel: Channel, bytes: &[u8]) {
@@ -190,13 +189,13 @@ impl Session {
             }
             Message::WantState => {
                 if now - link.state_sent_at >= STATE_PAUSE / 2.0
-                    && link.sender.backlog() < stream::WINDOW
+                    && link.sender.backlog() < limits::STATE / 4
                 {
                     link.state_sent_at = now;
                     self.shared.state.messages().for_each(|entry| link.send(&entry));
                 }
             }
-            Message::WantAvatar(hash) => self.start_upload(index, hash),
+            Message::WantAvatar(hash) => self.start_upload(index, now, hash),
             Message::AvatarChunk { hash, offset, bytes } => {
                 self.take_chunk(index, hash, offset, bytes)
             }

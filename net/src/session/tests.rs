@@ -236,7 +236,7 @@ fn another_version_is_named_once() {
     (0..3).for_each(|_| trio.attack(&greeting));
     let event = Event::Incompatible { player: id(HOSTILE), version: PROTOCOL_VERSION + 1 };
     assert_eq!(trio.players[VIEWER].events().collect::<Vec<_>>(), [event]);
-    trio.assert_unharmed("speaks version 2 of the protocol and we speak 1");
+    trio.assert_unharmed("speaks version 3 of the protocol and we speak 2");
 }
 
 #[test]

@@ -151,6 +151,8 @@ pub enum Part<'a> {
         bytes: &'a [u8],
     },
     Goodbye,
+    /// While the sender fetches an avatar: the milliseconds that packets queue on their way there.
+    Queueing(u8),
 }
 
 impl<'a> Part<'a> {

@@ -31,6 +31,7 @@ fn salsa_is_seen_closely_and_soon() {
     for (topology, path, rounds) in [
         (Topology::Mesh, Path::CLEAN, 1),
         (Topology::Mesh, Path::ROUGH, 5),
+        (Topology::Mesh, Path::JITTERY, 5),
         (Topology::Relayed, Path::CLEAN, 1),
         (Topology::Relayed, Path::ROUGH, 1),
     ] {

@@ -21,6 +21,7 @@ pub struct Path {
 impl Path {
     pub const CLEAN: Self = Self { latency: 0.2, jitter: 0.0, loss: 0.0 };
     pub const ROUGH: Self = Self { latency: 0.5, jitter: 0.05, loss: 0.1 };
+    pub const JITTERY: Self = Self { latency: 0.5, jitter: 0.3, loss: 0.0 };
 }
 
 pub struct Pair {

@@ -54,7 +54,7 @@ impl Replication {
             let errors = |lag: f64| {
                 second.iter().map(move |(now, arms)| apart(arms, &at(own, now - latency - lag)))
             };
-            let fits = (0..150).map(|step| f64::from(step) * 0.002);
+            let fits = (0..250).map(|step| f64::from(step) * 0.002);
             let fits = fits.map(|lag| (lag, errors(lag).sum::<f32>()));
             let (lag, _) = fits.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
             self.errors.extend(errors(lag));
@@ -96,7 +96,11 @@ impl Replication {
 
     /// Fails unless the figures are those promised for such a path.
     pub fn check(&mut self, path: Path) {
-        let (error, lag) = if path.loss > 0.0 { (0.06, 0.16) } else { (0.02, 0.08) };
+        let (error, lag) = match path {
+            Path { jitter: 0.1.., .. } => (0.06, 0.45),
+            Path { loss: 0.01.., .. } => (0.06, 0.16),
+            _ => (0.02, 0.08),
+        };
         let summary = self.summary();
         assert!(self.error() <= error && self.lag <= lag && self.jolts == 0, "{summary}");
         assert!(self.bytes_per_second <= 1800.0 && self.quantization < 0.002, "{summary}");
@@ -116,7 +120,7 @@ fn apart(a: &Arms, b: &Arms) -> f32 {
 #[test]
 fn a_moving_body_is_seen_closely_and_soon() {
     let skeleton = Skeleton::mannequin();
-    for path in [Path::default(), Path::CLEAN, Path::ROUGH] {
+    for path in [Path::default(), Path::CLEAN, Path::ROUGH, Path::JITTERY] {
         let pair = Pair::new(&skeleton, path, 1);
         let mut figures = Replication::default();
         figures.measure(pair, 20.0, |time| sway(&skeleton, time));

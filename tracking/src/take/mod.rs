@@ -1,8 +1,10 @@
 //! Takes: tracker recordings as JSON Lines, a header and then one line per moment.
 
+mod clock;
 mod json;
 mod play;
 mod read;
+mod units;
 mod write;
 
 use std::io;
@@ -10,6 +12,7 @@ use std::io;
 use handfast_ik::{Fingers, Isometry, Trackers};
 
 use crate::{Calibration, Device, Performer};
+pub use clock::TakeClock;
 pub use play::{Playback, Sample, Take};
 pub use read::TakeReader;
 pub use write::TakeWriter;
@@ -40,6 +43,9 @@ pub enum TakeError {
         /// What is wrong with it.
         cause: String,
     },
+    /// The take is not in metres and seconds.
+    #[error("{0}")]
+    Units(String),
     /// No line has a tracker or a device.
     #[error("the take has no trackers in it")]
     Empty,
@@ -59,6 +65,8 @@ pub struct TakeHeader {
     pub performer: Option<Performer>,
     /// For raw devices. Without it, a T-pose in the take calibrates them.
     pub calibration: Option<Calibration>,
+    /// Whether it was made from a clip, and so can be made again.
+    pub simulated: bool,
 }
 
 /// What a player does apart from moving.

@@ -3,7 +3,8 @@ use std::io::BufRead;
 use glam::Vec3;
 use handfast_ik::{Role, Side, Skeleton, Trackers};
 
-use super::{Controls, TakeError, TakeLine, TakeReader};
+use super::units::UnitCheck;
+use super::{Controls, TakeClock, TakeError, TakeLine, TakeReader};
 use crate::heading::level;
 use crate::{Performer, Tracking, TrackingSettings};
 
@@ -32,6 +33,11 @@ pub struct Playback<R> {
     /// If the body is to keep the performer's place: from where scaling took it back to there.
     shift: Option<Vec3>,
     time: Option<f64>,
+    has_ended: bool,
+    clock: TakeClock,
+    units: UnitCheck,
+    /// Of the body that calibrated trackers were made for, in metres.
+    height: f32,
     /// What to report at the end, for as long as no tracker has come out.
     complaint: Option<TakeError>,
 }
@@ -44,7 +50,12 @@ impl<R: BufRead> Playback<R> {
         let retarget = (reader.header().performer.clone())
             .map(|performer| [performer, Performer::of(skeleton)])
             .filter(|[performer, avatar]| performer != avatar);
+        let performer = reader.header().performer.as_ref();
         Self {
+            height: performer.map_or(skeleton.height(), Performer::head_height).max(1.0),
+            has_ended: false,
+            clock: TakeClock::default(),
+            units: UnitCheck::default(),
             reader,
             tracking,
             retarget,
@@ -59,6 +70,11 @@ impl<R: BufRead> Playback<R> {
         &mut self.tracking
     }
 
+    /// How many seconds have been cut from pauses so far: see [`TakeClock`].
+    pub fn removed_time(&self) -> f64 {
+        self.clock.removed()
+    }
+
     /// The avatar's metres per metre of the take, about the tracking origin.
     fn scale(&self, is_raw: bool) -> f32 {
         let scaling = self.tracking.settings().scaling;
@@ -69,8 +85,18 @@ impl<R: BufRead> Playback<R> {
         }
     }
 
+    fn next_line(&mut self) -> Result<Option<TakeLine>, TakeError> {
+        let line = self.reader.next().transpose()?;
+        let checked = match &line {
+            Some(line) => self.units.add(line, self.height),
+            None => self.units.check_lengths(),
+        };
+        checked.map(|()| line).map_err(TakeError::Units)
+    }
+
     fn calibrate(&mut self, line: TakeLine) -> Sample {
         let TakeLine { time, trackers: mut given, devices, calibration, controls } = line;
+        let time = self.clock.time(time);
         if calibration.is_some() {
             self.tracking.set_calibration(calibration);
         }
@@ -106,19 +132,19 @@ impl<R: BufRead> Iterator for Playback<R> {
     type Item = Result<Sample, TakeError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            let sample = match self.reader.next() {
-                Some(Ok(line)) => self.calibrate(line),
-                Some(Err(error)) => {
-                    self.complaint = None;
-                    return Some(Err(error));
+        while !self.has_ended {
+            let sample = match self.next_line() {
+                Ok(Some(line)) => self.calibrate(line),
+                end => {
+                    self.has_ended = true;
+                    return end.err().or(self.complaint.take()).map(Err);
                 }
-                None => return self.complaint.take().map(Err),
             };
             if self.time.replace(sample.time) != Some(sample.time) {
                 return Some(Ok(sample));
             }
         }
+        None
     }
 }
 

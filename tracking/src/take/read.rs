@@ -12,8 +12,6 @@ use crate::{Device, MAX_DEVICES};
 
 /// The longest line, in bytes.
 const LONGEST_LINE: u64 = 1 << 20;
-/// The longest time from one line to the next, in seconds.
-const LONGEST_GAP: f64 = 3600.0;
 
 /// Reads a take line by line, in constant memory.
 ///
@@ -63,6 +61,7 @@ impl<R: BufRead> TakeReader<R> {
         reader.header = TakeHeader {
             performer: typed(&header, "tPose").map_err(|cause| reader.fault(cause))?,
             calibration: typed(&header, "calibration").map_err(|cause| reader.fault(cause))?,
+            simulated: field(&header, "simulated").is_some_and(|flag| flag == true),
         };
         Ok(reader)
     }
@@ -118,14 +117,8 @@ impl<R: BufRead> TakeReader<R> {
 
     fn decode(&mut self, object: &Object) -> Result<TakeLine, String> {
         let time: f64 = typed(object, "t")?.ok_or(r#"its time "t" is missing or not finite"#)?;
-        match self.time.replace(time) {
-            Some(last) if time < last => {
-                return Err(format!("time goes back from {last} to {time}"));
-            }
-            Some(last) if time - last > LONGEST_GAP => {
-                return Err(format!("time jumps by over an hour, from {last} to {time}"));
-            }
-            _ => {}
+        if let Some(last) = self.time.replace(time).filter(|&last| time < last) {
+            return Err(format!("time goes back from {last} to {time}"));
         }
         let calibration = typed(object, "calibration")?;
         let mut line =

@@ -50,6 +50,7 @@ impl<W: Write> TakeWriter<W> {
         write!(writer.line, r#"{{"format": "{FORMAT}", "version": {VERSION}"#)?;
         put(&mut writer.line, "tPose", header.performer.as_ref())?;
         put(&mut writer.line, "calibration", header.calibration.as_ref())?;
+        put(&mut writer.line, "simulated", header.simulated.then_some(true))?;
         writer.end_line(f64::NEG_INFINITY)?;
         writer.output.flush()?;
         Ok(writer)
@@ -105,6 +106,11 @@ impl<W: Write> TakeWriter<W> {
             devices.iter().map(|device| (&*device.serial, device.pose)),
         )?;
         self.end_line(time)
+    }
+
+    /// The output. Writing to it would damage the take.
+    pub fn get_mut(&mut self) -> &mut W {
+        &mut self.output
     }
 
     /// Flushes the output and gives it back.

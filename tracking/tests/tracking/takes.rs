@@ -179,7 +179,11 @@ fn a_bad_take_names_its_line_and_cause() {
         ),
         (CLEAN.replace("[2, 1.5,", "[2,"), r#"line 3: "head" must be seven numbers"#),
         (CLEAN.replace("1.0", "-1.0"), "line 3: time goes back"),
-        (CLEAN.replace("1.0", "1e9"), "line 3: time jumps"),
+        (CLEAN.replace("[2, 1.5,", "[2, 1, 5,"), r#"line 3: "head" must be seven numbers"#),
+        (CLEAN.replace("0.0,", r#"0.0, "origin": [0, 0, 0],"#), r#""origin" must be seven"#),
+        (CLEAN.replace("0.0,", r#"0.0, "grips": [true, true, true],"#), "invalid length 3"),
+        (CLEAN.replace("0.0,", r#"0.0, "fingers": [[0], [0]],"#), "invalid length 1"),
+        (CLEAN.replacen("1}", r#"1, "tPose": {"head": [0, 1, 5, 0]}}"#, 1), "invalid length 4"),
         (CLEAN.replace("\"t\": 0.0,", ""), r#"line 2: its time "t" is missing"#),
         (CLEAN.replace('\n', "\r"), "CR alone"),
         (CLEAN.replacen("}}", "", 1), "line 2: not a JSON object"),
@@ -189,4 +193,41 @@ fn a_bad_take_names_its_line_and_cause() {
         let error = read(&text).unwrap_err().to_string();
         assert!(error.contains(cause), "{cause:?} is not in {error:?}");
     }
+}
+
+/// 30 lines of a standing body, with lengths and times multiplied, as trackers or as devices.
+fn standing_take(key: &str, lengths: f32, times: f64) -> String {
+    let body = Skeleton::mannequin();
+    let pose = |role: Role| (role.name(), Isometry::at(body.rest(role.bone()) * lengths));
+    let poses = std::collections::BTreeMap::from(Role::ALL.map(pose));
+    let line = |frame| serde_json::json!({"t": f64::from(frame) * STEP * times, key: poses});
+    let lines = (0..30).map(|frame| format!("{}\n", line(frame)));
+    CLEAN.lines().next().unwrap().to_owned() + "\n" + &lines.collect::<String>()
+}
+
+#[test]
+fn a_take_in_other_units_is_refused() {
+    for key in ["trackers", "devices"] {
+        assert!(read(standing_take(key, 1.0, 1.0)).is_ok());
+        for (lengths, times, cause) in [
+            (100.0, 1.0, "not in metres"),
+            (39.4, 1.0, "not in metres"),
+            (1000.0, 1.0, "not in metres"),
+            (1.0, 1e3, "not in seconds"),
+            (1.0, 1e9, "not in seconds"),
+        ] {
+            let error = read(standing_take(key, lengths, times)).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+    let short = CLEAN.replace("1.5", "150");
+    assert!(matches!(read(short), Err(TakeError::Units(_))));
+}
+
+#[test]
+fn a_pause_of_hours_is_cut_and_both_sides_are_kept() {
+    let resumed = r#"{"t": 9001.5, "trackers": {"head": [3, 1.5, 0, 0, 0, 0, 1]}}"#;
+    let take = read(format!("{CLEAN}{resumed}\n{}", resumed.replace("9001", "9002"))).unwrap();
+    let times: Vec<_> = take.samples().iter().map(|sample| sample.time).collect();
+    assert_eq!(times, [0.0, 1.0, 2.0, 3.0]);
 }

@@ -1,190 +1,333 @@
-//! One WebRTC connection to one player.
+//! One WebRTC connection to one player, on a task of its own.
 //!
-//! Each link is a matchbox socket of its own, signalled from memory. A shared socket could neither
-//! close nor time out a single peer, and a panic over one peer's offer would end it for all.
+//! Reliable packets use a data channel, and unreliable ones an SRTP stream. A second data channel
+//! would share the first one's congestion window, which loss shrinks to a few kilobytes a round
+//! trip: poses would queue on a long line, and behind every avatar.
 
 use std::{
-    panic::AssertUnwindSafe,
-    sync::{Arc, Mutex},
-    time::Instant,
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+    time::Duration,
 };
 
+use async_trait::async_trait;
 use bytes::Bytes;
-use futures::{FutureExt, StreamExt, channel::mpsc::UnboundedSender as MatchboxSender};
 use handfast_net::{Delivery, PlayerId};
-use matchbox_socket::{
-    PeerEvent, PeerId, PeerRequest, PeerSignal, PeerState, RtcIceServerConfig, SignalingError,
-    Signaller, SignallerBuilder, WebRtcSocket, async_trait::async_trait,
+use rtc::{
+    ice::mdns::MulticastDnsMode,
+    media_stream::MediaStreamTrack,
+    rtp,
+    rtp_transceiver::rtp_sender::{
+        RTCRtpCodec, RTCRtpCodecParameters, RTCRtpCodingParameters, RTCRtpEncodingParameters,
+        RtpCodecKind,
+    },
 };
-use tokio::sync::mpsc;
+use tokio::{
+    sync::mpsc::{self, UnboundedReceiver, UnboundedSender},
+    time::{self, Instant},
+};
+use webrtc::{
+    data_channel::{DataChannel, DataChannelEvent, RTCDataChannelInit},
+    error::Result,
+    media_stream::{
+        track_local::{TrackLocal, static_rtp::TrackLocalStaticRTP},
+        track_remote::{TrackRemote, TrackRemoteEvent},
+    },
+    peer_connection::{
+        MediaEngine, PeerConnection, PeerConnectionBuilder, PeerConnectionEventHandler,
+        RTCConfigurationBuilder, RTCIceCandidateInit, RTCIceConnectionState, RTCIceServer,
+        RTCPeerConnectionIceEvent, RTCPeerConnectionState, RTCSessionDescription, SettingEngine,
+        SettingEngineBuilder,
+    },
+    runtime::TokioRuntime,
+};
 
-use crate::{IceServers, runtime::Task};
+use super::signal::Step;
+use crate::{IceServers, MAX_ROUND_TRIP, runtime, sockets};
 
-/// What the data channels carry, by index. The last only shows that the link is alive.
-const CHANNELS: [Option<Delivery>; 3] =
-    [Some(Delivery::Reliable), Some(Delivery::Unreliable), None];
-/// More than the candidates of any real machine.
-const MAX_SIGNALS: usize = 128;
+/// A link that has sent no unreliable packet for this long sends a heartbeat.
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(250);
+/// Reliable packets beyond this many unacknowledged bytes are dropped; the session repeats them.
+const SEND_BUFFER_BYTES: usize = 8 << 20;
+/// How many newer packets may overtake one before it is taken for a replay.
+const REORDER_WINDOW: usize = 1024;
+/// The first number that RTP leaves to applications.
+const PAYLOAD_TYPE: u8 = 96;
 
 /// What happened on a link.
-pub(super) enum Happening {
+pub(super) enum LinkEvent {
     /// A step to pass to the other end, through the server.
-    Signal(PeerSignal),
+    Signal(Step),
+    /// ICE has found a path.
+    PathFound,
     Opened,
-    /// A packet, or without a delivery a pulse.
-    Received(Option<Delivery>, Bytes),
+    Heartbeat,
+    Packet(Delivery, Bytes),
+    /// The link has ended, or could not be made. This says nothing about whose fault that is.
     Closed,
-    /// WebRTC could not use what the other end sent.
-    Crashed,
 }
 
-pub(super) struct Report {
+/// Sends the events of one link to the mesh.
+#[derive(Clone)]
+pub(super) struct Reporter {
     pub player: PlayerId,
+    /// A random number, which both ends know the link by.
     pub link: u64,
-    pub happening: Happening,
-}
-
-#[derive(Clone, Debug)]
-struct Reporter {
-    player: PlayerId,
-    link: u64,
-    reports: mpsc::UnboundedSender<Report>,
+    pub events: UnboundedSender<(PlayerId, u64, LinkEvent)>,
 }
 
 impl Reporter {
-    fn report(&self, happening: Happening) {
+    fn report(&self, event: LinkEvent) {
         // Fails only when the mesh has ended, and this link is about to.
-        let _ = self.reports.send(Report { player: self.player, link: self.link, happening });
+        let _ = self.events.send((self.player, self.link, event));
     }
 }
 
-/// Closes when dropped.
-pub(super) struct Link {
+enum Command {
+    Signal(Step),
+    Send(Delivery, Bytes),
+}
+
+/// A handle to a link. When it is dropped, the link sends what is left and closes.
+pub(super) struct RtcLink {
     pub number: u64,
-    pub started: Instant,
-    events: mpsc::UnboundedSender<PeerEvent>,
-    signals: usize,
-    channels: [MatchboxSender<(PeerId, Bytes)>; 3],
-    _task: Task,
+    commands: UnboundedSender<Command>,
 }
 
-/// matchbox's name for the only peer that a socket has.
-fn other_end() -> PeerId {
-    PeerId(Default::default())
-}
-
-impl Link {
-    /// A link that waits for an offer, unless it is told to [make one](Self::offer).
-    pub fn new(
-        player: PlayerId,
-        number: u64,
-        ice: &IceServers,
-        reports: mpsc::UnboundedSender<Report>,
+impl RtcLink {
+    /// Starts a link that answers `offer`, or without one makes an offer. `round_trip` is an
+    /// estimate of the round trip to the other player.
+    pub fn start(
+        offer: Option<String>,
+        ice: IceServers,
+        round_trip: Duration,
+        reporter: Reporter,
     ) -> Self {
-        let reporter = Reporter { player, link: number, reports };
-        let (events, inbound) = mpsc::unbounded_channel();
-        let signaller = InMemory { inbound, reporter: reporter.clone() };
-        let (mut socket, driver) = WebRtcSocket::builder("")
-            .signaller_builder(Arc::new(Prebuilt(Mutex::new(Some(signaller)))))
-            .signaling_keep_alive_interval(None)
-            .ice_server(RtcIceServerConfig {
-                urls: ice.urls.clone(),
-                username: Some(ice.username.clone()),
-                credential: Some(ice.password.clone()),
-            })
-            .add_reliable_channel()
-            .add_unreliable_channel()
-            .add_unreliable_channel()
-            .build();
-        let channels = std::array::from_fn(|index| socket.channel(index).sender_clone());
-        let task = Task::spawn(async move {
-            let mut driver = AssertUnwindSafe(driver).catch_unwind();
-            let crashed = tokio::select! {
-                biased;
-                () = watch(&mut socket, &reporter) => false,
-                outcome = &mut driver => outcome.is_err() && super::route_to_lan().is_some(),
+        let (commands, queued) = mpsc::unbounded_channel();
+        let number = reporter.link;
+        runtime::spawn(async move {
+            let outcome = async {
+                let connection = connect(ice, round_trip, &reporter).await?;
+                let outcome = drive(&connection, offer, queued, &reporter).await;
+                outcome.and(connection.close().await)
             };
-            reporter.report(if crashed { Happening::Crashed } else { Happening::Closed });
+            if let Err(error) = outcome.await {
+                log::debug!("a link to {} has failed: {error}", reporter.player);
+            }
+            reporter.report(LinkEvent::Closed);
         });
-        Self { number, started: Instant::now(), events, signals: 0, channels, _task: task }
+        Self { number, commands }
     }
 
-    pub fn offer(&self) {
-        let _ = self.events.send(PeerEvent::NewPeer(other_end()));
+    #[cfg(test)]
+    pub fn without_socket(number: u64) -> Self {
+        Self { number, commands: mpsc::unbounded_channel().0 }
     }
 
     /// Takes a step from the other end.
-    pub fn signal(&mut self, data: PeerSignal) {
-        self.signals += 1;
-        if self.signals <= MAX_SIGNALS {
-            let _ = self.events.send(PeerEvent::Signal { sender: other_end(), data });
-        }
+    pub fn signal(&self, step: Step) {
+        let _ = self.commands.send(Command::Signal(step));
     }
 
-    /// Sends a packet, or without a delivery a pulse. A link that has closed reports so itself.
-    pub fn send(&self, delivery: Option<Delivery>, bytes: Bytes) {
-        if let Some(index) = CHANNELS.iter().position(|channel| *channel == delivery) {
-            let _ = self.channels[index].unbounded_send((other_end(), bytes));
-        }
+    pub fn send(&self, delivery: Delivery, bytes: Bytes) {
+        // A link that has closed reports so itself.
+        let _ = self.commands.send(Command::Send(delivery, bytes));
     }
 }
 
-/// Reports the opening of the link and all that arrives, until it closes.
-async fn watch(socket: &mut WebRtcSocket, reporter: &Reporter) {
-    if !matches!(socket.next().await, Some((_, PeerState::Connected))) {
-        return;
+fn settings(round_trip: Duration) -> SettingEngine {
+    SettingEngineBuilder::new()
+        .with_multicast_dns_mode(MulticastDnsMode::Disabled)
+        // By default a path is given up after seven checks, before a slow line has answered one.
+        .with_ice_connection_attempts(Some(Duration::from_millis(200)), Some(u16::MAX / 2))
+        // A direct path gets time to show itself before TURN is accepted.
+        .with_relay_acceptance_min_wait(Some(Duration::from_secs(1) + 2 * round_trip))
+        .with_dtls_replay_protection_window(REORDER_WINDOW)
+        .with_srtp_replay_protection_window(REORDER_WINDOW)
+        .build()
+}
+
+fn codec() -> RTCRtpCodec {
+    RTCRtpCodec { mime_type: "audio/x-handfast".into(), clock_rate: 1000, ..Default::default() }
+}
+
+async fn connect(
+    IceServers { urls, username, password, .. }: IceServers,
+    round_trip: Duration,
+    reporter: &Reporter,
+) -> Result<impl PeerConnection + use<>> {
+    let mut addresses = sockets::local_addresses();
+    if addresses.is_empty() {
+        addresses.push(Ipv4Addr::LOCALHOST.into());
     }
-    reporter.report(Happening::Opened);
-    let channels = CHANNELS.into_iter().enumerate().filter_map(|(index, delivery)| {
-        Some(socket.take_channel(index).ok()?.map(move |(_, bytes)| (delivery, bytes)))
-    });
-    let mut packets = futures::stream::select_all(channels);
+    let mut media = MediaEngine::default();
+    let codec = RTCRtpCodecParameters { rtp_codec: codec(), payload_type: PAYLOAD_TYPE };
+    media.register_codec(codec, RtpCodecKind::Audio)?;
+    let servers = vec![RTCIceServer { urls, username, credential: password }];
+    PeerConnectionBuilder::new()
+        .with_configuration(RTCConfigurationBuilder::new().with_ice_servers(servers).build())
+        .with_setting_engine(settings(round_trip))
+        .with_media_engine(media)
+        .with_data_channel_send_buffer_limit(SEND_BUFFER_BYTES)
+        .with_runtime(Arc::new(TokioRuntime))
+        .with_handler(Arc::new(reporter.clone()))
+        .with_udp_addrs(addresses.into_iter().map(|ip| SocketAddr::new(ip, 0)).collect())
+        .build()
+        .await
+}
+
+/// Negotiates, and then carries packets until either end closes.
+async fn drive(
+    connection: &impl PeerConnection,
+    offer: Option<String>,
+    mut commands: UnboundedReceiver<Command>,
+    reporter: &Reporter,
+) -> Result<()> {
+    let mut unreliable = RtpStream::add(connection, if offer.is_some() { 2 } else { 1 }).await?;
+    let options = RTCDataChannelInit { ordered: true, negotiated: Some(0), ..Default::default() };
+    let reliable = connection.create_data_channel("reliable", Some(options)).await?;
+    describe(connection, offer, reporter).await?;
     loop {
         tokio::select! {
-            biased;
-            Some((delivery, bytes)) = packets.next() => {
-                reporter.report(Happening::Received(delivery, bytes));
+            command = commands.recv() => match command {
+                Some(Command::Signal(step)) => apply(connection, step).await?,
+                Some(Command::Send(Delivery::Unreliable, bytes)) => unreliable.send(bytes).await,
+                Some(Command::Send(Delivery::Reliable, bytes)) => {
+                    let _ = reliable.try_send(bytes[..].into()).await;
+                }
+                None => break,
+            },
+            event = reliable.poll() => match event {
+                Some(DataChannelEvent::OnOpen) => reporter.report(LinkEvent::Opened),
+                Some(DataChannelEvent::OnMessage(message)) => {
+                    reporter.report(LinkEvent::Packet(Delivery::Reliable, message.data.freeze()));
+                }
+                Some(DataChannelEvent::OnClose) | None => return Ok(()),
+                Some(_) => {}
+            },
+            () = time::sleep_until(unreliable.sent + HEARTBEAT_INTERVAL) => {
+                unreliable.send(Bytes::new()).await;
             }
-            _ = socket.next() => return,
+        }
+    }
+    let _ = time::timeout(2 * MAX_ROUND_TRIP, flush(&*reliable)).await;
+    Ok(())
+}
+
+/// Sends our offer or answer. Candidates are gathered only after that, so they follow it.
+async fn describe(
+    connection: &impl PeerConnection,
+    offer: Option<String>,
+    reporter: &Reporter,
+) -> Result<()> {
+    let (description, step): (_, fn(String) -> Step) = match offer {
+        Some(offer) => {
+            connection.set_remote_description(RTCSessionDescription::offer(offer)?).await?;
+            (connection.create_answer(None).await?, Step::Answer)
+        }
+        None => (connection.create_offer(None).await?, Step::Offer),
+    };
+    reporter.report(LinkEvent::Signal(step(description.sdp.clone())));
+    connection.set_local_description(description).await
+}
+
+async fn apply(connection: &impl PeerConnection, step: Step) -> Result<()> {
+    match step {
+        Step::Answer(answer) => {
+            connection.set_remote_description(RTCSessionDescription::answer(answer)?).await?;
+        }
+        // A TCP candidate would make us connect to an address of the other player's choosing.
+        Step::Candidate(candidate) if candidate.split(' ').nth(2) == Some("udp") => {
+            // One that is unusable costs only its own path.
+            let candidate = RTCIceCandidateInit { candidate, ..Default::default() };
+            let _ = connection.add_ice_candidate(candidate).await;
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Waits until the other end has acknowledged all that was sent.
+async fn flush(channel: &dyn DataChannel) {
+    loop {
+        time::sleep(Duration::from_millis(20)).await;
+        if !matches!(channel.outstanding_bytes().await, Ok(1..)) {
+            return;
         }
     }
 }
 
-#[derive(Debug)]
-struct InMemory {
-    inbound: mpsc::UnboundedReceiver<PeerEvent>,
-    reporter: Reporter,
+/// The sending half of the unreliable stream.
+struct RtpStream {
+    track: Arc<TrackLocalStaticRTP>,
+    header: rtp::header::Header,
+    sent: Instant,
+}
+
+impl RtpStream {
+    async fn add(connection: &impl PeerConnection, ssrc: u32) -> Result<Self> {
+        let encoding = RTCRtpEncodingParameters {
+            rtp_coding_parameters: RTCRtpCodingParameters {
+                ssrc: Some(ssrc),
+                ..Default::default()
+            },
+            codec: codec(),
+            ..Default::default()
+        };
+        let name = || format!("unreliable-{ssrc}");
+        let track =
+            MediaStreamTrack::new(name(), name(), name(), RtpCodecKind::Audio, vec![encoding]);
+        let track = Arc::new(TrackLocalStaticRTP::new(track));
+        connection.add_track(track.clone()).await?;
+        let header = rtp::header::Header {
+            version: 2,
+            payload_type: PAYLOAD_TYPE,
+            ssrc,
+            ..Default::default()
+        };
+        Ok(Self { track, header, sent: Instant::now() })
+    }
+
+    /// An empty `payload` is a heartbeat. Until the link is encrypted, packets are lost.
+    async fn send(&mut self, payload: Bytes) {
+        self.header.sequence_number = self.header.sequence_number.wrapping_add(1);
+        self.sent = Instant::now();
+        let _ = self.track.write_rtp(rtp::Packet { header: self.header.clone(), payload }).await;
+    }
 }
 
 #[async_trait]
-impl Signaller for InMemory {
-    async fn send(&mut self, request: PeerRequest) -> Result<(), SignalingError> {
-        if let PeerRequest::Signal { data, .. } = request {
-            self.reporter.report(Happening::Signal(data));
-        }
-        Ok(())
-    }
-
-    async fn next_message(&mut self) -> Result<PeerEvent, SignalingError> {
-        match self.inbound.recv().await {
-            Some(event) => Ok(event),
-            // The link is being dropped, which matchbox would log as a failure.
-            None => std::future::pending().await,
+impl PeerConnectionEventHandler for Reporter {
+    async fn on_ice_candidate(&self, event: RTCPeerConnectionIceEvent) {
+        if let Ok(RTCIceCandidateInit { candidate, .. }) = event.candidate.to_json() {
+            self.report(LinkEvent::Signal(Step::Candidate(candidate)));
         }
     }
-}
 
-#[derive(Debug)]
-struct Prebuilt(Mutex<Option<InMemory>>);
+    async fn on_ice_connection_state_change(&self, state: RTCIceConnectionState) {
+        if state == RTCIceConnectionState::Connected {
+            self.report(LinkEvent::PathFound);
+        }
+    }
 
-#[async_trait]
-impl SignallerBuilder for Prebuilt {
-    async fn new_signaller(
-        &self,
-        _attempts: Option<u16>,
-        _room: String,
-    ) -> Result<Box<dyn Signaller>, SignalingError> {
-        let signaller = self.0.lock().ok().and_then(|mut signaller| signaller.take());
-        Ok(Box::new(signaller.ok_or(SignalingError::StreamExhausted)?))
+    async fn on_connection_state_change(&self, state: RTCPeerConnectionState) {
+        if matches!(state, RTCPeerConnectionState::Failed | RTCPeerConnectionState::Closed) {
+            self.report(LinkEvent::Closed);
+        }
+    }
+
+    async fn on_track(&self, track: Arc<dyn TrackRemote>) {
+        let reporter = self.clone();
+        // Ends when the connection closes.
+        tokio::spawn(async move {
+            while let Some(event) = track.poll().await {
+                if let TrackRemoteEvent::OnRtpPacket(rtp::Packet { payload, .. }) = event {
+                    reporter.report(match payload.is_empty() {
+                        true => LinkEvent::Heartbeat,
+                        false => LinkEvent::Packet(Delivery::Unreliable, payload),
+                    });
+                }
+            }
+        });
     }
 }

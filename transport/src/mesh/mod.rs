@@ -6,7 +6,6 @@ mod signal;
 
 use std::{
     collections::BTreeMap,
-    net::{Ipv4Addr, UdpSocket},
     time::{Duration, Instant},
 };
 
@@ -14,24 +13,23 @@ use handfast_net::{PlayerId, Recipient, limits::MESH_PLAYERS};
 use tokio::{sync::mpsc, time};
 
 use self::{
-    link::{Link, Report},
+    link::{LinkEvent, Reporter, RtcLink},
     neighbour::Neighbour,
-    signal::{Notary, Signal},
+    signal::{Signal, Signer},
 };
 use crate::{
-    Address, Error, Event, IceServers, Identity, Options, Refusal,
-    connection::{Command, Post},
+    Address, Error, Event, IceServers, Identity, MAX_ROUND_TRIP, Options, Refusal,
+    connection::{Command, Mailboxes},
     runtime::Task,
     signalling::{
-        client::{News, keep_seat},
-        protocol::{Reply, Request, encode},
+        client::{ServerEvent, stay_in_room},
+        protocol::{Member, Reply, Request, encode},
     },
+    sockets,
 };
 
 const TICK: Duration = Duration::from_millis(100);
-/// Time for the last packets to leave before the links close.
-const LINGER: Duration = Duration::from_millis(150);
-/// Beyond a full room, there are those who have just left it or are shunned.
+/// Beyond a full room, there are those who have just left it or are ignored.
 const MAX_NEIGHBOURS: usize = 4 * MESH_PLAYERS;
 
 /// Plays in the mesh until the outbox closes.
@@ -39,61 +37,58 @@ pub(crate) async fn run(
     address: &Address,
     identity: Identity,
     options: &Options,
-    post: &Post,
+    mailboxes: &Mailboxes,
 ) -> Result<(), Error> {
     if !(1..=MESH_PLAYERS).contains(&options.limit) {
         return Err(Error::invalid("player limit", format!("must be 1 to {MESH_PLAYERS}")));
     }
     let (requests, to_server) = mpsc::channel(1024);
-    let (from_server, mut news) = mpsc::channel(64);
-    let (reports, mut from_links) = mpsc::unbounded_channel();
-    let notary = Notary::new(identity.clone(), address);
-    let seat = keep_seat(address.clone(), identity, options.clone(), to_server, from_server);
-    let seat = Task::spawn(seat);
-    let cx = Context { post, notary, server: Server::Awaited, requests, reports };
-    let mut mesh = Mesh { address, cx, neighbours: BTreeMap::new() };
+    let (server_events, mut from_server) = mpsc::channel(64);
+    let (link_events, mut from_links) = mpsc::unbounded_channel();
+    let signer = Signer::new(identity.clone(), address);
+    let stay = stay_in_room(address.clone(), identity, options.clone(), to_server, server_events);
+    let signalling = Task::spawn(stay);
+    let cx = Context { mailboxes, signer, server: Server::Joining, requests, link_events };
+    let mut mesh = Mesh { cx, server_round_trip: Duration::ZERO, neighbours: BTreeMap::new() };
 
     let mut ticks = time::interval(TICK);
     ticks.set_missed_tick_behavior(time::MissedTickBehavior::Delay);
     loop {
-        tokio::select! {
-            Some(report) = from_links.recv() => mesh.on_report(report),
-            Some(news) = news.recv() => mesh.on_news(news).inspect_err(|_| mesh.close())?,
-            _ = ticks.tick() => mesh.tick(),
-            command = post.outbox.next() => match command {
-                Some(command) => mesh.on_command(command),
-                None => break,
-            },
-        }
+        let outcome = tokio::select! {
+            Some((player, link, event)) = from_links.recv() => mesh.on_link_event(player, link, event),
+            Some(event) = from_server.recv() => mesh.on_server_event(event),
+            _ = ticks.tick() => {
+                mesh.tick();
+                continue;
+            }
+            command = mailboxes.outbox.next() => {
+                let Some(command) = command else { break };
+                mesh.on_command(command);
+                continue;
+            }
+        };
+        outcome.inspect_err(|_| mesh.close())?;
     }
-    drop(seat);
-    time::sleep(LINGER).await;
-    drop(mesh);
-    // WebRTC says its goodbyes on threads of its own.
-    time::sleep(LINGER).await;
+    drop((signalling, mesh));
+    // Each link sends what is left, and then drops its end of this channel.
+    let links_closed = async { while from_links.recv().await.is_some() {} };
+    let _ = time::timeout(2 * MAX_ROUND_TRIP, links_closed).await;
     Ok(())
 }
 
-/// A socket with a route to the multicast group that WebRTC joins, and fails without. Nothing is
-/// sent.
-pub(crate) fn route_to_lan() -> Option<UdpSocket> {
-    let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).ok()?;
-    socket.connect((Ipv4Addr::new(224, 0, 0, 251), 5353)).ok().map(|()| socket)
-}
-
 enum Server {
-    Awaited,
+    Joining,
     Online(IceServers),
     Lost,
 }
 
 /// What all neighbours share.
 struct Context<'a> {
-    post: &'a Post,
-    notary: Notary,
+    mailboxes: &'a Mailboxes,
+    signer: Signer,
     server: Server,
     requests: mpsc::Sender<Request>,
-    reports: mpsc::UnboundedSender<Report>,
+    link_events: mpsc::UnboundedSender<(PlayerId, u64, LinkEvent)>,
 }
 
 impl Context<'_> {
@@ -106,96 +101,107 @@ impl Context<'_> {
         let _ = self.requests.try_send(Request::Signal { to, signal: encode(signal) });
     }
 
-    fn link(&self, player: PlayerId, number: u64) -> Option<Link> {
+    fn start_link(
+        &self,
+        player: PlayerId,
+        link: u64,
+        offer: Option<String>,
+        round_trip: Duration,
+    ) -> Option<RtcLink> {
         let Server::Online(ice) = &self.server else { return None };
-        route_to_lan().map(|_| Link::new(player, number, ice, self.reports.clone()))
+        let reporter = Reporter { player, link, events: self.link_events.clone() };
+        Some(RtcLink::start(offer, ice.clone(), round_trip, reporter))
     }
 }
 
 struct Mesh<'a> {
-    address: &'a Address,
     cx: Context<'a>,
+    server_round_trip: Duration,
     neighbours: BTreeMap<PlayerId, Neighbour>,
 }
 
 impl Mesh<'_> {
-    fn on_news(&mut self, news: News) -> Result<(), Error> {
-        let now = Instant::now();
-        let first = matches!(self.cx.server, Server::Awaited);
-        match news {
-            Ok(Reply::Welcome { .. }) if first && route_to_lan().is_none() => {
-                return Err(Error::NoNetwork);
-            }
-            Ok(Reply::Welcome { others, ice, .. }) => {
-                self.cx.server = Server::Online(ice);
-                self.cx.post.inbox.post(Event::Joined);
-                self.neighbours.values_mut().for_each(|known| known.set_seated(false, now));
-                others.into_iter().for_each(|player| self.seat(player, now));
-                self.tick();
-            }
-            Ok(Reply::Arrived(player)) => {
-                self.seat(player, now);
-                self.tick();
-            }
-            Ok(Reply::Left(player)) => {
-                if let Some(neighbour) = self.neighbours.get_mut(&player) {
-                    neighbour.set_seated(false, now);
+    fn on_server_event(&mut self, event: ServerEvent) -> Result<(), Error> {
+        match event {
+            ServerEvent::Connected(round_trip) => self.server_round_trip = round_trip,
+            ServerEvent::Reply(reply) => self.on_reply(reply),
+            ServerEvent::Lost(error) => {
+                let replaced = matches!(error, Error::Refused { reason: Refusal::Replaced, .. });
+                match std::mem::replace(&mut self.cx.server, Server::Lost) {
+                    Server::Joining => return Err(error),
+                    _ if replaced => return Err(error),
+                    Server::Online(_) => self.cx.mailboxes.inbox.post(Event::Interrupted(error)),
+                    Server::Lost => {}
                 }
-            }
-            Ok(Reply::Signal { from, signal }) => {
-                if let Some(neighbour) = self.neighbours.get_mut(&from) {
-                    neighbour.on_signal(&self.cx, &signal, now);
-                }
-            }
-            Ok(_) => {}
-            Err(Error::Unreachable { .. })
-                if first && !self.address.is_loopback() && route_to_lan().is_none() =>
-            {
-                return Err(Error::NoNetwork);
-            }
-            Err(error @ Error::Refused { reason: Refusal::Replaced, .. }) => return Err(error),
-            Err(error) if first => return Err(error),
-            Err(error) => {
-                if self.cx.can_signal() {
-                    self.cx.post.inbox.post(Event::Interrupted(error));
-                }
-                self.cx.server = Server::Lost;
             }
         }
         Ok(())
     }
 
-    fn seat(&mut self, player: PlayerId, now: Instant) {
-        let fits = self.neighbours.len() < MAX_NEIGHBOURS || self.neighbours.contains_key(&player);
-        if fits && player != self.cx.notary.id() {
-            let neighbour = self.neighbours.entry(player);
-            neighbour.or_insert_with(|| Neighbour::new(player, now)).set_seated(true, now);
-        }
-    }
-
-    fn on_report(&mut self, Report { player, link, happening }: Report) {
-        if let Some(neighbour) = self.neighbours.get_mut(&player) {
-            neighbour.on_link(&self.cx, link, happening, Instant::now());
-        }
-    }
-
-    fn on_command(&mut self, command: Command) {
-        let Command::Send { to, delivery, bytes } = command else { return };
+    fn on_reply(&mut self, reply: Reply) {
         let now = Instant::now();
-        let addressed = match to {
-            Recipient::Player(player) => self.neighbours.range_mut(player..=player),
-            Recipient::Near | Recipient::Far => self.neighbours.range_mut(..),
-        };
-        for (_, neighbour) in addressed {
-            neighbour.send(Some(delivery), bytes.clone(), now);
+        match reply {
+            Reply::Welcome { others, ice, .. } => {
+                self.cx.server = Server::Online(ice);
+                self.cx.mailboxes.inbox.post(Event::Joined);
+                self.neighbours.values_mut().for_each(|known| known.leave(now));
+                others.into_iter().for_each(|member| self.add(member, now));
+            }
+            Reply::Ice(ice) if ice.validate().is_ok() => self.cx.server = Server::Online(ice),
+            Reply::Arrived(member) => self.add(member, now),
+            Reply::Left(player) => {
+                if let Some(neighbour) = self.neighbours.get_mut(&player) {
+                    neighbour.leave(now);
+                }
+            }
+            Reply::Signal { from, signal } => {
+                if let Some(neighbour) = self.neighbours.get_mut(&from) {
+                    neighbour.on_signal(&self.cx, &signal, now);
+                }
+            }
+            _ => {}
         }
+    }
+
+    fn add(&mut self, member: Member, now: Instant) {
+        let id = member.id;
+        let fits = self.neighbours.len() < MAX_NEIGHBOURS || self.neighbours.contains_key(&id);
+        if fits && id != self.cx.signer.id {
+            let neighbour = self.neighbours.entry(id).or_insert_with(|| Neighbour::new(id, now));
+            neighbour.arrive(self.server_round_trip + member.round_trip().min(2 * MAX_ROUND_TRIP));
+            neighbour.tick(&self.cx, now);
+        }
+    }
+
+    fn on_link_event(
+        &mut self,
+        player: PlayerId,
+        link: u64,
+        event: LinkEvent,
+    ) -> Result<(), Error> {
+        if matches!(event, LinkEvent::Closed) {
+            sockets::check_descriptors()?;
+        }
+        if let Some(neighbour) = self.neighbours.get_mut(&player) {
+            neighbour.on_link_event(&self.cx, link, event, Instant::now());
+        }
+        Ok(())
+    }
+
+    fn on_command(&self, command: Command) {
+        let Command::Send { to, delivery, bytes } = command else { return };
+        let addressed = match to {
+            Recipient::Player(player) => self.neighbours.range(player..=player),
+            Recipient::Near | Recipient::Far => self.neighbours.range(..),
+        };
+        addressed.for_each(|(_, neighbour)| neighbour.send(delivery, bytes.clone()));
     }
 
     fn tick(&mut self) {
         let now = Instant::now();
         self.neighbours.retain(|_, neighbour| {
             neighbour.tick(&self.cx, now);
-            neighbour.matters(now)
+            neighbour.is_relevant(now)
         });
     }
 

@@ -1,234 +1,256 @@
 //! Keeping a working link to one other player.
 //!
-//! WebRTC takes half a minute to give up on a link, and after an outage waits ever longer before it
-//! retransmits. So a link that falls silent is kept in case it revives, while new ones are tried
-//! beside it; the first that opens takes its place.
+//! There is at most one attempt to open a link at a time, and it runs for as long as it makes
+//! progress. A link that stalls is kept, since poses flow again as soon as the line is back. It is
+//! replaced all the same, because its reliable channel then waits ever longer to retransmit.
 
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use handfast_net::{Delivery, PlayerId};
-use matchbox_socket::PeerSignal;
 
 use super::{
     Context,
-    link::{Happening, Link},
-    signal::Signal,
+    link::{LinkEvent, RtcLink},
+    signal::{Signal, Step},
 };
 use crate::{
-    Event,
-    allowance::{Allowance, Conduct},
+    Event, MAX_ROUND_TRIP,
     identity::random,
+    rate_limit::{SenderLimits, TokenBucket},
+    runtime,
+    timeouts::is_too_slow,
 };
 
-/// A link that has carried nothing for this long gets a pulse.
-const PULSE_INTERVAL: Duration = Duration::from_millis(400);
+// Heartbeats flow from before a link opens, so these three do not depend on the round trip.
 /// Silence after which a link is replaced.
-const STALLED: Duration = Duration::from_millis(2500);
-/// Silence after which a player whom the server has lost is taken to have gone.
-const GONE: Duration = Duration::from_millis(1500);
+const STALLED_AFTER: Duration = Duration::from_secs(3);
+/// Silence after which a player who has left the server is disconnected.
+const GONE_AFTER: Duration = Duration::from_millis(1500);
 /// Silence after which a link is given up in any case.
-const DEAD: Duration = Duration::from_secs(30);
-/// Attempts overlap, because one needs many round trips, yet none outlives a blocked start.
-const ATTEMPT_INTERVAL: Duration = Duration::from_secs(3);
-/// Until a first link opens, each interval is longer by that much, up to this. A machine that is
-/// slow to open a roomful of links would otherwise be kept ever busier.
-const SLOWEST_ATTEMPTS: Duration = Duration::from_secs(12);
-const ATTEMPT_LIFETIME: Duration = Duration::from_secs(15);
-const MAX_ATTEMPTS: usize = 6;
-const KNOCK_INTERVAL: Duration = Duration::from_secs(1);
+const DEAD_AFTER: Duration = Duration::from_secs(30);
+
+/// An attempt ends after this time and these round trips without progress. Its longest step, from
+/// a path to an open channel, takes five.
+const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(5);
+const ATTEMPT_ROUND_TRIPS: u32 = 7;
+/// Between two offers, or two requests for one.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+/// More than the candidates of any real machine.
+const MAX_STEPS: usize = 128;
 
 pub(super) struct Neighbour {
     id: PlayerId,
-    /// Whether the server last said that they are in the room.
-    seated: bool,
+    /// An estimate: the sum of our round trips to the server.
+    round_trip: Duration,
+    /// When they left the server, unless they are on it.
+    left: Option<Instant>,
     open: Option<OpenLink>,
-    /// Links that are still opening, oldest first.
-    attempts: Vec<Link>,
+    attempt: Option<Attempt>,
     next_attempt: Instant,
-    /// The last interval between attempts, if they have never had a link.
-    backoff: Option<Duration>,
-    /// When to report that no link opens.
-    no_path_at: Option<Instant>,
-    conduct: Conduct,
-    offers: Allowance,
+    has_reported_failure: bool,
+    limits: SenderLimits,
+    offers: TokenBucket,
 }
 
 struct OpenLink {
-    link: Link,
-    opened: Instant,
+    link: RtcLink,
     heard: Instant,
-    spoke: Instant,
+    has_stalled: bool,
+}
+
+struct Attempt {
+    link: RtcLink,
+    /// How many steps have come from the other end.
+    steps: usize,
+    has_path: bool,
+    progressed: Instant,
 }
 
 impl Neighbour {
     pub fn new(id: PlayerId, now: Instant) -> Self {
         Self {
             id,
-            seated: false,
+            round_trip: Duration::ZERO,
+            left: Some(now),
             open: None,
-            attempts: Vec::new(),
+            attempt: None,
             next_attempt: now,
-            backoff: Some(Duration::ZERO),
-            no_path_at: None,
-            conduct: Conduct::new(id),
-            offers: Allowance::new(1.0, 10.0),
+            has_reported_failure: false,
+            limits: SenderLimits::new(id),
+            offers: TokenBucket::new(2.0, 30.0),
         }
     }
 
-    pub fn set_seated(&mut self, seated: bool, now: Instant) {
-        self.seated = seated;
-        self.next_attempt = now;
-        self.backoff = self.backoff.and(Some(Duration::ZERO));
-        self.no_path_at = seated.then_some(now + ATTEMPT_LIFETIME);
+    /// Both of us are on the server, one of us by a new connection.
+    pub fn arrive(&mut self, round_trip: Duration) {
+        (self.round_trip, self.left, self.has_reported_failure) = (round_trip, None, false);
+        // Its signals may have been lost with the old connection.
+        self.attempt.take_if(|attempt| !attempt.has_path);
+    }
+
+    pub fn leave(&mut self, now: Instant) {
+        self.left.get_or_insert(now);
     }
 
     /// False once there is nothing left to remember about them.
-    pub fn matters(&self, now: Instant) -> bool {
-        self.seated || self.open.is_some() || self.conduct.is_shunned(now)
+    pub fn is_relevant(&self, now: Instant) -> bool {
+        let is_linked = self.open.is_some() || self.attempt.as_ref().is_some_and(|it| it.has_path);
+        self.left.is_none() || is_linked || self.limits.is_ignored(now)
     }
 
     pub fn tick(&mut self, cx: &Context, now: Instant) {
-        self.attempts.retain(|link| now < link.started + ATTEMPT_LIFETIME);
-        let mut needs_link = true;
-        if let Some(open) = &self.open {
+        if let Some(open) = &mut self.open {
             let silence = now - open.heard;
-            needs_link = silence > STALLED;
-            if silence > if self.seated { DEAD } else { GONE } {
+            open.has_stalled |= silence > STALLED_AFTER;
+            let is_gone = self.left.is_some_and(|left| silence.min(now - left) > GONE_AFTER);
+            if is_gone || silence > DEAD_AFTER {
                 self.disconnect(cx);
-            } else if now > open.spoke + PULSE_INTERVAL {
-                self.send(None, Bytes::from_static(&[0]), now);
             }
         }
-        if !needs_link || self.conduct.is_shunned(now) {
-            self.no_path_at = None;
-        } else if self.seated && cx.can_signal() {
-            if self.no_path_at.take_if(|at| now > *at).is_some() {
-                cx.post.inbox.post(Event::NoPath(self.id));
-            }
-            self.attempt(cx, now);
+        // The estimate can be too short, since the link need not pass the server.
+        let timeout =
+            ATTEMPT_TIMEOUT + ATTEMPT_ROUND_TRIPS * self.round_trip.max(MAX_ROUND_TRIP / 2);
+        if self.attempt.as_ref().is_some_and(|attempt| now > attempt.progressed + timeout) {
+            self.fail_attempt(cx, now);
+        }
+        let needs_link = self.open.as_ref().is_none_or(|open| open.has_stalled);
+        if needs_link && self.attempt.is_none() && self.left.is_none() {
+            self.initiate(cx, now);
         }
     }
 
-    pub fn send(&mut self, delivery: Option<Delivery>, bytes: Bytes, now: Instant) {
-        let Some(open) = &mut self.open else { return };
-        // WebRTC would queue poses for a stalled link without limit, and deliver them late.
-        if delivery != Some(Delivery::Unreliable) || now < open.heard + STALLED {
+    pub fn send(&self, delivery: Delivery, bytes: Bytes) {
+        if let Some(open) = &self.open {
             open.link.send(delivery, bytes);
-            open.spoke = now;
         }
     }
 
     /// Takes what the server passed on from them.
     pub fn on_signal(&mut self, cx: &Context, text: &str, now: Instant) {
-        if self.conduct.is_shunned(now) {
+        if self.limits.is_ignored(now) {
             return;
         }
-        match cx.notary.open(self.id, text) {
-            Ok(Signal::Knock) => {
-                let answered = self.open.as_ref().is_some_and(|o| now < o.opened + KNOCK_INTERVAL);
-                if self.is_mine_to_offer(cx) && !answered {
-                    self.attempt(cx, now);
+        match cx.signer.verify(self.id, text) {
+            // A request that comes before their answer crossed our offer on its way.
+            Ok(Signal::RequestOffer) => {
+                if self.makes_offers(cx) && self.attempt.as_ref().is_none_or(|it| it.steps > 0) {
+                    self.initiate(cx, now);
                 }
             }
             Ok(Signal::Step { link, step, .. }) => self.on_step(cx, link, step, now),
-            Err(fault) => self.shun(cx, fault, now),
+            Err(fault) => self.ignore(cx, fault, now),
         }
     }
 
-    fn on_step(&mut self, cx: &Context, number: u64, step: PeerSignal, now: Instant) {
-        let open = self.open.as_mut().map(|open| &mut open.link);
-        if let Some(link) = self.attempts.iter_mut().chain(open).find(|l| l.number == number) {
-            link.signal(step);
-        } else if matches!(step, PeerSignal::Offer(_)) && !self.is_mine_to_offer(cx) {
-            if !self.offers.spend(now, 1) {
-                return self.shun(cx, "a flood of offers", now);
+    fn on_step(&mut self, cx: &Context, number: u64, step: Step, now: Instant) {
+        if let Step::Offer(offer) = step {
+            if !self.offers.try_take(now, 1) {
+                self.ignore(cx, "a flood of offers", now);
+            } else if !self.makes_offers(cx) {
+                self.start_attempt(cx, number, Some(offer), now);
             }
-            self.next_attempt = now + ATTEMPT_INTERVAL;
-            if let Some(link) = self.start(cx, number) {
-                link.signal(step);
-            }
+        } else if let Some(attempt) = self.attempt.as_mut().filter(|it| it.link.number == number)
+            && attempt.steps < MAX_STEPS
+        {
+            (attempt.steps, attempt.progressed) = (attempt.steps + 1, now);
+            attempt.link.signal(step);
         }
     }
 
-    /// Takes a report from one of the links to them.
-    pub fn on_link(&mut self, cx: &Context, number: u64, happening: Happening, now: Instant) {
-        let attempt = self.attempts.iter().position(|link| link.number == number);
-        let open = self.open.as_mut().filter(|open| open.link.number == number);
-        match (happening, attempt, open) {
-            (Happening::Signal(step), Some(_), _) | (Happening::Signal(step), _, Some(_)) => {
-                cx.signal(self.id, &cx.notary.seal(self.id, number, step));
+    /// Takes an event from the link to them that has this `number`.
+    pub fn on_link_event(&mut self, cx: &Context, number: u64, event: LinkEvent, now: Instant) {
+        let attempt = self.attempt.as_mut().filter(|attempt| attempt.link.number == number);
+        let mut open = self.open.as_mut().filter(|open| open.link.number == number);
+        if let (LinkEvent::Heartbeat | LinkEvent::Packet(..), Some(open)) = (&event, &mut open) {
+            open.heard = now;
+        }
+        match (event, attempt, open) {
+            (LinkEvent::Signal(step), Some(_), _) => {
+                cx.signal(self.id, &cx.signer.sign(self.id, number, step));
             }
-            (Happening::Opened, Some(index), _) => {
-                let link = self.attempts.remove(index);
-                // The player who offers decides, and may yet choose one of the later attempts.
-                let beaten = if self.is_mine_to_offer(cx) { self.attempts.len() } else { index };
-                self.attempts.drain(..beaten);
-                self.open = Some(OpenLink { link, opened: now, heard: now, spoke: now });
-                self.backoff = None;
-                cx.post.inbox.post(Event::Connected(self.id));
+            (LinkEvent::PathFound, Some(attempt), _) if !attempt.has_path => {
+                (attempt.has_path, attempt.progressed) = (true, now);
             }
-            (Happening::Received(delivery, bytes), _, Some(open)) => {
-                open.heard = now;
-                self.on_packet(cx, delivery, bytes, now);
+            (LinkEvent::Opened, Some(_), _) => self.adopt_attempt(cx, now),
+            (LinkEvent::Closed, Some(_), _) => self.fail_attempt(cx, now),
+            (LinkEvent::Closed, _, Some(_)) => self.disconnect(cx),
+            // The two ends change links at different times, so poses are taken from either.
+            (LinkEvent::Packet(delivery @ Delivery::Unreliable, bytes), _, _)
+            | (LinkEvent::Packet(delivery, bytes), _, Some(_)) => {
+                if !self.limits.admits(delivery, bytes.len(), now) {
+                    self.close(cx);
+                } else if self.open.is_some() {
+                    cx.mailboxes.deliver(self.id, delivery, bytes);
+                }
             }
-            (Happening::Crashed, Some(_), _) => self.shun(cx, "a malformed signal", now),
-            (Happening::Closed, Some(index), _) => drop(self.attempts.remove(index)),
-            (Happening::Closed | Happening::Crashed, _, Some(_)) => self.disconnect(cx),
             _ => {}
         }
     }
 
-    fn on_packet(&mut self, cx: &Context, delivery: Option<Delivery>, bytes: Bytes, now: Instant) {
-        if !self.conduct.admits(delivery.unwrap_or(Delivery::Unreliable), bytes.len(), now) {
-            self.close(cx);
-        } else if let Some(delivery) = delivery {
-            cx.post.deliver(self.id, delivery, bytes);
-        }
-    }
-
-    fn attempt(&mut self, cx: &Context, now: Instant) {
-        if now < self.next_attempt {
+    /// Makes an offer, or asks for one.
+    fn initiate(&mut self, cx: &Context, now: Instant) {
+        if now < self.next_attempt || !cx.can_signal() || self.limits.is_ignored(now) {
             return;
         }
-        if self.is_mine_to_offer(cx) {
-            self.backoff = self.backoff.map(|last| (last + ATTEMPT_INTERVAL).min(SLOWEST_ATTEMPTS));
-            self.next_attempt = now + self.backoff.unwrap_or(ATTEMPT_INTERVAL);
-            if let Some(link) = self.start(cx, u64::from_le_bytes(random())) {
-                link.offer();
-            }
-        } else {
-            self.next_attempt = now + KNOCK_INTERVAL;
-            cx.signal(self.id, &Signal::Knock);
+        self.next_attempt = now + RETRY_INTERVAL;
+        match self.makes_offers(cx) {
+            true => self.start_attempt(cx, u64::from_le_bytes(random()), None, now),
+            false => cx.signal(self.id, &Signal::RequestOffer),
         }
     }
 
-    fn start(&mut self, cx: &Context, number: u64) -> Option<&mut Link> {
-        if self.attempts.len() == MAX_ATTEMPTS {
-            self.attempts.remove(0);
+    fn start_attempt(&mut self, cx: &Context, number: u64, offer: Option<String>, now: Instant) {
+        let steps = usize::from(offer.is_some());
+        let link = cx.start_link(self.id, number, offer, self.round_trip);
+        self.attempt = link.map(|link| Attempt { link, steps, has_path: false, progressed: now });
+    }
+
+    fn adopt_attempt(&mut self, cx: &Context, now: Instant) {
+        let Some(Attempt { link, .. }) = self.attempt.take() else { return };
+        if let Some(old) = self.open.replace(OpenLink { link, heard: now, has_stalled: false }) {
+            // Closing it before the other end has changed over would look like leaving.
+            runtime::spawn(async move {
+                tokio::time::sleep(2 * MAX_ROUND_TRIP).await;
+                drop(old);
+            });
         }
-        self.attempts.push(cx.link(self.id, number)?);
-        self.attempts.last_mut()
+        self.has_reported_failure = false;
+        cx.mailboxes.inbox.post(Event::Connected(self.id));
+    }
+
+    /// Nobody is blamed: the cause may as well be the line, a library or ourselves.
+    fn fail_attempt(&mut self, cx: &Context, now: Instant) {
+        let was_answered = self.attempt.take().is_some_and(|attempt| attempt.steps > 0);
+        let is_heard = self.open.as_ref().is_some_and(|open| now < open.heard + STALLED_AFTER);
+        let is_news = was_answered && !is_heard && self.left.is_none() && cx.can_signal();
+        if is_news && !std::mem::replace(&mut self.has_reported_failure, true) {
+            let (player, round_trip) = (self.id, self.round_trip);
+            cx.mailboxes.inbox.post(match is_too_slow(round_trip) {
+                true => Event::TooFar { player, round_trip },
+                false => Event::NoPath(player),
+            });
+        }
     }
 
     fn disconnect(&mut self, cx: &Context) {
         if self.open.take().is_some() {
-            cx.post.inbox.post(Event::Disconnected(self.id));
+            cx.mailboxes.inbox.post(Event::Disconnected(self.id));
         }
     }
 
     pub fn close(&mut self, cx: &Context) {
-        self.attempts.clear();
+        self.attempt = None;
         self.disconnect(cx);
     }
 
-    fn shun(&mut self, cx: &Context, fault: &str, now: Instant) {
-        self.conduct.shun(fault, now);
+    fn ignore(&mut self, cx: &Context, fault: &str, now: Instant) {
+        self.limits.ignore(fault, now);
         self.close(cx);
     }
 
-    fn is_mine_to_offer(&self, cx: &Context) -> bool {
-        cx.notary.id() < self.id
+    fn makes_offers(&self, cx: &Context) -> bool {
+        cx.signer.id < self.id
     }
 }
 
@@ -239,42 +261,63 @@ mod tests {
     use super::*;
     use crate::{
         IceServers, Identity,
-        connection::Post,
-        mesh::{Server, signal::Notary},
+        connection::Mailboxes,
+        mesh::{Server, signal::Signer},
     };
 
-    /// Ticks for `seconds` beside a player whose turn it is to offer, and who sends only `signal`.
-    /// Returns how many knocks were sent, and the events.
-    fn wait_for_offer(signal: Option<&str>, seconds: u64) -> (usize, Vec<Event>) {
-        let (post, (requests, knocks)) = (Post::new(), mpsc::channel(1024));
+    /// Runs for `seconds` beside a player who makes the offers, after `prepare`. Returns how many
+    /// offers were requested, and the events.
+    fn run(
+        seconds: u64,
+        round_trip: Duration,
+        prepare: impl FnOnce(&mut Neighbour, &Context, Instant),
+    ) -> (usize, Vec<Event>) {
+        let (mailboxes, (requests, sent)) = (Mailboxes::new(), mpsc::channel(1024));
         let cx = Context {
-            post: &post,
-            notary: Notary::new(Identity::generate(), &"ws://localhost".parse().unwrap()),
+            mailboxes: &mailboxes,
+            signer: Signer::new(Identity::generate(), &"ws://localhost".parse().unwrap()),
             server: Server::Online(IceServers::default()),
             requests,
-            reports: mpsc::unbounded_channel().0,
+            link_events: mpsc::unbounded_channel().0,
         };
         let start = Instant::now();
         let mut neighbour = Neighbour::new(PlayerId(0), start);
-        neighbour.set_seated(true, start);
-        if let Some(signal) = signal {
-            neighbour.on_signal(&cx, signal, start);
-        }
+        neighbour.arrive(round_trip);
+        prepare(&mut neighbour, &cx, start);
         for tenth in 0..seconds * 10 {
             neighbour.tick(&cx, start + Duration::from_millis(100 * tenth));
         }
-        (knocks.len(), std::iter::from_fn(|| post.inbox.take(start)).collect())
+        (sent.len(), std::iter::from_fn(|| mailboxes.inbox.take(start)).collect())
+    }
+
+    fn answer_an_offer(neighbour: &mut Neighbour, _: &Context, now: Instant) {
+        let link = RtcLink::without_socket(7);
+        neighbour.attempt = Some(Attempt { link, steps: 1, has_path: false, progressed: now });
     }
 
     #[test]
-    fn a_player_who_cannot_be_reached_is_reported_once_and_still_tried() {
-        assert_eq!(wait_for_offer(None, 10), (10, vec![]));
-        assert_eq!(wait_for_offer(None, 50), (50, vec![Event::NoPath(PlayerId(0))]));
+    fn an_attempt_is_left_alone_for_longer_on_a_slower_line_and_its_failure_has_the_true_cause() {
+        let (player, round_trip) = (PlayerId(0), Duration::from_secs(5));
+        assert_eq!(run(15, Duration::ZERO, answer_an_offer), (0, vec![]));
+        assert_eq!(run(20, Duration::ZERO, answer_an_offer), (5, vec![Event::NoPath(player)]));
+        assert_eq!(run(25, MAX_ROUND_TRIP, answer_an_offer), (0, vec![]));
+        assert_eq!(run(45, round_trip, answer_an_offer).1, [Event::TooFar { player, round_trip }]);
+    }
+
+    #[test]
+    fn a_link_that_fails_while_opening_is_tried_again_at_once() {
+        let (requests, _) = run(3, Duration::ZERO, |neighbour, cx, now| {
+            answer_an_offer(neighbour, cx, now);
+            neighbour.on_link_event(cx, 7, LinkEvent::Closed, now);
+        });
+        assert_eq!(requests, 3);
     }
 
     #[test]
     fn a_player_who_signals_garbage_is_ignored_for_a_minute() {
-        assert_eq!(wait_for_offer(Some("{"), 60), (0, vec![]));
-        assert_eq!(wait_for_offer(Some("{"), 63), (3, vec![]));
+        let garbage =
+            |neighbour: &mut Neighbour, cx: &Context, now| neighbour.on_signal(cx, "{", now);
+        assert_eq!(run(60, Duration::ZERO, garbage), (0, vec![]));
+        assert_eq!(run(63, Duration::ZERO, garbage), (3, vec![]));
     }
 }

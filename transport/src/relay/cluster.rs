@@ -13,11 +13,16 @@ use rcgen::{
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{DEFAULT_PORT, login::user_key, subject::Subjects};
+use super::{
+    DEFAULT_PORT,
+    login::{login_scope, user_key},
+    subject::Subjects,
+};
 use crate::{Address, Error, Identity, PublicKey, address::room_name, files};
 
 const ROSTER_FILE: &str = "cluster.json";
-const ROSTER_VERSION: u32 = 1;
+/// Version 1 differs only in its `players.conf`, whose keys were not blinded.
+const ROSTER_VERSION: u32 = 2;
 /// Nodes reach each other this far above the port that players use, as is usual for NATS.
 const ROUTE_PORT_OFFSET: u16 = 2000;
 
@@ -36,8 +41,11 @@ pub struct Cluster {
 struct Roster {
     version: u32,
     nodes: Vec<Node>,
-    rooms: BTreeMap<String, BTreeSet<PublicKey>>,
+    rooms: Admissions,
 }
+
+/// The admitted keys, by room.
+type Admissions = BTreeMap<String, BTreeSet<PublicKey>>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Node {
@@ -74,26 +82,35 @@ impl Cluster {
         Ok(cluster)
     }
 
-    /// Reads a folder that [`create`](Self::create) wrote.
+    /// Reads a folder that [`create`](Self::create) wrote, and updates one of an earlier version.
     pub fn open(folder: impl Into<PathBuf>) -> Result<Self, Error> {
-        let folder = folder.into();
+        let mut cluster = Self::read(folder.into())?;
+        if cluster.roster.version < ROSTER_VERSION {
+            cluster.change(|_| ())?;
+        }
+        Ok(cluster)
+    }
+
+    fn read(folder: PathBuf) -> Result<Self, Error> {
         let path = folder.join(ROSTER_FILE);
         let roster: Roster = serde_json::from_str(&files::read_text(&path)?)
             .map_err(|error| Error::file(&path, error))?;
-        if roster.version != ROSTER_VERSION || roster.nodes.is_empty() {
-            return Err(Error::file(&path, "expected version 1, with at least one node"));
+        if !(1..=ROSTER_VERSION).contains(&roster.version) || roster.nodes.is_empty() {
+            return Err(Error::file(&path, "expected version 1 or 2, with at least one node"));
         }
         Ok(Self { folder, roster })
     }
 
     /// Lets these players into `room`. Running nodes need to reload their configuration.
     pub fn admit(&mut self, room: &str, players: &[PublicKey]) -> Result<(), Error> {
-        self.change_room(room, |admitted| admitted.extend(players))
+        let room = room_name(room)?;
+        self.change(|rooms| rooms.entry(room).or_default().extend(players))
     }
 
     /// Puts these players out of `room`. Running nodes need to reload their configuration.
     pub fn revoke(&mut self, room: &str, players: &[PublicKey]) -> Result<(), Error> {
-        self.change_room(room, |admitted| admitted.retain(|key| !players.contains(key)))
+        let room = room_name(room)?;
+        self.change(|rooms| rooms.entry(room).or_default().retain(|key| !players.contains(key)))
     }
 
     /// The invitation to `room`, which names every node.
@@ -127,17 +144,14 @@ impl Cluster {
         self.roster.nodes.len()
     }
 
-    fn change_room(
-        &mut self,
-        room: &str,
-        change: impl FnOnce(&mut BTreeSet<PublicKey>),
-    ) -> Result<(), Error> {
+    fn change(&mut self, change: impl FnOnce(&mut Admissions)) -> Result<(), Error> {
         // Read again under a lock, so that two programs cannot undo each other's changes.
         let path = self.folder.join("cluster.lock");
         let lock = File::create(&path).and_then(|file| file.lock().map(|()| file));
         let _lock = lock.map_err(|error| Error::file(&path, error))?;
-        *self = Self::open(&self.folder)?;
-        change(self.roster.rooms.entry(room_name(room)?).or_default());
+        *self = Self::read(self.folder.clone())?;
+        self.roster.version = ROSTER_VERSION;
+        change(&mut self.roster.rooms);
         self.roster.rooms.retain(|_, admitted| !admitted.is_empty());
         self.save()
     }
@@ -150,8 +164,9 @@ impl Cluster {
                 "would admit too many players",
             ));
         }
-        self.write(ROSTER_FILE, &roster)?;
-        files::replace(&self.players_file(), self.roster.permissions().as_bytes())
+        let permissions = self.roster.permissions(&login_scope(&self.authority())?);
+        files::replace(&self.players_file(), permissions.as_bytes())?;
+        self.write(ROSTER_FILE, &roster)
     }
 
     fn write(&self, name: &str, text: &str) -> Result<(), Error> {
@@ -161,7 +176,7 @@ impl Cluster {
 
 impl Roster {
     /// Each player may publish under their own id, and hear the streams and their own inbox.
-    fn permissions(&self) -> String {
+    fn permissions(&self, scope: &blake3::Hash) -> String {
         let mut users = BTreeMap::<PublicKey, (Vec<String>, Vec<String>)>::new();
         for (room, admitted) in &self.rooms {
             let subjects = Subjects::new(room);
@@ -173,14 +188,14 @@ impl Roster {
         }
         let mut lines = vec![
             format!("# Written from {ROSTER_FILE}; changes made here are lost."),
-            "authorization {\n  timeout: 8\n  users: [".to_owned(),
+            "authorization {\n  timeout: 20\n  users: [".to_owned(),
             "    # Nobody has this key. With no user at all, NATS would let everyone in."
                 .to_owned(),
-            format!("    {{nkey: {}}}", user_key(Identity::generate().public_key())),
+            format!("    {{nkey: {}}}", user_key(Identity::generate().public_key(), scope)),
         ];
         lines.extend(users.into_iter().map(|(key, (publish, subscribe))| {
             let permissions = format!("publish: {publish:?}, subscribe: {subscribe:?}");
-            format!("    {{nkey: {}, permissions: {{{permissions}}}}}", user_key(key))
+            format!("    {{nkey: {}, permissions: {{{permissions}}}}}", user_key(key, scope))
         }));
         lines.join("\n") + "\n  ]\n}\n"
     }

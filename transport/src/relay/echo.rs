@@ -10,13 +10,18 @@ use futures::StreamExt;
 use tokio::time::{Instant, MissedTickBehavior, interval};
 
 const INTERVAL: Duration = Duration::from_secs(1);
-/// The longest round trip that is put up with. Handfast is for up to a second each way.
-const MOST_LAG: Duration = Duration::from_secs(3);
 
 /// Sends the time to our own `subject`, and reconnects when it is late among the `echoes`.
-pub(super) async fn keep_fresh(client: Client, subject: String, mut echoes: Subscriber) {
+pub(super) async fn reconnect_when_behind(
+    client: Client,
+    subject: String,
+    mut echoes: Subscriber,
+    round_trip: Duration,
+) {
+    // One round trip is the echo's own, and TCP needs up to two more to repeat a lost packet.
+    let most_lag = Duration::from_secs(3) + 3 * round_trip;
     let start = Instant::now();
-    let mut shed_at = start;
+    let mut reconnected = start;
     let mut ticks = interval(INTERVAL);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
@@ -25,16 +30,18 @@ pub(super) async fn keep_fresh(client: Client, subject: String, mut echoes: Subs
                 if client.connection_state() == State::Connected {
                     let millis = start.elapsed().as_millis() as u64;
                     _ = client.publish(subject.clone(), millis.to_le_bytes().to_vec().into()).await;
+                } else {
+                    reconnected = Instant::now();
                 }
             }
             echo = echoes.next() => {
                 let Some(echo) = echo else { return };
                 let Ok(millis) = echo.payload[..].try_into() else { continue };
                 let sent = start + Duration::from_millis(u64::from_le_bytes(millis));
-                if sent >= shed_at && sent.elapsed() > MOST_LAG {
+                if sent >= reconnected && sent.elapsed() > most_lag {
                     log::debug!("reconnecting, since the relay is {:.1?} behind", sent.elapsed());
                     _ = client.force_reconnect().await;
-                    shed_at = Instant::now();
+                    reconnected = Instant::now();
                 }
             }
         }

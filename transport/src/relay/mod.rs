@@ -2,6 +2,7 @@
 
 mod cluster;
 mod echo;
+mod guests;
 mod login;
 mod subject;
 #[cfg(test)]
@@ -14,24 +15,24 @@ use std::{
 };
 
 use async_nats::{
-    Client, ClientError, ConnectErrorKind, Event as Incident, ServerError, Subscriber,
+    Client, ClientError, ConnectErrorKind, Event as NatsEvent, ServerError, Subscriber,
     connection::State,
 };
 use futures::StreamExt;
 use handfast_net::{Delivery, PlayerId, Recipient, Subscription};
 use tokio::{sync::mpsc, time::timeout};
 
-pub use self::cluster::Cluster;
 use self::subject::Subjects;
+pub use self::{cluster::Cluster, guests::Guests, login::check_nats_version};
 use crate::{
     Address, Error, Event, Identity, Options, Refusal,
-    allowance::Conduct,
-    connection::{Command, Post},
+    connection::{Command, Mailboxes},
+    rate_limit::SenderLimits,
     runtime::Task,
+    timeouts::reply_timeout,
 };
 
 pub(crate) const DEFAULT_PORT: u16 = 4222;
-const JOIN_TIMEOUT: Duration = Duration::from_secs(10);
 const LINGER: Duration = Duration::from_millis(500);
 
 /// Plays in the relayed room until the outbox closes.
@@ -39,59 +40,38 @@ pub(crate) async fn run(
     address: &Address,
     identity: Identity,
     options: &Options,
-    post: &Arc<Post>,
+    mailboxes: &Arc<Mailboxes>,
 ) -> Result<(), Error> {
     let me = identity.id();
-    let (incidents, mut reported) = mpsc::channel(16);
-    let login = login::connect(address, identity, options, incidents);
-    let login =
-        timeout(JOIN_TIMEOUT, login).await.map_err(|_| address.unreachable("no answer"))??;
-    let relay = Relay { client: &login.client, subjects: Subjects::new(address.room()), me, post };
+    let (events, mut reported) = mpsc::channel(16);
+    let login = login::connect(address, identity, options, events).await?;
+    check_nats_version(&login.client.server_info().version)?;
+    let subjects = Subjects::new(address.room());
+    let relay = Relay { client: &login.client, subjects, me, mailboxes };
 
     let play = async {
-        let streams = timeout(JOIN_TIMEOUT, relay.enter()).await.ok().flatten();
-        let _streams = streams.ok_or_else(|| address.unreachable("no answer"))?;
-        post.inbox.post(Event::Joined);
-        relay.obey().await;
+        let entering = timeout(reply_timeout(login.round_trip), relay.enter(login.round_trip));
+        let _streams = entering.await.ok().flatten().ok_or(address.unreachable("no answer"))?;
+        mailboxes.inbox.post(Event::Joined);
+        relay.run_commands().await;
         Ok(())
     };
     tokio::select! {
         outcome = play => outcome,
-        error = watch(address, &mut reported, post) => Err(error),
+        error = relay.watch(address, &mut reported) => Err(error),
         // With no node to take the last packets, leaving must not wait for one.
-        () = async { post.outbox.closed().await; tokio::time::sleep(LINGER).await } => Ok(()),
+        () = async { mailboxes.outbox.closed().await; tokio::time::sleep(LINGER).await } => Ok(()),
     }
 }
 
-/// Reports interruptions, which the client mends by itself, until the cluster refuses this player.
-async fn watch(address: &Address, incidents: &mut mpsc::Receiver<Incident>, post: &Post) -> Error {
-    let mut interrupted = false;
-    while let Some(incident) = incidents.recv().await {
-        match incident {
-            Incident::Disconnected if !interrupted => {
-                interrupted = true;
-                post.inbox.post(Event::Interrupted(address.unreachable("the connection was lost")));
-            }
-            Incident::Connected if interrupted => {
-                interrupted = false;
-                post.inbox.post(Event::Joined);
-            }
-            _ if is_refusal(&incident) => return address.refused(Refusal::NotAdmitted),
-            Incident::Closed => break,
-            other => log::debug!("{address:?}: {other}"),
-        }
-    }
-    address.unreachable("the connection was closed")
-}
-
-fn is_refusal(incident: &Incident) -> bool {
-    match incident {
-        Incident::ServerError(ServerError::AuthorizationViolation) => true,
-        Incident::ServerError(ServerError::Other(text)) => {
+fn is_refusal(event: &NatsEvent) -> bool {
+    match event {
+        NatsEvent::ServerError(ServerError::AuthorizationViolation) => true,
+        NatsEvent::ServerError(ServerError::Other(text)) => {
             text.to_lowercase().contains("permissions violation")
         }
         // How a refused reconnection is reported, after which the client would go on trying.
-        Incident::ClientError(ClientError::Other(text)) => {
+        NatsEvent::ClientError(ClientError::Other(text)) => {
             *text == ConnectErrorKind::AuthorizationViolation.to_string()
         }
         _ => false,
@@ -102,13 +82,40 @@ struct Relay<'a> {
     client: &'a Client,
     subjects: Subjects,
     me: PlayerId,
-    post: &'a Arc<Post>,
+    mailboxes: &'a Arc<Mailboxes>,
 }
 
 impl Relay<'_> {
+    /// Reports interruptions, after which the client reconnects by itself, until it cannot go on.
+    async fn watch(&self, address: &Address, events: &mut mpsc::Receiver<NatsEvent>) -> Error {
+        let mut interrupted = false;
+        while let Some(event) = events.recv().await {
+            match event {
+                NatsEvent::Disconnected if !interrupted => {
+                    interrupted = true;
+                    let error = address.unreachable("the connection was lost");
+                    self.mailboxes.inbox.post(Event::Interrupted(error));
+                }
+                NatsEvent::Connected if interrupted => {
+                    interrupted = false;
+                    // The client stores the new node's details just after it reports the connection.
+                    let _ = self.client.flush().await;
+                    if let Err(error) = check_nats_version(&self.client.server_info().version) {
+                        return error;
+                    }
+                    self.mailboxes.inbox.post(Event::Joined);
+                }
+                _ if is_refusal(&event) => return address.refused(Refusal::NotAdmitted),
+                NatsEvent::Closed => break,
+                other => log::debug!("{address:?}: {other}"),
+            }
+        }
+        address.unreachable("the connection was closed")
+    }
+
     /// Subscribes to the far streams and the inbox. An empty packet to oneself, once it is back,
     /// shows that the cluster accepts both subscribing and publishing.
-    async fn enter(&self) -> Option<[Task; 3]> {
+    async fn enter(&self, round_trip: Duration) -> Option<[Task; 3]> {
         let me = self.me;
         let mut inbox = self.client.subscribe(self.subjects.inbox(me)).await.ok()?;
         let far = self.listen(self.client.subscribe(self.subjects.far()).await.ok()?);
@@ -116,15 +123,15 @@ impl Relay<'_> {
         self.client.publish(echo.clone(), Default::default()).await.ok()?;
         while inbox.next().await?.subject.as_str() != echo {}
         let echoes = self.client.subscribe(echo.clone()).await.ok()?;
-        let watchdog = Task::spawn(echo::keep_fresh(self.client.clone(), echo, echoes));
-        Some([far, self.listen(inbox), watchdog])
+        let watchdog = echo::reconnect_when_behind(self.client.clone(), echo, echoes, round_trip);
+        Some([far, self.listen(inbox), Task::spawn(watchdog)])
     }
 
     /// Carries out commands until the outbox closes. While a stalled connection keeps this waiting,
     /// stale poses expire in the outbox.
-    async fn obey(&self) {
+    async fn run_commands(&self) {
         let mut near = BTreeMap::new();
-        while let Some(command) = self.post.outbox.next().await {
+        while let Some(command) = self.mailboxes.outbox.next().await {
             match command {
                 Command::Send { .. } if self.client.connection_state() != State::Connected => {}
                 Command::Send { to, delivery, bytes } => {
@@ -146,15 +153,15 @@ impl Relay<'_> {
     }
 
     fn listen(&self, mut stream: Subscriber) -> Task {
-        let (me, post) = (self.me, self.post.clone());
+        let (me, mailboxes) = (self.me, self.mailboxes.clone());
         Task::spawn(async move {
             // No larger than the number of players whom the cluster admits.
             let mut senders = BTreeMap::new();
             while let Some(message) = stream.next().await {
                 let Some((from, delivery)) = subject::parse(&message.subject) else { continue };
-                let conduct = senders.entry(from).or_insert_with(|| Conduct::new(from));
-                if from != me && conduct.admits(delivery, message.payload.len(), Instant::now()) {
-                    post.deliver(from, delivery, message.payload);
+                let limits = senders.entry(from).or_insert_with(|| SenderLimits::new(from));
+                if from != me && limits.admits(delivery, message.payload.len(), Instant::now()) {
+                    mailboxes.deliver(from, delivery, message.payload);
                 }
             }
         })

@@ -1,7 +1,7 @@
 //! The NATS subjects of a room: `hf.ROOM.FROM.TO.DELIVERY`.
 //!
 //! `ROOM` is a hash, so that no name can act as a wildcard. `TO` is `near`, `far` or a player. The
-//! cluster lets each player publish only with their own `FROM`, which is why it can be believed.
+//! cluster lets each player publish only with their own `FROM`, so it can be trusted.
 
 use handfast_net::{Delivery, PlayerId, Recipient};
 

@@ -1,6 +1,7 @@
 //! The shipped configuration and the client, against a real `nats-server` on loopback.
 
 use std::{
+    fs,
     io::{BufRead, BufReader},
     net::TcpListener,
     process::{Child, Command, Stdio},
@@ -12,6 +13,8 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::*;
 use crate::Connection;
+
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A cluster of one.
 struct Node {
@@ -28,6 +31,10 @@ impl Node {
         let mut cluster = Cluster::create(folder.path(), &[format!("127.0.0.1:{port}")]).unwrap();
         let keys: Vec<_> = players.iter().map(|player| player.public_key()).collect();
         cluster.admit("hall", &keys).unwrap();
+        Self::run(cluster, port, folder)
+    }
+
+    fn run(cluster: Cluster, port: u16, folder: TempDir) -> Self {
         let mut server = Command::new("nats-server");
         server.args(["-c", "node-1.conf"]).current_dir(&folder).stderr(Stdio::piped());
         let mut node = Self { server: server.spawn().unwrap(), cluster, port, _folder: folder };
@@ -61,9 +68,9 @@ fn free_port() -> u16 {
 async fn a_player_can_neither_speak_for_another_nor_read_their_inbox() {
     let (player, other) = (Identity::generate(), Identity::generate());
     let node = Node::start(&[&player, &other]);
-    let (incidents, mut reported) = mpsc::channel(16);
+    let (events, mut reported) = mpsc::channel(16);
     let (address, me) = (node.cluster.address("hall").unwrap(), player.id());
-    let login = login::connect(&address, player, &node.options(), incidents).await.unwrap();
+    let login = login::connect(&address, player, &node.options(), events).await.unwrap();
     let (client, subjects) = (&login.client, Subjects::new("hall"));
 
     let mut far = client.subscribe(subjects.far()).await.unwrap();
@@ -72,14 +79,33 @@ async fn a_player_can_neither_speak_for_another_nor_read_their_inbox() {
         let subject = subjects.of_packet(from, Recipient::Far, Delivery::Unreliable);
         client.publish(subject, "pose".into()).await.unwrap();
     }
-    let first = timeout(JOIN_TIMEOUT, far.next()).await.unwrap().unwrap();
+    let first = timeout(PATIENCE, far.next()).await.unwrap().unwrap();
     assert_eq!(subject::parse(&first.subject), Some((me, Delivery::Unreliable)));
 
     let mut refusals = 0;
     while refusals < 2 {
-        let incident = timeout(JOIN_TIMEOUT, reported.recv()).await.unwrap().unwrap();
-        refusals += u32::from(is_refusal(&incident));
+        let event = timeout(PATIENCE, reported.recv()).await.unwrap().unwrap();
+        refusals += u32::from(is_refusal(&event));
     }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_folder_that_version_0_1_wrote_still_admits_its_player() {
+    let (folder, port) = (TempDir::new().unwrap(), free_port());
+    // Certificates are made as they were then, and a private key does not belong in the repository.
+    Cluster::create(folder.path(), &["127.0.0.1"]).unwrap();
+    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/relay-0.1");
+    for file in fs::read_dir(released).unwrap().map(Result::unwrap) {
+        let text = fs::read_to_string(file.path()).unwrap();
+        let text = text.replace("6222", "ROUTE").replace("4222", &port.to_string());
+        let text = text.replace("ROUTE", &(port + 2000).to_string());
+        fs::write(folder.path().join(file.file_name()), text).unwrap();
+    }
+    let player = Identity::load_or_create(folder.path().join("identity")).unwrap();
+    let node = Node::run(Cluster::open(folder.path()).unwrap(), port, folder);
+    let address = node.cluster.address("hall").unwrap();
+    login::connect(&address, player, &node.options(), mpsc::channel(16).0).await.unwrap();
 }
 
 /// Passes connections on to `port`, and brings back at most 4 kB a second of each.

@@ -3,7 +3,6 @@
 use std::{path::Path, time::Duration};
 
 use futures::{SinkExt, StreamExt};
-use matchbox_protocol::JsonPeerEvent;
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::{
     net::TcpStream,
@@ -16,76 +15,82 @@ use tokio_tungstenite::{
 };
 
 use super::protocol::{
-    Hello, PING_INTERVAL, Pass, Reply, Request, VERSION, encode, join_statement,
+    Challenge, Destination, Hello, Join, Reply, Request, SecretHash, VERSION, encode,
 };
-use crate::{Address, Error, Identity, Options, Refusal, tls};
+use crate::{Address, Error, Identity, Options, Refusal, sockets, timeouts::reply_timeout, tls};
 
-/// Short, so that a new connection is tried before TCP's own retries have grown far apart.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
-/// Enough for TLS and the WebSocket upgrade at a second of latency.
-const UPGRADE_TIMEOUT: Duration = Duration::from_secs(6);
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(3);
+const PING_INTERVAL: Duration = Duration::from_millis(500);
 const RETRY_INTERVAL: Duration = Duration::from_millis(400);
 const MAX_REPLY_BYTES: usize = 512 * 1024;
 
 /// An open WebSocket to a signalling server.
-pub(crate) struct Client {
+pub(crate) struct ServerSocket {
     address: Address,
+    destination: Destination,
     socket: WebSocketStream<MaybeTlsStream<TcpStream>>,
+    /// The shortest that was seen while connecting, since a lost packet makes any one too long.
+    round_trip: Duration,
 }
 
-impl Client {
+impl ServerSocket {
     /// Connects, and returns the server's challenge too.
     pub async fn open(
         address: &Address,
         authority: Option<&Path>,
-    ) -> Result<(Self, matchbox_protocol::PeerId), Error> {
+    ) -> Result<(Self, Challenge), Error> {
         let connector = match address.is_wss() {
             true => Connector::Rustls(tls::client_config(authority)?),
             false => Connector::Plain,
         };
-        let stream = timeout(CONNECT_TIMEOUT, TcpStream::connect(address.authority()))
-            .await
-            .map_err(|_| address.unreachable("no answer"))?
-            .and_then(|stream| stream.set_nodelay(true).map(|()| stream))
-            .map_err(|error| address.unreachable(error))?;
+        let name = address.authority();
+        let (stream, handshake) = sockets::connect(address, &name).await?;
+        let socket = stream.peer_addr().ok().filter(|_| !address.is_wss());
+        let destination = Destination { name, socket };
+
         let limit = Some(MAX_REPLY_BYTES);
         let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
-        let url = address.without_secret();
+        let (url, start) = (address.without_secret(), Instant::now());
         let upgrade = client_async_tls_with_config(url, stream, Some(config), Some(connector));
-        let (socket, _) = timeout(UPGRADE_TIMEOUT, upgrade)
+        let (socket, _) = timeout(reply_timeout(handshake), upgrade)
             .await
             .map_err(|_| address.unreachable("it accepts connections but does not answer"))?
             .map_err(|error| address.unreachable(error))?;
+        let round_trip = handshake.min(start.elapsed() / if address.is_wss() { 2 } else { 1 });
+        address.check_round_trip(round_trip)?;
 
-        let mut client = Self { address: address.clone(), socket };
-        match client.receive().await? {
-            JsonPeerEvent::IdAssigned(challenge) => Ok((client, challenge)),
-            _ => Err(client.confused()),
-        }
+        let mut server = Self { address: address.clone(), destination, socket, round_trip };
+        let challenge = server.receive().await?;
+        Ok((server, challenge))
     }
 
-    /// Connects and takes a seat. Returns the server's [`Reply::Welcome`] too.
+    /// Connects and enters the room. Returns the server's [`Reply::Welcome`] too.
     pub async fn join(
         address: &Address,
         identity: &Identity,
         options: &Options,
     ) -> Result<(Self, Reply), Error> {
-        let (mut client, challenge) = Self::open(address, options.authority.as_deref()).await?;
-        let request = Request::Join {
-            proof: identity.prove(&join_statement(address.room(), challenge)),
-            pass: address.secret().map(|secret| Pass::new(address.room(), &secret)),
-            limit: options.limit,
-        };
-        client.send(&Hello { version: VERSION, request }).await?;
-        let welcome = client.reply().await?;
-        let Reply::Welcome { ice, .. } = &welcome else { return Err(client.confused()) };
+        let (mut server, challenge) = Self::open(address, options.authority.as_deref()).await?;
+        server.send(&server.join_request(identity, &challenge, options.limit)).await?;
+        let welcome = server.reply().await?;
+        let Reply::Welcome { ice, .. } = &welcome else { return Err(server.bad_reply()) };
         ice.validate()?;
-        Ok((client, welcome))
+        Ok((server, welcome))
+    }
+
+    pub fn join_request(&self, identity: &Identity, challenge: &Challenge, limit: usize) -> Hello {
+        let room = self.address.room();
+        let request = Request::Join(Join {
+            server: self.destination.clone(),
+            proof: identity.prove(&self.destination.join_statement(room, challenge)),
+            secret: self.address.secret().map(|secret| SecretHash::new(room, &secret)),
+            limit,
+            round_trip_ms: self.round_trip.as_millis() as u16,
+        });
+        Hello { version: VERSION, request }
     }
 
     pub async fn send(&mut self, message: &impl Serialize) -> Result<(), Error> {
-        timeout(SILENCE_TIMEOUT, self.socket.send(Message::text(encode(message))))
+        timeout(reply_timeout(self.round_trip), self.socket.send(Message::text(encode(message))))
             .await
             .map_err(|_| self.silent())?
             .map_err(|error| self.address.unreachable(error))
@@ -100,11 +105,11 @@ impl Client {
     }
 
     async fn receive<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
-        let deadline = Instant::now() + SILENCE_TIMEOUT;
+        let deadline = Instant::now() + reply_timeout(self.round_trip);
         loop {
             match time::timeout_at(deadline, self.socket.next()).await.map_err(|_| self.silent())? {
                 Some(Ok(Message::Text(text))) => {
-                    return serde_json::from_str(&text).map_err(|_| self.confused());
+                    return serde_json::from_str(&text).map_err(|_| self.bad_reply());
                 }
                 Some(Ok(Message::Close(_)) | Err(_)) | None => {
                     return Err(self.address.unreachable("the connection was closed"));
@@ -115,18 +120,18 @@ impl Client {
     }
 
     /// Carries messages both ways until the connection is lost, and returns why it was.
-    async fn converse(&mut self, requests: &mut Requests, news: &mpsc::Sender<News>) -> Error {
+    async fn exchange(&mut self, requests: &mut Requests, events: &Events) -> Error {
         let mut pings = time::interval(PING_INTERVAL);
         pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
         // Counted in pings, so that a pause of this process is not blamed on the server.
-        let patience = SILENCE_TIMEOUT.div_duration_f32(PING_INTERVAL) as u32;
+        let most_unanswered = reply_timeout(self.round_trip).div_duration_f32(PING_INTERVAL) as u32;
         let mut unanswered = 0;
         loop {
             let request = tokio::select! {
                 reply = self.reply() => {
                     unanswered = 0;
                     match reply {
-                        Ok(reply) => drop(news.send(Ok(reply)).await),
+                        Ok(reply) => drop(events.send(ServerEvent::Reply(reply)).await),
                         Err(error) => return error,
                     }
                     continue;
@@ -137,7 +142,7 @@ impl Client {
                     Request::Ping
                 }
             };
-            if unanswered > patience {
+            if unanswered > most_unanswered {
                 return self.silent();
             }
             if let Err(error) = self.send(&request).await {
@@ -150,39 +155,45 @@ impl Client {
         self.address.unreachable("it has stopped answering")
     }
 
-    pub fn confused(&self) -> Error {
+    pub fn bad_reply(&self) -> Error {
         self.address.unreachable("it does not answer like a Handfast signalling server")
     }
 }
 
 type Requests = mpsc::Receiver<Request>;
+type Events = mpsc::Sender<ServerEvent>;
 
-/// What the server said, or why it cannot be heard.
-pub(crate) type News = Result<Reply, Error>;
+pub(crate) enum ServerEvent {
+    /// A connection has been made, with this round trip. Its welcome follows.
+    Connected(Duration),
+    Reply(Reply),
+    Lost(Error),
+}
 
-/// Holds a seat in the room, and takes it again whenever it is lost, until the task is dropped.
-pub(crate) async fn keep_seat(
+/// Stays in the room, joining again whenever the connection is lost, until the task is dropped.
+pub(crate) async fn stay_in_room(
     address: Address,
     identity: Identity,
     mut options: Options,
     mut requests: Requests,
-    news: mpsc::Sender<News>,
+    events: Events,
 ) {
     loop {
-        let error = match Client::join(&address, &identity, &options).await {
-            Ok((mut client, welcome)) => {
+        let error = match ServerSocket::join(&address, &identity, &options).await {
+            Ok((mut server, welcome)) => {
                 // After a restart of the server, whoever is back first opens the room as it was.
                 if let Reply::Welcome { limit, .. } = welcome {
                     options.limit = limit;
                 }
                 while requests.try_recv().is_ok() {}
-                drop(news.send(Ok(welcome)).await);
-                client.converse(&mut requests, &news).await
+                drop(events.send(ServerEvent::Connected(server.round_trip)).await);
+                drop(events.send(ServerEvent::Reply(welcome)).await);
+                server.exchange(&mut requests, &events).await
             }
             Err(error) => error,
         };
         let replaced = matches!(error, Error::Refused { reason: Refusal::Replaced, .. });
-        if news.send(Err(error)).await.is_err() || replaced {
+        if events.send(ServerEvent::Lost(error)).await.is_err() || replaced {
             return;
         }
         time::sleep(RETRY_INTERVAL).await;

@@ -5,15 +5,15 @@ use std::fmt;
 use tokio::sync::oneshot;
 
 use super::{
-    client::Client,
+    client::ServerSocket,
     protocol::{Hello, Reply, Request, RoomInfo, VERSION},
 };
-use crate::{Address, Error, Options, address::room_name, runtime::Task};
+use crate::{Address, Error, Options, address::room_name, runtime::Task, sockets};
 
 /// A request for a signalling server's public rooms, answered in the background within seconds.
 pub struct Listing {
     answer: oneshot::Receiver<Result<Vec<RoomInfo>, Error>>,
-    _task: Task,
+    _task: Option<Task>,
 }
 
 impl Listing {
@@ -21,8 +21,12 @@ impl Listing {
     pub fn request(address: &Address, options: &Options) -> Self {
         let (address, options) = (address.clone(), options.clone());
         let (sender, answer) = oneshot::channel();
+        if let Err(error) = sockets::check_descriptors() {
+            drop(sender.send(Err(error)));
+            return Self { answer, _task: None };
+        }
         let task = Task::spawn(async move { drop(sender.send(ask(&address, &options).await)) });
-        Self { answer, _task: task }
+        Self { answer, _task: Some(task) }
     }
 
     /// The rooms in order of name, once, when the answer has come.
@@ -35,11 +39,11 @@ async fn ask(address: &Address, options: &Options) -> Result<Vec<RoomInfo>, Erro
     if address.topology() != handfast_net::Topology::Mesh {
         return Err(Error::invalid(address.without_secret(), "a relay does not list its rooms"));
     }
-    let (mut client, _) = Client::open(address, options.authority.as_deref()).await?;
-    client.send(&Hello { version: VERSION, request: Request::List }).await?;
-    match client.reply().await? {
+    let (mut server, _) = ServerSocket::open(address, options.authority.as_deref()).await?;
+    server.send(&Hello { version: VERSION, request: Request::List }).await?;
+    match server.reply().await? {
         Reply::Rooms(rooms) if rooms.iter().all(|room| is_name(&room.name)) => Ok(rooms),
-        _ => Err(client.confused()),
+        _ => Err(server.bad_reply()),
     }
 }
 

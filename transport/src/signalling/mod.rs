@@ -4,15 +4,17 @@
 //! not trust it with identities, and their links outlive it.
 
 pub(crate) mod client;
-mod door;
+mod ice;
 mod listing;
 pub(crate) mod protocol;
 mod rooms;
 mod server;
+mod session;
 #[cfg(test)]
 mod tests;
 
+pub use ice::IceServers;
 pub use listing::Listing;
-pub use protocol::{IceServers, RoomInfo};
+pub use protocol::RoomInfo;
 pub use rooms::RoomRules;
 pub use server::{ServerOptions, SignalServer};

@@ -1,25 +1,28 @@
 //! What a player and the signalling server say to each other, as JSON over a WebSocket.
 //!
-//! The server speaks first, with matchbox's random `IdAssigned`, which serves as the challenge
-//! that a joining player signs.
+//! The server sends a [`Challenge`], and the player answers with a [`Hello`]. [`Request`]s and
+//! [`Reply`]s follow.
 
-use std::{fmt, time::Duration};
+use std::{net::SocketAddr, time::Duration};
 
 use handfast_net::PlayerId;
 use serde::{Deserialize, Serialize};
-use webrtc::peer_connection::RTCIceServer;
 
+use super::IceServers;
 use crate::{
-    Error, Refusal,
+    Refusal,
     identity::{Proof, Statement, digest},
 };
 
-pub(crate) const VERSION: u32 = 1;
-/// The longest message that a player may send. An offer takes about 1 kB.
-pub(crate) const MAX_REQUEST_BYTES: usize = 16 * 1024;
-pub(crate) const PING_INTERVAL: Duration = Duration::from_millis(500);
-/// A player who says nothing for this long loses their seat.
-pub(crate) const SEAT_TIMEOUT: Duration = Duration::from_secs(6);
+pub(crate) const VERSION: u32 = 2;
+
+/// The random text that a joining player signs. It has this form in every version, so that two
+/// versions get far enough to tell each other that they differ.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Challenge {
+    #[serde(rename = "IdAssigned")]
+    pub nonce: String,
+}
 
 /// A player's first message. Its `version` keeps its place in every version.
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,41 +34,86 @@ pub(crate) struct Hello<R = Request> {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Request {
     List,
-    Join { proof: Proof, pass: Option<Pass>, limit: usize },
+    Join(Join),
     Signal { to: PlayerId, signal: String },
     Ping,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Join {
+    pub server: Destination,
+    pub proof: Proof,
+    pub secret: Option<SecretHash>,
+    pub limit: usize,
+    pub round_trip_ms: u16,
+}
+
+/// The server that a player means to join. Their proof covers it, so that this server cannot pass
+/// the proof on to another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Destination {
+    /// The `HOST:PORT` in the player's address.
+    pub name: String,
+    /// The socket that this led to. Left out under TLS, which vouches only for the name.
+    pub socket: Option<SocketAddr>,
+}
+
+impl Destination {
+    pub fn join_statement(&self, room: &str, challenge: &Challenge) -> Statement {
+        let parts = [&encode(self), room, &challenge.nonce];
+        Statement::new("handfast 2 join", &parts.map(str::as_bytes))
+    }
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Reply {
     Rooms(Vec<RoomInfo>),
-    Welcome { others: Vec<PlayerId>, limit: usize, ice: IceServers },
+    Welcome {
+        others: Vec<Member>,
+        limit: usize,
+        ice: IceServers,
+    },
+    /// New TURN credentials, before the last ones expire.
+    Ice(IceServers),
     Refused(Refusal),
-    Arrived(PlayerId),
+    Arrived(Member),
     Left(PlayerId),
-    Signal { from: PlayerId, signal: String },
+    Signal {
+        from: PlayerId,
+        signal: String,
+    },
     Pong,
+}
+
+/// A player in a room.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub id: PlayerId,
+    /// Their round trip to the server, as they measured it.
+    pub round_trip_ms: u16,
+}
+
+impl Member {
+    pub fn round_trip(&self) -> Duration {
+        Duration::from_millis(self.round_trip_ms.into())
+    }
 }
 
 /// What the server learns of a room's secret: enough to compare, too little to open a link.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Pass([u8; 32]);
+pub(crate) struct SecretHash([u8; 32]);
 
-impl Pass {
+impl SecretHash {
     pub fn new(room: &str, secret: &str) -> Self {
         Self(digest("handfast 1 room pass", &[room.as_bytes(), secret.as_bytes()]).into())
     }
 }
 
-impl PartialEq for Pass {
+impl PartialEq for SecretHash {
     fn eq(&self, other: &Self) -> bool {
         // Hashes compare in constant time.
         blake3::Hash::from(self.0) == other.0
     }
-}
-
-pub(crate) fn join_statement(room: &str, challenge: matchbox_protocol::PeerId) -> Statement {
-    Statement::new("handfast 1 join", &[room.as_bytes(), challenge.0.as_bytes()])
 }
 
 pub(crate) fn encode(message: &impl Serialize) -> String {
@@ -82,43 +130,4 @@ pub struct RoomInfo {
     pub players: usize,
     /// How many it allows.
     pub limit: usize,
-}
-
-/// The STUN and TURN servers that a signalling server tells its players to use. None by default.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct IceServers {
-    /// Up to eight addresses such as `stun:HOST:3478` and `turn:HOST:3478`.
-    pub urls: Vec<String>,
-    /// The user name for the TURN servers.
-    pub username: String,
-    /// The password for the TURN servers. Every player who joins a room learns it.
-    pub password: String,
-}
-
-impl IceServers {
-    /// Checks now what WebRTC would otherwise fail on at each link.
-    pub(crate) fn validate(&self) -> Result<(), Error> {
-        if self.urls.len() > 8 {
-            return Err(Error::invalid("ICE servers", "more than eight"));
-        }
-        for url in &self.urls {
-            let server = RTCIceServer {
-                urls: vec![url.clone()],
-                username: self.username.clone(),
-                credential: self.password.clone(),
-            };
-            server.urls().map_err(|error| {
-                let hint = "expected stun:HOST:PORT, or turn:HOST:PORT with a user and password";
-                Error::invalid(format!("ICE server {url:?}"), format!("{error}; {hint}"))
-            })?;
-        }
-        Ok(())
-    }
-}
-
-impl fmt::Debug for IceServers {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("IceServers").field("urls", &self.urls).finish_non_exhaustive()
-    }
 }

@@ -3,9 +3,12 @@
 use std::{collections::BTreeMap, fmt};
 
 use handfast_net::{PlayerId, limits::MESH_PLAYERS};
-use matchbox_signaling::common_logic::SignalingChannel;
+use tokio::sync::mpsc;
 
-use super::protocol::{IceServers, Pass, Reply, RoomInfo, encode};
+use super::{
+    IceServers,
+    protocol::{Join, Member, Reply, RoomInfo, SecretHash},
+};
 use crate::{Error, Refusal, address::room_name};
 
 const MAX_ROOMS: usize = 1024;
@@ -36,38 +39,38 @@ impl fmt::Debug for RoomRules {
     }
 }
 
-/// The way to one connected player.
+/// A player's place in a room, held through one connection.
 #[derive(Clone)]
-pub(super) struct Line(pub SignalingChannel);
-
-impl Line {
-    pub fn tell(&self, reply: &Reply) {
-        // A line that has closed is cleared away by its own task.
-        let _ = self.0.send(Ok(encode(reply).into()));
-    }
+pub(super) struct Membership {
+    pub room: String,
+    pub member: Member,
+    /// Higher for a connection that was accepted later.
+    pub connection: u64,
+    pub replies: mpsc::Sender<Reply>,
 }
 
-/// A player's place in a room, held through one connection.
-pub(super) struct Seat {
-    pub room: String,
-    pub player: PlayerId,
-    pub line: Line,
+impl Membership {
+    fn send(&self, reply: Reply) {
+        // A connection that has closed or does not read is removed by its own task.
+        let _ = self.replies.try_send(reply);
+    }
 }
 
 struct Room {
     limit: usize,
-    pass: Option<Pass>,
-    players: BTreeMap<PlayerId, Line>,
+    secret: Option<SecretHash>,
+    players: BTreeMap<PlayerId, Membership>,
 }
 
 impl Room {
-    fn tell_all(&self, reply: &Reply) {
-        self.players.values().for_each(|line| line.tell(reply));
+    fn new(limit: usize, secret: Option<SecretHash>) -> Self {
+        Self { limit, secret, players: BTreeMap::new() }
     }
 
-    /// False once the player has taken their seat again through another connection.
-    fn has(&self, seat: &Seat) -> bool {
-        self.players.get(&seat.player).is_some_and(|line| line.0.same_channel(&seat.line.0))
+    /// False once the player has joined again through another connection.
+    fn has(&self, membership: &Membership) -> bool {
+        let current = self.players.get(&membership.member.id);
+        current.is_some_and(|current| current.connection == membership.connection)
     }
 }
 
@@ -75,12 +78,10 @@ pub(super) struct Rooms {
     rooms: BTreeMap<String, Room>,
     /// Whether rooms open for their first player and close after their last.
     on_demand: bool,
-    ice: IceServers,
 }
 
 impl Rooms {
-    pub fn new(fixed: &[RoomRules], ice: IceServers) -> Result<Self, Error> {
-        ice.validate()?;
+    pub fn new(fixed: &[RoomRules]) -> Result<Self, Error> {
         let mut rooms = BTreeMap::new();
         for RoomRules { name, limit, secret } in fixed {
             let name = room_name(name)?;
@@ -92,14 +93,14 @@ impl Rooms {
             } else if rooms.contains_key(&name) {
                 return invalid("named twice");
             }
-            let pass = secret.as_ref().map(|secret| Pass::new(&name, secret));
-            rooms.insert(name, Room { limit: *limit, pass, players: BTreeMap::new() });
+            let secret = secret.as_ref().map(|secret| SecretHash::new(&name, secret));
+            rooms.insert(name, Room::new(*limit, secret));
         }
-        Ok(Self { rooms, on_demand: fixed.is_empty(), ice })
+        Ok(Self { rooms, on_demand: fixed.is_empty() })
     }
 
     pub fn public(&self) -> Vec<RoomInfo> {
-        let public = self.rooms.iter().filter(|(_, room)| room.pass.is_none());
+        let public = self.rooms.iter().filter(|(_, room)| room.secret.is_none());
         let info = |(name, room): (&String, &Room)| RoomInfo {
             name: name.clone(),
             players: room.players.len(),
@@ -108,44 +109,49 @@ impl Rooms {
         public.map(info).collect()
     }
 
-    /// Seats a player and tells the room. If that opens the room, it gets their `pass` and `limit`.
-    pub fn enter(&mut self, seat: &Seat, pass: Option<Pass>, limit: usize) -> Result<(), Refusal> {
+    /// Adds a player and tells the room. If that opens the room, it gets their secret and limit.
+    pub fn enter(&mut self, new: &Membership, join: &Join, ice: IceServers) -> Result<(), Refusal> {
         if self.on_demand && self.rooms.len() < MAX_ROOMS {
-            let room = Room { limit: limit.clamp(1, MESH_PLAYERS), pass, players: BTreeMap::new() };
-            self.rooms.entry(seat.room.clone()).or_insert(room);
+            let room = Room::new(join.limit.clamp(1, MESH_PLAYERS), join.secret);
+            self.rooms.entry(new.room.clone()).or_insert(room);
         }
-        let room = self.rooms.get_mut(&seat.room).ok_or(Refusal::NoSuchRoom)?;
-        if room.pass != pass {
+        let room = self.rooms.get_mut(&new.room).ok_or(Refusal::NoSuchRoom)?;
+        let id = new.member.id;
+        if room.secret != join.secret {
             return Err(Refusal::WrongSecret);
         }
-        if let Some(earlier) = room.players.remove(&seat.player) {
-            earlier.tell(&Reply::Refused(Refusal::Replaced));
+        // After an outage, a join that the player has given up on can arrive behind their next.
+        if room.players.get(&id).is_some_and(|current| current.connection > new.connection) {
+            return Err(Refusal::Replaced);
+        }
+        if let Some(earlier) = room.players.remove(&id) {
+            earlier.send(Reply::Refused(Refusal::Replaced));
         }
         if room.players.len() >= room.limit {
             return Err(Refusal::Full { limit: room.limit });
         }
-        let others = room.players.keys().copied().collect();
-        seat.line.tell(&Reply::Welcome { others, limit: room.limit, ice: self.ice.clone() });
-        room.tell_all(&Reply::Arrived(seat.player));
-        room.players.insert(seat.player, seat.line.clone());
+        let others = room.players.values().map(|other| other.member).collect();
+        new.send(Reply::Welcome { others, limit: room.limit, ice });
+        room.players.values().for_each(|other| other.send(Reply::Arrived(new.member)));
+        room.players.insert(id, new.clone());
         Ok(())
     }
 
-    pub fn forward(&self, seat: &Seat, to: PlayerId, signal: String) {
-        let room = self.rooms.get(&seat.room).filter(|room| room.has(seat));
-        if let Some(line) = room.and_then(|room| room.players.get(&to)) {
-            line.tell(&Reply::Signal { from: seat.player, signal });
+    pub fn forward(&self, from: &Membership, to: PlayerId, signal: String) {
+        let room = self.rooms.get(&from.room).filter(|room| room.has(from));
+        if let Some(recipient) = room.and_then(|room| room.players.get(&to)) {
+            recipient.send(Reply::Signal { from: from.member.id, signal });
         }
     }
 
-    pub fn leave(&mut self, seat: &Seat) {
-        let Some(room) = self.rooms.get_mut(&seat.room).filter(|room| room.has(seat)) else {
+    pub fn leave(&mut self, leaver: &Membership) {
+        let Some(room) = self.rooms.get_mut(&leaver.room).filter(|room| room.has(leaver)) else {
             return;
         };
-        room.players.remove(&seat.player);
-        room.tell_all(&Reply::Left(seat.player));
+        room.players.remove(&leaver.member.id);
+        room.players.values().for_each(|other| other.send(Reply::Left(leaver.member.id)));
         if self.on_demand && room.players.is_empty() {
-            self.rooms.remove(&seat.room);
+            self.rooms.remove(&leaver.room);
         }
     }
 }

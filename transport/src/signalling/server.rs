@@ -1,33 +1,33 @@
-//! The signalling server.
+//! The signalling server: its options, and accepting connections.
 
 use std::{
+    collections::HashMap,
     io,
-    net::{Ipv4Addr, SocketAddr, TcpListener},
+    net::{IpAddr, Ipv4Addr, SocketAddr},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     thread::{self, JoinHandle},
+    time::Duration,
 };
 
-use axum::{
-    Router,
-    extract::ws::{Message, WebSocket},
-    serve::ListenerExt,
+use rustls::pki_types::CertificateDer;
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::oneshot,
+    time,
 };
-use futures::{StreamExt, stream::SplitStream};
-use matchbox_signaling::{
-    NoCallbacks, SignalingServerBuilder, SignalingState, SignalingTopology, WsStateMeta,
-};
-use matchbox_socket::async_trait::async_trait;
-use serde::de::{DeserializeOwned, IgnoredAny};
-use tokio::{sync::oneshot, time};
+use tokio_rustls::TlsAcceptor;
 
 use super::{
-    door::Door,
-    protocol::{
-        Hello, IceServers, MAX_REQUEST_BYTES, Reply, Request, SEAT_TIMEOUT, VERSION, join_statement,
-    },
-    rooms::{Line, RoomRules, Rooms, Seat},
+    IceServers,
+    protocol::Destination,
+    rooms::{RoomRules, Rooms},
+    session::{self, Accepted, IDLE_TIMEOUT},
 };
-use crate::{Address, Certificate, Error, Refusal, address::room_name, tls};
+use crate::{Address, Certificate, Error, sockets, tls};
+
+const MAX_CONNECTIONS: usize = 4096;
+/// From one address, except loopback, where a reverse proxy speaks for everyone.
+const MAX_CONNECTIONS_EACH: usize = 128;
 
 /// How to run a [`SignalServer`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +36,9 @@ pub struct ServerOptions {
     /// Where to listen: by default `127.0.0.1:3536`, which only this machine can reach. Port 0
     /// takes any free one.
     pub listen: SocketAddr,
+    /// The address that players use, if a router or proxy stands in front of the server. A player's
+    /// proof must name this, the socket that they reached, or a host of the certificate.
+    pub public: Option<Address>,
     /// The only rooms there are. With none, which is the default, a room opens for its first
     /// player with that player's limit and secret, and closes after its last.
     pub rooms: Vec<RoomRules>,
@@ -49,6 +52,7 @@ impl Default for ServerOptions {
     fn default() -> Self {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 3536).into(),
+            public: None,
             rooms: Vec::new(),
             ice: IceServers::default(),
             certificate: None,
@@ -63,42 +67,36 @@ impl Default for ServerOptions {
 pub struct SignalServer {
     listening: SocketAddr,
     scheme: &'static str,
+    public: Option<Address>,
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
 impl SignalServer {
     /// Starts to listen.
     pub fn start(options: &ServerOptions) -> Result<Self, Error> {
-        let rooms = Rooms::new(&options.rooms, options.ice.clone())?;
-        let tls = options.certificate.as_ref().map(tls::server_config).transpose()?;
-        Self::spawn(options.listen, router(rooms), tls)
+        let state = ServerState::new(options)?;
+        sockets::check_descriptors()?;
+        Self::spawn(options.listen, state)
             .map_err(|error| Error::Listen { address: options.listen, cause: error.to_string() })
     }
 
-    fn spawn(
-        listen: SocketAddr,
-        router: Router,
-        tls: Option<Arc<rustls::ServerConfig>>,
-    ) -> io::Result<Self> {
-        let listener = TcpListener::bind(listen)?;
+    fn spawn(listen: SocketAddr, state: ServerState) -> io::Result<Self> {
+        let listener = std::net::TcpListener::bind(listen)?;
         listener.set_nonblocking(true)?;
-        let listening = listener.local_addr()?;
-        let scheme = if tls.is_some() { "wss" } else { "ws" };
+        let (listening, public) = (listener.local_addr()?, state.public.clone());
+        let scheme = if state.tls.is_some() { "wss" } else { "ws" };
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listener = {
             let _context = runtime.enter();
-            tokio::net::TcpListener::from_std(listener)?
+            TcpListener::from_std(listener)?
         };
-        // axum passes the origin of a connection on to matchbox only from a tapped listener.
-        let door = Door::new(listener, tls.map(Into::into)).tap_io(|_| ());
-        let service = router.into_make_service_with_connect_info::<SocketAddr>();
         let (stop, stopped) = oneshot::channel();
         let thread = thread::Builder::new().name("handfast-signal".into()).spawn(move || {
-            runtime.spawn(async { axum::serve(door, service).await });
+            runtime.spawn(accept_all(listener, Arc::new(state)));
             let _ = runtime.block_on(stopped);
         })?;
-        Ok(Self { listening, scheme, running: Some((stop, thread)) })
+        Ok(Self { listening, scheme, public, running: Some((stop, thread)) })
     }
 
     /// The socket that it listens on.
@@ -106,21 +104,16 @@ impl SignalServer {
         self.listening
     }
 
-    /// The address of its lobby, from which [`Address::with_room`] makes invitations. A server
-    /// that listens on every interface gives this machine's address on the local network.
+    /// The address of its lobby, from which [`Address::with_room`] makes invitations. Without a
+    /// public address, a server on every interface gives this machine's on the local network.
     pub fn address(&self) -> Address {
-        let mut socket = self.listening;
-        if socket.ip().is_unspecified() {
-            socket.set_ip(lan_address().unwrap_or(Ipv4Addr::LOCALHOST.into()));
-        }
-        // Rebuilt, because URLs have no place for an IPv6 scope.
-        let socket = SocketAddr::new(socket.ip(), socket.port());
-        format!("{}://{socket}", self.scheme).parse().expect("a socket address is a valid host")
+        self.public.clone().unwrap_or_else(|| {
+            let ip = Some(self.listening.ip()).filter(|ip| !ip.is_unspecified());
+            let ip = ip.or_else(sockets::lan_address).unwrap_or(Ipv4Addr::LOCALHOST.into());
+            let socket = SocketAddr::new(ip, self.listening.port());
+            format!("{}://{socket}", self.scheme).parse().expect("a socket address is a valid host")
+        })
     }
-}
-
-fn lan_address() -> Option<std::net::IpAddr> {
-    Some(crate::mesh::route_to_lan()?.local_addr().ok()?.ip()).filter(|ip| !ip.is_unspecified())
 }
 
 impl Drop for SignalServer {
@@ -133,109 +126,96 @@ impl Drop for SignalServer {
     }
 }
 
-/// matchbox's routes, taken from its builder so that they can be served through the [`Door`].
-fn router(rooms: Rooms) -> Router {
-    let mut routes = Router::new();
-    let state = SharedRooms(Arc::new(Mutex::new(rooms)));
-    SignalingServerBuilder::new((Ipv4Addr::LOCALHOST, 0), Usher, state).build_with(|router| {
-        routes = router;
-        Router::new()
-    });
-    routes
+/// What all sessions share.
+pub(super) struct ServerState {
+    pub ice: IceServers,
+    rooms: Mutex<Rooms>,
+    public: Option<Address>,
+    tls: Option<(TlsAcceptor, CertificateDer<'static>)>,
 }
 
-#[derive(Clone)]
-struct SharedRooms(Arc<Mutex<Rooms>>);
+impl ServerState {
+    fn new(options: &ServerOptions) -> Result<Self, Error> {
+        options.ice.validate()?;
+        let tls = options.certificate.as_ref().map(|files| {
+            let acceptor = tls::server_config(files)?.into();
+            Ok::<_, Error>((acceptor, tls::read_certificates(&files.chain)?.remove(0)))
+        });
+        Ok(Self {
+            ice: options.ice.clone(),
+            rooms: Mutex::new(Rooms::new(&options.rooms)?),
+            public: options.public.clone(),
+            tls: tls.transpose()?,
+        })
+    }
 
-impl SignalingState for SharedRooms {}
+    pub fn rooms(&self) -> MutexGuard<'_, Rooms> {
+        self.rooms.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 
-impl SharedRooms {
-    fn lock(&self) -> MutexGuard<'_, Rooms> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Whether a player whose connection arrived at `local` means this server by `destination`.
+    pub fn is_known_as(&self, destination: &Destination, local: SocketAddr) -> bool {
+        let plain = |socket: SocketAddr| (socket.ip().to_canonical(), socket.port());
+        destination.socket.map(plain) == Some(plain(local))
+            || self.public.as_ref().is_some_and(|public| public.authority() == destination.name)
+            || self.tls.as_ref().is_some_and(|(_, own)| tls::is_issued_for(own, &destination.name))
     }
 }
 
-type Visit = WsStateMeta<NoCallbacks, SharedRooms>;
-
-/// Why a visit ends.
-enum Parting {
-    Done,
-    Refused(Refusal),
-    Malformed,
-}
-
-/// Sees each connection from its greeting to its end.
-struct Usher;
-
-#[async_trait]
-impl SignalingTopology<NoCallbacks, SharedRooms> for Usher {
-    async fn state_machine(mut visit: Visit) {
-        let line = Line(visit.sender.clone());
-        let (parting, who) = match greet(&mut visit, &line).await {
-            Ok(seat) => {
-                log::info!("{} entered {:?}", seat.player, seat.room);
-                let Err(parting) = serve(&mut visit, &seat).await;
-                visit.state.lock().leave(&seat);
-                log::info!("{} left {:?}", seat.player, seat.room);
-                (parting, seat.player.to_string())
+async fn accept_all(listener: TcpListener, state: Arc<ServerState>) {
+    let (mut counts, mut has_warned) = (ConnectionCounts::default(), false);
+    for serial in 0.. {
+        let (stream, origin) = match listener.accept().await {
+            Ok(connection) => connection,
+            Err(_) if sockets::check_descriptors().is_ok() => continue,
+            Err(error) => {
+                if !std::mem::replace(&mut has_warned, true) {
+                    log::warn!("new players must wait: {error}; raise the limit with `ulimit -n`");
+                }
+                time::sleep(Duration::from_millis(200)).await;
+                continue;
             }
-            Err(parting) => (parting, "a visitor".to_owned()),
         };
-        match parting {
-            Parting::Done => {}
-            Parting::Refused(reason) => line.tell(&Reply::Refused(reason)),
-            Parting::Malformed => log::warn!("dropped {who}: malformed signalling"),
-        }
-    }
-}
-
-async fn greet(visit: &mut Visit, line: &Line) -> Result<Seat, Parting> {
-    let hello = next_text(&mut visit.receiver).await?;
-    let Hello { version, request: IgnoredAny } = parse(&hello)?;
-    if version != VERSION {
-        return Err(Parting::Refused(Refusal::Version { server: VERSION, client: version }));
-    }
-    match parse::<Hello>(&hello)?.request {
-        Request::List => {
-            line.tell(&Reply::Rooms(visit.state.lock().public()));
-            Err(Parting::Done)
-        }
-        Request::Join { proof, pass, limit } => {
-            let room = room_name(&visit.room).map_err(|_| Parting::Malformed)?;
-            let player = proof.author_of(&join_statement(&room, visit.peer_id));
-            let player = player.ok_or(Parting::Refused(Refusal::NotAdmitted))?;
-            let seat = Seat { room, player, line: line.clone() };
-            visit.state.lock().enter(&seat, pass, limit).map_err(Parting::Refused)?;
-            Ok(seat)
-        }
-        _ => Err(Parting::Malformed),
-    }
-}
-
-async fn serve(visit: &mut Visit, seat: &Seat) -> Result<std::convert::Infallible, Parting> {
-    loop {
-        match parse(&next_text(&mut visit.receiver).await?)? {
-            Request::Signal { to, signal } => visit.state.lock().forward(seat, to, signal),
-            Request::Ping => seat.line.tell(&Reply::Pong),
-            _ => return Err(Parting::Malformed),
-        }
-    }
-}
-
-async fn next_text(socket: &mut SplitStream<WebSocket>) -> Result<String, Parting> {
-    let deadline = time::Instant::now() + SEAT_TIMEOUT;
-    loop {
-        return match time::timeout_at(deadline, socket.next()).await {
-            Ok(Some(Ok(Message::Text(text)))) if text.len() <= MAX_REQUEST_BYTES => {
-                Ok(text.as_str().to_owned())
+        let Some(slot) = counts.admit(origin.ip().to_canonical()) else { continue };
+        let state = state.clone();
+        tokio::spawn(async move {
+            if let Err(error) = serve(stream, origin, serial, &state).await {
+                log::debug!("{origin}: {error}");
             }
-            Ok(Some(Ok(Message::Text(_) | Message::Binary(_)))) => Err(Parting::Malformed),
-            Ok(Some(Ok(Message::Ping(_) | Message::Pong(_)))) => continue,
-            _ => Err(Parting::Done),
-        };
+            drop(slot);
+        });
     }
 }
 
-fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Parting> {
-    serde_json::from_str(text).map_err(|_| Parting::Malformed)
+async fn serve(
+    stream: TcpStream,
+    origin: SocketAddr,
+    serial: u64,
+    state: &ServerState,
+) -> io::Result<()> {
+    stream.set_nodelay(true)?;
+    let accepted = Accepted { origin, local: stream.local_addr()?, serial };
+    match &state.tls {
+        Some((tls, _)) => {
+            let stream = time::timeout(IDLE_TIMEOUT, tls.accept(stream)).await??;
+            session::run(stream, accepted, state).await;
+        }
+        None => session::run(stream, accepted, state).await,
+    }
+    Ok(())
+}
+
+/// Open connections by address. Each holds a clone of its address's `Arc`.
+#[derive(Default)]
+struct ConnectionCounts(HashMap<IpAddr, Arc<()>>);
+
+impl ConnectionCounts {
+    fn admit(&mut self, ip: IpAddr) -> Option<Arc<()>> {
+        let open = |slots: &Arc<()>| Arc::strong_count(slots) - 1;
+        self.0.retain(|_, slots| open(slots) > 0);
+        let total: usize = self.0.values().map(open).sum();
+        let slots = self.0.entry(ip).or_default();
+        let within_share = ip.is_loopback() || open(slots) < MAX_CONNECTIONS_EACH;
+        (total < MAX_CONNECTIONS && within_share).then(|| slots.clone())
+    }
 }

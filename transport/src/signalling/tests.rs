@@ -3,10 +3,11 @@
 use std::{fs, time::Duration};
 
 use serde_json::json;
+use tokio::net::{TcpListener, TcpStream};
 
 use super::{
-    client::Client,
-    protocol::{Hello, Reply, Request, VERSION, join_statement},
+    client::ServerSocket,
+    protocol::{Reply, Request, VERSION},
     *,
 };
 use crate::{Address, Certificate, Error, Identity, Options, Refusal};
@@ -22,8 +23,8 @@ fn room(server: &SignalServer, name: &str, secret: Option<&str>) -> Address {
     server.address().with_room(name, secret).unwrap()
 }
 
-async fn join(address: &Address) -> Result<Client, Error> {
-    Ok(Client::join(address, &Identity::generate(), &Options::default()).await?.0)
+async fn join(address: &Address) -> Result<ServerSocket, Error> {
+    Ok(ServerSocket::join(address, &Identity::generate(), &Options::default()).await?.0)
 }
 
 fn refusal<T>(outcome: Result<T, Error>) -> Refusal {
@@ -51,13 +52,14 @@ async fn players_meet_signal_and_part_within_their_room() {
     let server = start(|options| options.ice = ice.clone());
     let (address, options) = (room(&server, "Café 50%", None), Options::default());
     let [a, b] = [(); 2].map(|()| Identity::generate());
-    let (mut first, _) = Client::join(&address, &a, &options).await.unwrap();
+    let (mut first, _) = ServerSocket::join(&address, &a, &options).await.unwrap();
     let mut outsider = join(&room(&server, "elsewhere", None)).await.unwrap();
     outsider.send(&Request::Signal { to: a.id(), signal: "lost".into() }).await.unwrap();
 
-    let (mut second, welcome) = Client::join(&address, &b, &options).await.unwrap();
-    assert_eq!(welcome, Reply::Welcome { others: vec![a.id()], limit: 32, ice });
-    assert_eq!(first.reply().await, Ok(Reply::Arrived(b.id())));
+    let (mut second, welcome) = ServerSocket::join(&address, &b, &options).await.unwrap();
+    let Reply::Welcome { others, limit: 32, ice: told } = welcome else { panic!("{welcome:?}") };
+    assert!(others.iter().map(|other| other.id).eq([a.id()]) && told == ice);
+    assert!(matches!(first.reply().await, Ok(Reply::Arrived(other)) if other.id == b.id()));
     second.send(&Request::Signal { to: a.id(), signal: "hello".into() }).await.unwrap();
     assert_eq!(first.reply().await, Ok(Reply::Signal { from: b.id(), signal: "hello".into() }));
     drop(second);
@@ -69,7 +71,7 @@ async fn the_first_player_sets_the_limit_and_secret_and_only_public_rooms_are_li
     let server = start(|_| ());
     let duet = room(&server, "duet", None);
     let options = Options { limit: 2, ..Options::default() };
-    let _first = Client::join(&duet, &Identity::generate(), &options).await.unwrap();
+    let _first = ServerSocket::join(&duet, &Identity::generate(), &options).await.unwrap();
     let _second = join(&duet).await.unwrap();
     assert_eq!(refusal(join(&duet).await), Refusal::Full { limit: 2 });
 
@@ -92,51 +94,77 @@ async fn a_server_with_fixed_rooms_opens_no_others() {
 }
 
 #[tokio::test]
-async fn a_returning_player_gets_their_own_seat_back_in_a_full_room() {
+async fn a_returning_player_gets_their_place_back_in_a_full_room() {
     let server = start(|_| ());
     let (address, identity) = (server.address(), Identity::generate());
     let options = Options { limit: 1, ..Options::default() };
-    let (mut before, _) = Client::join(&address, &identity, &options).await.unwrap();
-    let _after = Client::join(&address, &identity, &options).await.unwrap();
+    let (mut before, _) = ServerSocket::join(&address, &identity, &options).await.unwrap();
+    let _after = ServerSocket::join(&address, &identity, &options).await.unwrap();
     assert_eq!(refusal(before.reply().await), Refusal::Replaced);
     drop(before);
     assert_eq!(list(&server).await, [("lobby".into(), 1, 1)]);
 }
 
 #[tokio::test]
-async fn a_proof_from_another_connection_gets_no_seat() {
+async fn a_proof_from_another_connection_is_refused() {
     let server = start(|_| ());
-    let (_, earlier_challenge) = Client::open(&server.address(), None).await.unwrap();
-    let proof = Identity::generate().prove(&join_statement("lobby", earlier_challenge));
-    let (mut client, _) = Client::open(&server.address(), None).await.unwrap();
-    let request = Request::Join { proof, pass: None, limit: 2 };
-    client.send(&Hello { version: VERSION, request }).await.unwrap();
+    let (_, earlier_challenge) = ServerSocket::open(&server.address(), None).await.unwrap();
+    let (mut client, _) = ServerSocket::open(&server.address(), None).await.unwrap();
+    let request = client.join_request(&Identity::generate(), &earlier_challenge, 2);
+    client.send(&request).await.unwrap();
     assert_eq!(refusal(client.reply().await), Refusal::NotAdmitted);
+}
+
+#[tokio::test]
+async fn a_proof_that_another_server_passes_on_is_refused_unless_that_is_our_own_proxy() {
+    for is_ours in [false, true] {
+        let front = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address: Address = format!("ws://{}", front.local_addr().unwrap()).parse().unwrap();
+        let server = start(|options| options.public = is_ours.then(|| address.clone()));
+        let mut back = TcpStream::connect(server.local_addr()).await.unwrap();
+        tokio::spawn(async move {
+            tokio::io::copy_bidirectional(&mut front.accept().await?.0, &mut back).await
+        });
+        let expected = (!is_ours).then(|| address.refused(Refusal::WrongServer));
+        assert_eq!(join(&address).await.err(), expected);
+    }
+}
+
+#[tokio::test]
+async fn a_join_that_was_given_up_does_not_replace_the_next_one() {
+    let (server, identity) = (start(|_| ()), Identity::generate());
+    let (mut stale, challenge) = ServerSocket::open(&server.address(), None).await.unwrap();
+    let (mut fresh, _) =
+        ServerSocket::join(&server.address(), &identity, &Options::default()).await.unwrap();
+    stale.send(&stale.join_request(&identity, &challenge, 2)).await.unwrap();
+    assert_eq!(refusal(stale.reply().await), Refusal::Replaced);
+    fresh.send(&Request::Ping).await.unwrap();
+    assert_eq!(fresh.reply().await, Ok(Reply::Pong));
 }
 
 #[tokio::test]
 async fn another_version_is_told_so() {
     let server = start(|_| ());
-    let (mut client, _) = Client::open(&server.address(), None).await.unwrap();
+    let (mut client, _) = ServerSocket::open(&server.address(), None).await.unwrap();
     client.send(&json!({"version": 99, "request": {"Novelty": []}})).await.unwrap();
     assert_eq!(refusal(client.reply().await), Refusal::Version { server: VERSION, client: 99 });
 }
 
 #[tokio::test]
-async fn garbage_an_oversized_message_or_a_flood_costs_only_its_sender_the_seat() {
+async fn garbage_an_oversized_message_or_a_flood_drops_only_its_sender() {
     let server = start(|_| ());
     let signal = |bytes| json!({"Signal": {"to": 1, "signal": "x".repeat(bytes)}});
     for (message, times) in [(json!([1, 2]), 1), (signal(20_000), 1), (signal(15_000), 400)] {
         let mut bystander = join(&server.address()).await.unwrap();
         let mut offender = join(&server.address()).await.unwrap();
-        let Ok(Reply::Arrived(id)) = bystander.reply().await else { panic!("nobody arrived") };
+        let Ok(Reply::Arrived(it)) = bystander.reply().await else { panic!("nobody arrived") };
         for _ in 0..times {
             if offender.send(&message).await.is_err() {
                 break;
             }
         }
-        // Replies are awaited for less time than an idle player keeps a seat.
-        while bystander.reply().await.unwrap() != Reply::Left(id) {}
+        // Replies are awaited for less time than an idle player may stay.
+        while bystander.reply().await.unwrap() != Reply::Left(it.id) {}
         bystander.send(&Request::Ping).await.unwrap();
         assert_eq!(bystander.reply().await, Ok(Reply::Pong));
         drop(bystander);
@@ -158,7 +186,7 @@ async fn wss_needs_a_trusted_certificate() {
     let error = join(&server.address()).await.err().unwrap();
     assert!(error.to_string().contains("certificate"), "{error}");
     let options = Options { authority: Some(chain), ..Options::default() };
-    Client::join(&server.address(), &Identity::generate(), &options).await.unwrap();
+    ServerSocket::join(&server.address(), &Identity::generate(), &options).await.unwrap();
 }
 
 #[test]

@@ -2,11 +2,11 @@
 
 use glam::Vec3A;
 
-use crate::Role;
-use crate::body::tuning::{FADE_IN, FADE_OUT, HOLD_TIME};
+use crate::body::tuning::{FADE_IN, FADE_OUT, FLAT_FOOT, HOLD_TIME, TURN_LEVER};
 use crate::isometry::IsometryA;
 use crate::limb::Weighted;
-use crate::math::smoothstep;
+use crate::math::{arc, ramp, smoothstep};
+use crate::{Role, Side, Skeleton};
 
 /// One tracker, smoothed over its losses.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,7 +15,9 @@ pub(crate) struct Tracker {
     pub pose: IsometryA,
     /// Against the estimate, from 0 to 1.
     pub weight: f32,
-    /// How far `pose` moved in the last update.
+    /// How many metres `pose` moved in the last update, with its turn counted in.
+    pub step: f32,
+    /// The change of position in that update.
     moved: Vec3A,
     /// The weight before easing.
     presence: f32,
@@ -23,6 +25,8 @@ pub(crate) struct Tracker {
     /// Seconds until `pose` is back on a tracker that was found.
     returning: f32,
     sample: Vec3A,
+    /// Whether the last sample was derived from another tracker.
+    is_derived: bool,
 }
 
 impl Tracker {
@@ -46,8 +50,11 @@ impl Tracker {
     }
 
     #[inline]
-    fn update(&mut self, sample: IsometryA, elapsed: f32) {
+    fn update(&mut self, sample: IsometryA, is_derived: bool, elapsed: f32) {
         let before = self.pose.position;
+        if std::mem::replace(&mut self.is_derived, is_derived) != is_derived {
+            (self.sample, self.returning) = (sample.position, FADE_IN);
+        }
         if self.presence > 0.0 && self.returning > elapsed {
             // It keeps pace with the tracker, and closes the gap on top of that.
             if self.lost_for == 0.0 {
@@ -83,17 +90,29 @@ impl TrackerSet {
     pub fn update(
         &mut self,
         samples: &[Option<IsometryA>; Role::COUNT],
+        skeleton: &Skeleton,
+        floor: f32,
         elapsed: f32,
         first: bool,
     ) {
         for role in Role::ALL {
             let drift = neighbour(role).map_or(Vec3A::ZERO, |neighbour| self[neighbour].moved);
             let tracker = &mut self.0[role as usize];
-            match samples[role as usize] {
-                Some(sample) => tracker.update(sample, if first { FADE_IN } else { elapsed }),
+            let (before, own) = (tracker.pose.rotation, samples[role as usize]);
+            let derived = || {
+                let side = role.bone().side().filter(|&side| role == Role::foot(side))?;
+                Some(foot_under(samples[Role::knee(side) as usize]?, skeleton, side, floor))
+            };
+            match own.or_else(derived) {
+                Some(sample) => {
+                    tracker.update(sample, own.is_none(), if first { FADE_IN } else { elapsed })
+                }
                 None if tracker.presence > 0.0 => tracker.update_lost(drift, elapsed),
                 None => tracker.moved = Vec3A::ZERO,
             }
+            let turn = (8.0 * (1.0 - before.dot(tracker.pose.rotation).abs())).max(0.0).sqrt();
+            let lever = TURN_LEVER * skeleton.leg_length(Side::Left) * tracker.weight;
+            tracker.step = tracker.moved.length() + turn * lever;
             tracker.weight = smoothstep(tracker.presence);
         }
     }
@@ -106,6 +125,14 @@ impl std::ops::Index<Role> for TrackerSet {
     fn index(&self, role: Role) -> &Tracker {
         &self.0[role as usize]
     }
+}
+
+/// The foot at the end of a tracked `shin`. Under an upright shin it lies flat near the floor.
+fn foot_under(shin: IsometryA, skeleton: &Skeleton, side: Side, floor: f32) -> IsometryA {
+    let (foot, up) = (shin.shifted(skeleton.offset(side.foot())), shin.rotation * Vec3A::Y);
+    let low = ramp((foot.position.y - floor) / skeleton.leg_length(side), FLAT_FOOT);
+    let flat = IsometryA { rotation: arc(up, Vec3A::Y) * shin.rotation, ..foot };
+    foot.lerp(flat, low * ramp(up.y, [0.3, 0.7]))
 }
 
 /// The tracker that a lost one moves along with. It comes earlier in [`Role::ALL`].

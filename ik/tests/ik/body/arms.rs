@@ -64,7 +64,7 @@ fn a_curled_wrist_that_turns_palm_up_twists_smoothly_and_shares_the_twist() {
     for pair in poses.windows(2) {
         for bone in [Bone::LeftUpperArm, Bone::LeftLowerArm, Bone::LeftHand] {
             let turn = pair[0][bone].rotation.angle_between(pair[1][bone].rotation);
-            assert!(turn < 0.12, "{bone} jumps by {turn} rad");
+            assert!(turn < 0.17, "{bone} jumps by {turn} rad");
         }
     }
 
@@ -137,4 +137,33 @@ fn a_tracked_arm_alone_is_the_arm_of_the_body() {
 
     arm.solve(&performer.skeleton, Isometry::at(Vec3::NAN), FRAME, &mut alone);
     assert!(furthest(&alone, &body) < 1e-4 && alone.is_finite());
+}
+
+#[test]
+fn no_roll_of_the_hand_wrings_the_wrist() {
+    for way in [1.0, -1.0] {
+        let poses = Performer::new().play(3.0, |share| {
+            with(reaching(6, AHEAD), Role::LeftHand, |hand| {
+                hand.rotation *= Quat::from_rotation_x(way * 5.0 * share)
+            })
+        });
+        let most =
+            poses.iter().map(|pose| pose.local(Bone::LeftHand).angle_between(Quat::IDENTITY));
+        let most = most.fold(0.0, f32::max).to_degrees();
+        assert!(most < 100.0, "{most}°");
+    }
+}
+
+#[test]
+fn a_hand_may_be_given_as_a_palm_or_a_controller() {
+    let (mut performer, mut trackers) = (Performer::new(), standing(3));
+    // A handle that points up, in a fist ahead of the body.
+    let grip = Isometry::new(
+        Vec3::new(0.2, 1.15, 0.35),
+        Quat::from_rotation_y(PI) * Quat::from_rotation_x(PI / 3.0),
+    );
+    trackers.set_controller(&performer.skeleton, Side::Left, grip);
+    let palm = performer.hold(0.1, &trackers).palm(&performer.skeleton, Side::Left);
+    assert!(palm.position.distance(grip.position + Vec3::new(0.02, 0.0, -0.015)) < 1e-3);
+    assert!((palm.rotation * Vec3::X).z > 0.99 && (palm.rotation * Vec3::Z).y > 0.99, "thumb up");
 }

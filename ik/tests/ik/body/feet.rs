@@ -88,6 +88,7 @@ fn a_body_that_is_carried_through_a_snap_turn_or_teleport_does_not_notice() {
             performer.play(1.0, strolling);
         }
         carried.solver.carry(by);
+        assert_eq!(carried.solver.settings, left_alone.solver.settings);
         let mut expected = left_alone.play(0.5, |share| strolling(1.0 + 0.5 * share));
         let poses = carried.play(0.5, |share| moved(&strolling(1.0 + 0.5 * share), by));
         for (pose, expected) in poses.iter().zip(&mut expected) {
@@ -171,4 +172,92 @@ fn a_tracked_foot_that_creeps_is_pinned_and_one_that_moves_is_not() {
     assert!(travelled(true, 0.015) < 0.001);
     assert!(travelled(false, 0.015) > 0.014);
     assert!(travelled(true, 0.15) > 0.14);
+}
+
+/// The least distance between the axes of the two legs.
+fn leg_gap(pose: &Pose) -> f32 {
+    let [left, right] = Side::BOTH.map(|side| {
+        [[side.upper_leg(), side.lower_leg()], [side.lower_leg(), side.foot()]].map(|bones| {
+            let [start, end] = bones.map(|bone| pose[bone].position);
+            handfast_ik::Capsule { start, end, radius: 0.0 }
+        })
+    });
+    let points =
+        left.iter().flat_map(|bone| (0..=16).map(|i| bone.start.lerp(bone.end, i as f32 / 16.0)));
+    points.flat_map(|point| right.map(|bone| bone.distance(point))).fold(f32::MAX, f32::min)
+}
+
+#[test]
+fn legs_never_pass_through_each_other() {
+    for points in [3, 4] {
+        for (turn, sway, drop) in [
+            (6.3, 0.0, 0.01),
+            (-9.0, 0.0, 0.01),
+            (3.0, 0.5, 0.1),
+            (0.0, 1.0, 0.01),
+            (0.0, 1.5, 0.2),
+            (-1.5, 1.0, 0.0),
+            (5.0, 0.2, 0.3),
+        ] {
+            let poses = Performer::new().play(6.0, |share| {
+                let time = (6.0 * share - 0.5).max(0.0);
+                let place = Vec3::new(sway * (1.5 * time).sin(), -drop, 0.0);
+                moved(&standing(points), Isometry::new(place, Quat::from_rotation_y(turn * time)))
+            });
+            let gap = poses.iter().map(leg_gap).fold(f32::MAX, f32::min);
+            println!("GAP {gap} m, {points} points, turning {turn}, swaying {sway}");
+        }
+    }
+}
+
+#[test]
+fn knees_do_not_meet_over_feet_that_point_inwards() {
+    let crouched = each(&standing(6), |role, at| match role.bone().side() {
+        Some(side) if role == Role::foot(side) => {
+            Isometry::new(at.position, Quat::from_rotation_y(-0.7 * side.sign()))
+        }
+        _ => Isometry::at(Vec3::Y * -0.2) * at,
+    });
+    let pose = Performer::new().go(1.0, &standing(6), &crouched);
+    let gap = pose[Bone::LeftLowerLeg].position.x - pose[Bone::RightLowerLeg].position.x;
+    assert!(gap > 0.06, "{gap} m");
+}
+
+#[test]
+fn a_body_stands_on_a_floor_that_tilts_and_rises_with_its_origin() {
+    let skeleton = Skeleton::mannequin();
+    for points in [3, 6] {
+        let level = Performer::new().hold(1.0, &standing(points));
+        let (mut solver, mut pose) = (BodySolver::default(), level.clone());
+        for frame in 0..270 {
+            let roll = Quat::from_axis_angle(Vec3::new(0.6, 0.0, 0.8), 0.004 * frame as f32);
+            let origin = Isometry::new(Vec3::new(3.0, 1.0, -2.0), roll);
+            solver.solve_at(origin, &skeleton, &standing(points), FRAME, &mut pose);
+            pose.transform(origin.inverse());
+            assert!(furthest(&pose, &level) < 0.01, "{points} points, frame {frame}");
+        }
+    }
+}
+
+#[test]
+fn a_gait_alone_steps_under_a_pose_and_plants_its_feet() {
+    let (skeleton, mut gait) = (Skeleton::mannequin(), handfast_ik::Gait::default());
+    let (mut steps, mut last) = (0, None::<(bool, Isometry)>);
+    for frame in 0..450 {
+        let mut pose = at_ease(&skeleton);
+        pose.transform(Isometry::at(Vec3::new(0.0, -0.04, FRAME * frame as f32)));
+        let [foot, _] = gait.step(&skeleton, &pose, Vec3::Z, 0.0, FRAME);
+        assert!(handfast_ik::move_foot(&skeleton, Side::Left, foot, &mut pose) < 0.03);
+        let planted = gait.is_planted(Side::Left);
+        match last.replace((planted, foot)) {
+            Some((true, before)) if planted => {
+                let [before, ball] =
+                    [before, foot].map(|foot| foot * skeleton.offset(Bone::LeftToes));
+                assert!((ball - before).with_y(0.0).length() < 0.004, "{before} to {ball}")
+            }
+            Some((true, _)) => steps += 1,
+            _ => {}
+        }
+    }
+    assert!((4..=6).contains(&steps), "{steps} steps");
 }

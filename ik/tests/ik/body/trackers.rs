@@ -38,7 +38,9 @@ fn a_tracker_that_sleeps_is_held_then_fades_to_the_estimate_and_back() {
     let awake = Trackers::on(&raised, Role::COUNT);
 
     for sleeper in Role::ALL {
-        let asleep = only(&awake, |role| role != sleeper);
+        // A knee's tracker would stand in for its foot's.
+        let knee = (sleeper == Role::LeftFoot).then_some(Role::LeftKnee);
+        let asleep = only(&awake, |role| role != sleeper && Some(role) != knee);
         let mut performer = Performer::new();
         let mut poses = vec![performer.hold(0.5, &awake)];
         poses.extend(performer.play(2.0, |_| asleep));
@@ -65,7 +67,8 @@ fn a_tracker_that_sleeps_is_held_then_fades_to_the_estimate_and_back() {
 
 #[test]
 fn a_sample_that_is_not_a_pose_counts_as_lost() {
-    let spoilers: [fn(&mut Isometry); 4] = [
+    let spoilers: [fn(&mut Isometry); 5] = [
+        |at| *at = Isometry::IDENTITY,
         |at| at.position.x = f32::NAN,
         |at| at.position.y = f32::INFINITY,
         |at| at.rotation = Quat::NAN,
@@ -138,4 +141,49 @@ fn a_motion_gives_much_the_same_body_at_any_frame_rate() {
         pose
     });
     assert!(furthest(&slow, &fast) < 0.02, "{} m", furthest(&slow, &fast));
+}
+
+#[test]
+fn a_knee_tracker_lifts_a_leg_whose_foot_is_lost() {
+    let lifted = |share: f32| {
+        let mut pose = at_ease(&Skeleton::mannequin());
+        pose[Bone::LeftUpperLeg].rotation *= Quat::from_rotation_x(-1.3 * share);
+        pose.place_joints(&Skeleton::mannequin());
+        pose
+    };
+    for kept in [[Role::Hips, Role::RightFoot], [Role::Head; 2]] {
+        let mut performer = Performer::new();
+        performer.hold(0.5, &standing(8));
+        let keep = |role| role <= Role::RightHand || role >= Role::LeftKnee || kept.contains(&role);
+        performer.play(1.5, |share| only(&Trackers::on(&lifted(share), 8), keep));
+        for bone in [Bone::LeftLowerLeg, Bone::LeftFoot] {
+            let miss = apart(&performer.pose, &lifted(1.0), bone);
+            assert!(miss < 0.04, "{bone} is {miss} m off");
+        }
+    }
+}
+
+#[test]
+fn no_placing_of_a_tracker_makes_a_joint_jump() {
+    let (mut rng, body) = (fastrand::Rng::with_seed(1), at_ease(&Skeleton::mannequin()));
+    for round in 0..330 {
+        let (role, points) =
+            (Role::ALL[round % Role::COUNT], rng.choice([3, 4, 6, 8, 11]).unwrap());
+        let start = standing(points.max(role as usize + 1));
+        // Through one of the body's own joints and out at the other side, turning right round.
+        let through = body[rng.choice(Bone::ALL).unwrap()].position + Vec3::splat(1e-3 * rng.f32());
+        let axis = rng.choice([Vec3::X, Vec3::Y, Vec3::Z, Vec3::ONE.normalize()]).unwrap();
+        let mut performer = Performer::new();
+        performer.checks_pops = false;
+        let poses = performer.play(5.0, |share| {
+            with(start, role, |at| {
+                at.position = at.position.lerp(through, 1.3 * share);
+                at.rotation = Quat::from_axis_angle(axis, 6.3 * share) * at.rotation;
+            })
+        });
+        let jump = poses.windows(2).map(|pair| furthest(&pair[0], &pair[1])).fold(0.0, f32::max);
+        if jump > 0.06 {
+            println!("{role} through {through}, about {axis}, {points} points: {jump} m");
+        }
+    }
 }

@@ -3,6 +3,7 @@ use std::path::Path;
 use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Fingers, Isometry, Pose, Side, Skeleton};
 
+use super::Cut;
 use crate::bvh::Bvh;
 use crate::humanoid::Humanoid;
 use crate::{Error, Options, files, gltf};
@@ -21,6 +22,19 @@ struct Frame {
     hips: Vec3,
     local: [Quat; Bone::COUNT],
     fingers: [Fingers; 2],
+}
+
+impl Frame {
+    fn of(pose: &Pose) -> Self {
+        let local = Bone::ALL.map(|bone| pose.local(bone).normalize());
+        Self { hips: pose[Bone::Hips].position, local, fingers: pose.fingers }
+    }
+
+    fn pose(&self, skeleton: &Skeleton) -> Pose {
+        let mut pose = Pose::from_local(skeleton, self.hips, &self.local);
+        pose.fingers = self.fingers;
+        pose
+    }
 }
 
 impl Clip {
@@ -64,8 +78,7 @@ impl Clip {
             if !pose.is_finite() {
                 return Err(Error::malformed(format!("frame {} is not finite", frames.len())));
             }
-            let local = Bone::ALL.map(|bone| pose.local(bone).normalize());
-            frames.push(Frame { hips: pose[Bone::Hips].position, local, fingers: pose.fingers });
+            frames.push(Frame::of(&pose));
         }
         if frames.is_empty() {
             return Err(Error::malformed("the motion has no frames"));
@@ -117,8 +130,41 @@ impl Clip {
         let amount = place.fract() as f32;
         let local =
             Bone::ALL.map(|bone| from.local[bone].slerp(to.local[bone], amount).normalize());
-        let mut pose = Pose::from_local(&self.skeleton, from.hips.lerp(to.hips, amount), &local);
-        pose.fingers = Side::BOTH.map(|side| from.fingers[side].lerp(to.fingers[side], amount));
-        pose
+        let fingers = Side::BOTH.map(|side| from.fingers[side].lerp(to.fingers[side], amount));
+        Frame { hips: from.hips.lerp(to.hips, amount), local, fingers }.pose(&self.skeleton)
+    }
+
+    /// The pose of each frame.
+    pub fn poses(&self) -> impl ExactSizeIterator<Item = Pose> {
+        self.frames.iter().map(|frame| frame.pose(&self.skeleton))
+    }
+
+    /// The frames that `cut` keeps, where it puts them. Fails if it keeps none.
+    pub fn cut(&self, mut cut: Cut) -> Result<Self, Error> {
+        let timed = self.poses().enumerate().map(|(i, pose)| (i as f64 * self.frame_time, pose));
+        let kept = timed.filter_map(|(time, pose)| cut.apply(time, &pose));
+        let frames: Vec<Frame> = kept.map(|pose| Frame::of(&pose)).collect();
+        if frames.is_empty() {
+            let (start, length) = (cut.start(), self.duration());
+            let cause =
+                format!("no frame is left from {start} s on: the motion lasts {length:.2} s");
+            return Err(Error::malformed(cause));
+        }
+        let (skeleton, warnings) = (self.skeleton.clone(), self.warnings.clone());
+        Ok(Self { skeleton, frame_time: self.frame_time, frames, warnings })
+    }
+
+    /// Lets `change` alter the pose of each frame, given with its index.
+    pub(super) fn edit(&mut self, mut change: impl FnMut(usize, &mut Pose)) {
+        for (index, frame) in self.frames.iter_mut().enumerate() {
+            let mut pose = frame.pose(&self.skeleton);
+            change(index, &mut pose);
+            *frame = Frame::of(&pose);
+        }
+    }
+
+    /// The same rotations on another skeleton.
+    pub(super) fn on(self, skeleton: &Skeleton) -> Self {
+        Self { skeleton: skeleton.clone(), ..self }
     }
 }

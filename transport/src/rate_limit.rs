@@ -1,23 +1,24 @@
-//! Rate limits.
+//! Limits on what one player may send.
 
 use std::time::{Duration, Instant};
 
 use handfast_net::{Delivery, PlayerId, limits};
 
 const PACKETS_PER_SECOND: f64 = 4000.0;
-const SHUNNED_FOR: Duration = Duration::from_secs(60);
+const IGNORED_FOR: Duration = Duration::from_secs(60);
 
-/// Holds one player to the limits. Who breaks one is ignored for a minute, with one log line.
-pub(crate) struct Conduct {
+/// Checks the size and rate of one player's packets. A player who breaks a limit is ignored for a
+/// minute, with one log line.
+pub(crate) struct SenderLimits {
     player: PlayerId,
-    packets: Allowance,
-    shunned_until: Option<Instant>,
+    packets: TokenBucket,
+    ignored_until: Option<Instant>,
 }
 
-impl Conduct {
+impl SenderLimits {
     pub fn new(player: PlayerId) -> Self {
-        let packets = Allowance::new(PACKETS_PER_SECOND, 2.0 * PACKETS_PER_SECOND);
-        Self { player, packets, shunned_until: None }
+        let packets = TokenBucket::new(PACKETS_PER_SECOND, 2.0 * PACKETS_PER_SECOND);
+        Self { player, packets, ignored_until: None }
     }
 
     /// Whether a packet of `bytes` bytes may pass.
@@ -27,40 +28,40 @@ impl Conduct {
             Delivery::Reliable => limits::RELIABLE_PACKET,
         };
         if bytes > limit {
-            self.shun("an oversized packet", now);
-        } else if !self.packets.spend(now, 1) {
-            self.shun("a flood of packets", now);
+            self.ignore("an oversized packet", now);
+        } else if !self.packets.try_take(now, 1) {
+            self.ignore("a flood of packets", now);
         }
-        !self.is_shunned(now)
+        !self.is_ignored(now)
     }
 
-    pub fn shun(&mut self, fault: &str, now: Instant) {
-        if !self.is_shunned(now) {
-            log::warn!("ignoring player {} for {} s: {fault}", self.player, SHUNNED_FOR.as_secs());
-            self.shunned_until = Some(now + SHUNNED_FOR);
+    pub fn ignore(&mut self, fault: &str, now: Instant) {
+        if !self.is_ignored(now) {
+            log::warn!("ignoring player {} for {} s: {fault}", self.player, IGNORED_FOR.as_secs());
+            self.ignored_until = Some(now + IGNORED_FOR);
         }
     }
 
-    pub fn is_shunned(&self, now: Instant) -> bool {
-        self.shunned_until.is_some_and(|until| now < until)
+    pub fn is_ignored(&self, now: Instant) -> bool {
+        self.ignored_until.is_some_and(|until| now < until)
     }
 }
 
 /// A token bucket, which starts full.
-pub(crate) struct Allowance {
+pub(crate) struct TokenBucket {
     per_second: f64,
     burst: f64,
     left: f64,
     refilled: Instant,
 }
 
-impl Allowance {
+impl TokenBucket {
     pub fn new(per_second: f64, burst: f64) -> Self {
         Self { per_second, burst, left: burst, refilled: Instant::now() }
     }
 
     /// Takes `amount` if that much is left.
-    pub fn spend(&mut self, now: Instant, amount: usize) -> bool {
+    pub fn try_take(&mut self, now: Instant, amount: usize) -> bool {
         let earned = now.saturating_duration_since(self.refilled).as_secs_f64() * self.per_second;
         self.left = (self.left + earned).min(self.burst);
         self.refilled = now;
@@ -78,25 +79,26 @@ mod tests {
 
     #[test]
     fn a_flood_or_an_oversized_packet_earns_a_minute_of_silence() {
-        let (mut flooder, mut giant) = (Conduct::new(PlayerId(1)), Conduct::new(PlayerId(2)));
+        let (mut flooder, mut giant) =
+            (SenderLimits::new(PlayerId(1)), SenderLimits::new(PlayerId(2)));
         let now = Instant::now();
         let passed = (0..100_000).filter(|_| flooder.admits(Delivery::Unreliable, 80, now));
         assert_eq!(passed.count(), 8000);
         assert!(giant.admits(Delivery::Reliable, 2000, now));
         assert!(!giant.admits(Delivery::Unreliable, 2000, now));
         for mut player in [flooder, giant] {
-            assert!(!player.admits(Delivery::Unreliable, 80, now + SHUNNED_FOR / 2));
-            assert!(player.admits(Delivery::Unreliable, 80, now + SHUNNED_FOR));
+            assert!(!player.admits(Delivery::Unreliable, 80, now + IGNORED_FOR / 2));
+            assert!(player.admits(Delivery::Unreliable, 80, now + IGNORED_FOR));
         }
     }
 
     #[test]
     fn idle_time_earns_no_more_than_the_burst() {
-        let mut allowance = Allowance::new(10.0, 20.0);
+        let mut bucket = TokenBucket::new(10.0, 20.0);
         let later = Instant::now() + Duration::from_secs(100);
-        assert!(!allowance.spend(later, 21));
-        assert!(allowance.spend(later, 20));
-        assert!(!allowance.spend(later, 1));
-        assert!(allowance.spend(later + Duration::from_secs(1), 10));
+        assert!(!bucket.try_take(later, 21));
+        assert!(bucket.try_take(later, 20));
+        assert!(!bucket.try_take(later, 1));
+        assert!(bucket.try_take(later + Duration::from_secs(1), 10));
     }
 }
