@@ -13,9 +13,8 @@ use bevy_handfast::handfast::scene::{Scene, SceneError};
 use bevy_handfast::prelude::*;
 use bevy_handfast::{PeerPlugin, ScenePlayback, transport};
 
-use crate::profile::Profile;
-use crate::settings::SettingsError;
-use crate::{Notices, Options};
+use crate::base::settings::SettingsError;
+use crate::base::{Notices, Options, Profile};
 
 const INSTEAD: &str = "`handfast demo` shows the same dance with neither a display nor a GPU.";
 

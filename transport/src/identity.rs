@@ -10,6 +10,7 @@ use curve25519_dalek::Scalar;
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey, hazmat};
 use handfast_net::PlayerId;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256, Sha512};
 
 use crate::{Error, files};
 
@@ -25,8 +26,8 @@ pub struct Identity(SigningKey);
 #[serde(into = "String", try_from = "String")]
 pub struct PublicKey(pub(crate) [u8; 32]);
 
-/// Something to be signed: a digest of its purpose and its parts.
-pub(crate) struct Statement(blake3::Hash);
+/// Something to be signed: the SHA-256 hash of some lines of text, which a browser can work out too.
+pub(crate) struct Statement([u8; 32]);
 
 /// Evidence that the owner of a key made a [`Statement`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -84,7 +85,7 @@ impl Identity {
     }
 
     pub(crate) fn prove(&self, statement: &Statement) -> Proof {
-        let signature = hex::encode(self.0.sign(statement.0.as_bytes()).to_bytes());
+        let signature = hex::encode(self.0.sign(&statement.0).to_bytes());
         Proof { key: self.public_key(), signature }
     }
 
@@ -95,7 +96,7 @@ impl Identity {
             hash_prefix: digest("handfast 1 blinded nonce", &[self.0.as_bytes(), scope.as_bytes()])
                 .into(),
         };
-        hazmat::raw_sign::<sha2::Sha512>(&secret, message, &VerifyingKey::from(&secret))
+        hazmat::raw_sign::<Sha512>(&secret, message, &VerifyingKey::from(&secret))
     }
 }
 
@@ -120,9 +121,14 @@ impl PublicKey {
 }
 
 impl Statement {
-    /// A proof for one `purpose` is worthless for another.
-    pub fn new(purpose: &str, parts: &[&[u8]]) -> Self {
-        Self(digest(purpose, parts))
+    /// The first line names the purpose, so that a proof for one is worthless for another. Only the
+    /// last may itself hold line breaks.
+    pub fn new(lines: &[&str]) -> Self {
+        Self(Sha256::digest(lines.join("\n")).into())
+    }
+
+    pub fn to_hex(&self) -> String {
+        hex::encode(self.0)
     }
 }
 
@@ -131,7 +137,7 @@ impl Proof {
     pub fn author_of(&self, statement: &Statement) -> Option<PlayerId> {
         let key = VerifyingKey::from_bytes(&self.key.0).ok()?;
         let signature = Signature::from_slice(&hex::decode(&self.signature).ok()?).ok()?;
-        key.verify_strict(statement.0.as_bytes(), &signature).ok()?;
+        key.verify_strict(&statement.0, &signature).ok()?;
         Some(self.key.id())
     }
 }
@@ -231,10 +237,10 @@ mod tests {
     #[test]
     fn a_proof_holds_for_one_statement_only() {
         let identity = Identity::generate();
-        let statement = Statement::new("join", &[b"ab", b"c"]);
+        let statement = Statement::new(&["join", "ab", "c"]);
         let proof = identity.prove(&statement);
         assert_eq!(proof.author_of(&statement), Some(identity.id()));
-        assert_eq!(proof.author_of(&Statement::new("join", &[b"a", b"bc"])), None);
-        assert_eq!(proof.author_of(&Statement::new("link", &[b"ab", b"c"])), None);
+        assert_eq!(proof.author_of(&Statement::new(&["join", "a", "bc"])), None);
+        assert_eq!(proof.author_of(&Statement::new(&["link", "ab", "c"])), None);
     }
 }

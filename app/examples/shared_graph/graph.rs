@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use bevy_handfast::handfast::avatars::files;
 use csv::{ReaderBuilder, StringRecord, Trim};
 
 const LARGEST_FILE: u64 = 8 << 20;
@@ -41,10 +42,10 @@ impl Graph {
 
     /// Other columns, and letter case, are ignored. A row with only one end is a node without a link.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = match encoding_rs::UTF_8.decode(bytes) {
-            (text, _, false) => text,
-            _ => encoding_rs::WINDOWS_1252.decode(bytes).0,
-        };
+        let text = files::text(bytes);
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err("it is not Unicode text; save it as CSV UTF-8".to_owned());
+        }
         let (rows, header, columns) = (b",;\t|".iter().find_map(|&delimiter| {
             let mut rows = rows(&text, delimiter);
             let (header, columns) = rows

@@ -8,21 +8,18 @@ use bevy_handfast::handfast::tracking::{CalibrationState, DeviceKind};
 use bevy_handfast::prelude::*;
 use bevy_handfast::{BodyTracking, Devices, to_isometry};
 
-use super::puppet::{Hand, Limb, Puppet};
-use super::{Driver, Eyes, reach};
-use crate::Stage;
-use crate::actions::Action;
-use crate::movement::Intent;
-use crate::ui::Pointer;
-use crate::venue::Throw;
-use crate::view::FIELD_OF_VIEW;
+use super::desktop_body::{DesktopBody, Hand, Limb};
+use super::reach;
+use crate::base::{Action, Eyes, FIELD_OF_VIEW, InputSource, MoveIntent, Stage};
+use crate::ui::PointerOnUi;
+use crate::world::Throw;
 
 /// Radians a second by key, and radians for each window's height that the mouse is dragged.
 const LOOK_BY_KEY: f32 = 1.6;
 const LOOK_BY_DRAG: f32 = 2.4;
 const STEEPEST: f32 = 1.45;
 /// How quickly a hand or the head goes where it is sent, as a rate.
-const AGILITY: f32 = 18.0;
+const FOLLOW_RATE: f32 = 18.0;
 /// How near and far a hand may be from the eyes, in arm lengths.
 const DEPTHS: [f32; 2] = [0.5, 1.8];
 /// A hand that has closed on nothing opens after this many seconds.
@@ -31,15 +28,16 @@ const EMPTY_HANDED: f32 = 0.25;
 const THROW: f32 = 6.0;
 
 pub fn plugin(app: &mut App) {
-    let at_the_window = |driver: Res<Driver>| *driver != Driver::Headset;
-    let body =
-        (drag_tracker, lead_hands, wear_devices).chain().run_if(resource_equals(Driver::Desktop));
-    let steer = (look, choose_limb, body, work_grips, place_eyes, travel).chain();
-    app.init_resource::<Puppet>().init_resource::<Cursor>().add_systems(
+    let at_the_window = |source: Res<InputSource>| *source != InputSource::Headset;
+    let limbs = (drag_tracker, lead_hands, add_devices)
+        .chain()
+        .run_if(resource_equals(InputSource::Desktop));
+    let steer = (look, choose_limb, limbs, update_grips, place_eyes, travel).chain();
+    app.init_resource::<DesktopBody>().init_resource::<Cursor>().add_systems(
         Update,
         (
-            read_mouse.run_if(at_the_window).in_set(Stage::Sense),
-            (shortcuts, steer.run_if(at_the_window)).in_set(Stage::Steer),
+            read_mouse.run_if(at_the_window).in_set(Stage::Read),
+            (shortcuts, steer.run_if(at_the_window)).in_set(Stage::Control),
         ),
     );
 }
@@ -51,6 +49,9 @@ struct Cursor {
     moved: Vec2,
     /// In notches of the wheel.
     scrolled: f32,
+    /// Of the left button.
+    is_down: bool,
+    just_down: bool,
 }
 
 impl Cursor {
@@ -75,11 +76,9 @@ fn read_mouse(
     buttons: Buttons,
     wheel: Res<AccumulatedMouseScroll>,
     mut cursor: ResMut<Cursor>,
-    mut pointer: ResMut<Pointer>,
 ) {
-    pointer.at = window.physical_cursor_position();
-    pointer.is_down = buttons.pressed(MouseButton::Left);
-    pointer.went_down = buttons.just_pressed(MouseButton::Left);
+    cursor.is_down = buttons.pressed(MouseButton::Left);
+    cursor.just_down = buttons.just_pressed(MouseButton::Left);
 
     let half = 0.5 * window.size().max(Vec2::ONE);
     let at = window.cursor_position().map(|at| Vec2::new(at.x - half.x, half.y - at.y) / half.y);
@@ -100,41 +99,40 @@ fn look(
     cursor: Res<Cursor>,
     peer: Res<LocalPeer>,
     time: Res<Time>,
-    mut puppet: ResMut<Puppet>,
+    mut body: ResMut<DesktopBody>,
 ) {
     use KeyCode::*;
     let by_key = Vec2::new(axis(&keys, ArrowLeft, ArrowRight), axis(&keys, ArrowDown, ArrowUp));
     let by_drag = cursor.moved * f32::from(buttons.pressed(MouseButton::Right));
     let turn = by_key * LOOK_BY_KEY * time.delta_secs() + by_drag * 0.5 * LOOK_BY_DRAG;
-    puppet.yaw -= turn.x;
-    puppet.pitch = (puppet.pitch + turn.y).clamp(-STEEPEST, STEEPEST);
+    body.yaw -= turn.x;
+    body.pitch = (body.pitch + turn.y).clamp(-STEEPEST, STEEPEST);
     let crouch = f32::from(keys.pressed(KeyC)) * 0.5 * peer.skeleton().height();
-    puppet.crouch.smooth_nudge(&crouch, 0.4 * AGILITY, time.delta_secs());
+    body.crouch.smooth_nudge(&crouch, 0.4 * FOLLOW_RATE, time.delta_secs());
 }
 
-fn choose_limb(keys: Keys, mut puppet: ResMut<Puppet>) {
+fn choose_limb(keys: Keys, mut body: ResMut<DesktopBody>) {
     use KeyCode::*;
-    let other = if puppet.limb == Limb::Hand(Side::Right) { Side::Left } else { Side::Right };
+    let other = if body.limb == Limb::Hand(Side::Right) { Side::Left } else { Side::Right };
     let hands = [(Tab, other), (Digit1, Side::Left), (Digit2, Side::Right)];
     let trackers = [Digit3, Digit4, Digit5].into_iter().zip((0..).map(Limb::Tracker));
     let mut limbs = hands.into_iter().map(|(key, side)| (key, Limb::Hand(side))).chain(trackers);
     if let Some((_, limb)) = limbs.find(|&(key, _)| keys.just_pressed(key)) {
-        puppet.limb = limb;
+        body.limb = limb;
         if matches!(limb, Limb::Tracker(_)) {
-            puppet.trackers.get_or_insert_default();
+            body.trackers.get_or_insert_default();
         }
     }
-    if puppet.trackers.is_none() && matches!(puppet.limb, Limb::Tracker(_)) {
-        puppet.limb = Limb::Hand(Side::Right);
+    if body.trackers.is_none() && matches!(body.limb, Limb::Tracker(_)) {
+        body.limb = Limb::Hand(Side::Right);
     }
 }
 
-fn drag_tracker(cursor: Res<Cursor>, pointer: Res<Pointer>, mut puppet: ResMut<Puppet>) {
-    if let (Limb::Tracker(index), Some(shifts), false) =
-        (puppet.limb, &mut puppet.trackers, pointer.is_taken)
+fn drag_tracker(cursor: Res<Cursor>, pointer: Res<PointerOnUi>, mut body: ResMut<DesktopBody>) {
+    if let (Limb::Tracker(index), Some(shifts), false) = (body.limb, &mut body.trackers, pointer.0)
     {
         let dragged =
-            (0.6 * f32::from(pointer.is_down) * cursor.moved).extend(-0.05 * cursor.scrolled);
+            (0.6 * f32::from(cursor.is_down) * cursor.moved).extend(-0.05 * cursor.scrolled);
         shifts[index] = (shifts[index] + dragged).clamp_length_max(0.7);
     }
 }
@@ -142,17 +140,17 @@ fn drag_tracker(cursor: Res<Cursor>, pointer: Res<Pointer>, mut puppet: ResMut<P
 /// The chosen hand follows the cursor. Any other stays where it holds on, or else hangs.
 fn lead_hands(
     origin: Single<&Transform, With<LocalPlayer>>,
-    (keys, cursor, pointer): (Keys, Res<Cursor>, Res<Pointer>),
+    (keys, cursor, pointer): (Keys, Res<Cursor>, Res<PointerOnUi>),
     peer: Res<LocalPeer>,
     time: Res<Time<Real>>,
-    mut puppet: ResMut<Puppet>,
+    mut body: ResMut<DesktopBody>,
 ) {
     let (skeleton, seconds) = (peer.skeleton(), time.delta_secs());
-    let eyes = puppet.eyes(skeleton);
-    let in_world = cursor.ray(to_isometry(&origin) * puppet.stance() * eyes);
+    let eyes = body.eyes(skeleton);
+    let in_world = cursor.ray(to_isometry(&origin) * body.stance() * eyes);
     for side in Side::BOTH {
-        let (mut hand, arm) = (puppet.hands[side], skeleton.arm_length(side));
-        let is_led = puppet.limb == Limb::Hand(side) && cursor.at.is_some() && !pointer.is_taken;
+        let (mut hand, arm) = (body.hands[side], skeleton.arm_length(side));
+        let is_led = body.limb == Limb::Hand(side) && cursor.at.is_some() && !pointer.0;
         let goal = if is_led {
             hand.roll += 2.5 * seconds * axis(&keys, KeyCode::KeyZ, KeyCode::KeyX);
             hand.depth = (hand.depth + 0.08 * cursor.scrolled).clamp(DEPTHS[0], DEPTHS[1]);
@@ -161,41 +159,40 @@ fn lead_hands(
                 .flatten();
             let depth = target.unwrap_or(hand.depth * arm);
             // A hand that closes keeps the depth that it has found.
-            hand.depth = if pointer.went_down { depth / arm } else { hand.depth };
-            puppet.within_reach(skeleton, side, cursor.ray(eyes).get_point(depth))
+            hand.depth = if cursor.just_down { depth / arm } else { hand.depth };
+            body.within_reach(skeleton, side, cursor.ray(eyes).get_point(depth))
         } else {
-            hand.closed_at.and(hand.palm).unwrap_or(puppet.at_ease(skeleton, side))
+            hand.closed_at.and(hand.palm).unwrap_or(body.resting_palm(skeleton, side))
         };
-        hand.palm.get_or_insert(goal).smooth_nudge(&goal, AGILITY, seconds);
-        puppet.hands[side] = hand;
+        hand.palm.get_or_insert(goal).smooth_nudge(&goal, FOLLOW_RATE, seconds);
+        body.hands[side] = hand;
     }
 }
 
 /// A click closes the hand and the next one opens it, so that the mouse is free in between.
-fn work_grips(
+fn update_grips(
     player: Single<(&mut LocalPlayer, &Transform)>,
-    (keys, cursor, pointer): (Keys, Res<Cursor>, Res<Pointer>),
-    (peer, eyes, time, driver): (Res<LocalPeer>, Res<Eyes>, Res<Time<Real>>, Res<Driver>),
-    mut puppet: ResMut<Puppet>,
+    (keys, cursor, pointer): (Keys, Res<Cursor>, Res<PointerOnUi>),
+    (peer, eyes, time, source): (Res<LocalPeer>, Res<Eyes>, Res<Time<Real>>, Res<InputSource>),
+    mut body: ResMut<DesktopBody>,
     mut throws: MessageWriter<Throw>,
 ) {
     let ((mut player, origin), now) = (player.into_inner(), time.elapsed_secs());
     for side in Side::BOTH {
-        let (is_chosen, held) =
-            (puppet.limb == Limb::Hand(side), peer.own_holds()[side].hold.held());
-        let clicked = is_chosen && pointer.went_down && !pointer.is_taken;
+        let (is_chosen, held) = (body.limb == Limb::Hand(side), peer.own_holds()[side].hold.held());
+        let clicked = is_chosen && cursor.just_down && !pointer.0;
         let throwing = is_chosen && keys.just_pressed(KeyCode::KeyF);
         if let (true, Some(Target::Object(object))) = (throwing, held) {
             let aim = cursor.ray(to_isometry(origin) * eyes.0).direction;
             throws.write(Throw { object, velocity: (*aim + Vec3::Y * 0.35).normalize() * THROW });
         }
-        let hand = &mut puppet.hands[side];
+        let hand = &mut body.hands[side];
         match hand.closed_at {
             None if clicked => hand.closed_at = Some(now),
             Some(since)
                 if clicked
                     || throwing
-                    || (held.is_none() && !pointer.is_down && now - since > EMPTY_HANDED) =>
+                    || (held.is_none() && !cursor.is_down && now - since > EMPTY_HANDED) =>
             {
                 *hand = Hand { palm: hand.palm, roll: hand.roll, ..Hand::OPEN };
             }
@@ -209,12 +206,12 @@ fn work_grips(
     let fingers =
         player.hands.map(|hand| if hand.grip { Fingers::all(0.8) } else { Fingers::RELAXED });
     // Network trackers may bring fingers of their own.
-    player.fingers = (*driver == Driver::Desktop).then_some(fingers);
+    player.fingers = (*source == InputSource::Desktop).then_some(fingers);
 }
 
 /// Real trackers may still carry things, but are no part of this body.
-fn wear_devices(
-    puppet: Res<Puppet>,
+fn add_devices(
+    body: Res<DesktopBody>,
     peer: Res<LocalPeer>,
     tracking: Res<BodyTracking>,
     mut devices: ResMut<Devices>,
@@ -222,16 +219,16 @@ fn wear_devices(
     let in_t_pose =
         matches!(tracking.state(), CalibrationState::Countdown(_) | CalibrationState::Waiting(_));
     devices.iter_mut().for_each(|device| device.kind = DeviceKind::Prop);
-    devices.extend(puppet.devices(peer.skeleton(), in_t_pose));
+    devices.extend(body.devices(peer.skeleton(), in_t_pose));
 }
 
 fn place_eyes(
     origin: Single<&Transform, With<LocalPlayer>>,
-    (puppet, peer, driver): (Res<Puppet>, Res<LocalPeer>, Res<Driver>),
+    (body, peer, source): (Res<DesktopBody>, Res<LocalPeer>, Res<InputSource>),
     mut eyes: ResMut<Eyes>,
 ) {
-    eyes.0 = puppet.stance() * puppet.eyes(peer.skeleton());
-    if let Some(me) = peer.player(peer.id()).filter(|_| *driver == Driver::Trackers) {
+    eyes.0 = body.stance() * body.eyes(peer.skeleton());
+    if let Some(me) = peer.player(peer.id()).filter(|_| *source == InputSource::Trackers) {
         let origin = to_isometry(&origin);
         let head = origin.inverse() * me.base[Bone::Head];
         eyes.0 = Isometry::new(
@@ -241,7 +238,7 @@ fn place_eyes(
     }
 }
 
-fn travel(keys: Keys, cursor: Res<Cursor>, eyes: Res<Eyes>, mut intent: ResMut<Intent>) {
+fn travel(keys: Keys, cursor: Res<Cursor>, eyes: Res<Eyes>, mut intent: ResMut<MoveIntent>) {
     use KeyCode::*;
     intent.walk = Vec2::new(axis(&keys, KeyA, KeyD), axis(&keys, KeyS, KeyW)).normalize_or_zero();
     intent.turns = f32::from(keys.just_pressed(KeyQ)) - f32::from(keys.just_pressed(KeyE));

@@ -1,29 +1,25 @@
 //! Controllers and bare hands. The plugin moves the body and closes the hands.
 
 use bevy::prelude::*;
+use bevy_handfast::BodyTracking;
 use bevy_handfast::handfast::ik::Isometry;
 use bevy_handfast::prelude::*;
 use bevy_handfast::xr::{Recentred, XrHand};
-use bevy_handfast::{BodyTracking, to_isometry};
 
-use super::radial::RadialMenu;
-use super::{Driver, Eyes};
-use crate::Stage;
-use crate::actions::Action;
-use crate::movement::Intent;
-use crate::ui::{self, Board, Panel, Pointer};
+use crate::base::{Action, Eyes, InputSource, MoveIntent, Stage};
+use crate::ui::{Laser, PointerOnUi};
 
 /// A stick or trigger engages above the first value, and lets go below the second.
 const ENGAGE: [f32; 2] = [0.7, 0.3];
 const DEAD_ZONE: f32 = 0.15;
 
 pub fn plugin(app: &mut App) {
-    let worn = |driver: Res<Driver>| *driver == Driver::Headset;
+    let worn = |source: Res<InputSource>| *source == InputSource::Headset;
     app.init_resource::<Controllers>().add_systems(
         Update,
         (
-            (read, aim_laser).chain().run_if(worn).in_set(Stage::Sense),
-            (draw_laser, travel, shortcuts).run_if(worn).in_set(Stage::Steer),
+            (read, aim_laser).chain().run_if(worn).in_set(Stage::Read),
+            (travel, shortcuts).run_if(worn).in_set(Stage::Control),
         ),
     );
 }
@@ -34,8 +30,6 @@ pub(super) struct Controllers {
     pub hands: [Controller; 2],
     /// Whether the laser is in the left hand, which is so if that was the last to pull its trigger.
     is_left_handed: bool,
-    /// From the hand to the panel's plane.
-    laser: Option<[Vec3; 2]>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -52,13 +46,13 @@ pub(super) struct Controller {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Switch {
     pub is_on: bool,
-    pub went_on: bool,
+    pub just_on: bool,
 }
 
 impl Switch {
     fn follow(&mut self, value: f32) {
         let is_on = value > ENGAGE[usize::from(self.is_on)];
-        *self = Self { is_on, went_on: is_on && !self.is_on };
+        *self = Self { is_on, just_on: is_on && !self.is_on };
     }
 }
 
@@ -95,64 +89,32 @@ fn read(
     eyes.0 = headset.eyes.map_or(eyes.0, fitted);
     for side in Side::BOTH {
         controllers.hands[side].follow(&headset.hands[side], headset.hands[side].aim.map(fitted));
-        if controllers.hands[side].trigger.went_on {
+        if controllers.hands[side].trigger.just_on {
             controllers.is_left_handed = side == Side::Left;
         }
     }
 }
 
-fn aim_laser(
-    panel: Single<Entity, With<Panel>>,
-    boards: Query<(&Board, &Transform, &InheritedVisibility)>,
-    mut controllers: ResMut<Controllers>,
-    mut pointer: ResMut<Pointer>,
-) {
+fn aim_laser(controllers: Res<Controllers>, mut laser: ResMut<Laser>) {
     let hand = controllers.hands[if controllers.is_left_handed { Side::Left } else { Side::Right }];
-    let board = boards.iter().find(|(board, _, visible)| board.shows(*panel) && visible.get());
-    let hit = hand
-        .ray()
-        .zip(board)
-        .and_then(|(ray, (board, place, _))| Some((ray, board.hit(place, ray)?)));
-    controllers.laser = hit.map(|(ray, (distance, _))| [ray.origin, ray.get_point(distance)]);
-    pointer.at = hit.map(|(_, (_, pixel))| pixel);
-    (pointer.is_down, pointer.went_down) = (hand.trigger.is_on, hand.trigger.went_on);
-}
-
-/// It is short until it is on the panel.
-fn draw_laser(
-    origin: Single<&Transform, With<LocalPlayer>>,
-    controllers: Res<Controllers>,
-    pointer: Res<Pointer>,
-    mut gizmos: Gizmos,
-) {
-    let Some([hand, spot]) =
-        controllers.laser.map(|ends| ends.map(|end| to_isometry(&origin) * end))
-    else {
-        return;
-    };
-    if pointer.is_taken {
-        gizmos.line(hand, spot, ui::ACCENT);
-        gizmos.sphere(spot, 0.005, ui::INK);
-    } else {
-        gizmos.line(hand, hand.move_towards(spot, 0.2), ui::INK.with_alpha(0.4));
-    }
+    *laser = Laser { ray: hand.ray(), is_down: hand.trigger.is_on };
 }
 
 fn travel(
     controllers: Res<Controllers>,
-    menu: Res<RadialMenu>,
-    pointer: Res<Pointer>,
-    mut intent: ResMut<Intent>,
+    pointer: Res<PointerOnUi>,
+    mut intent: ResMut<MoveIntent>,
 ) {
     let [left, right] = controllers.hands;
-    let is_clicking = pointer.is_taken && right.trigger.is_on;
-    intent.is_aim_void = right.aim.is_none() || menu.is_open() || is_clicking;
-    if menu.is_open() {
+    let is_in_menu = left.menu.is_on || right.menu.is_on;
+    let is_clicking = pointer.0 && right.trigger.is_on;
+    intent.is_aim_cancelled = right.aim.is_none() || is_in_menu || is_clicking;
+    if is_in_menu {
         return;
     }
     let tilt = (left.stick.length().min(1.0) - DEAD_ZONE).max(0.0) / (1.0 - DEAD_ZONE);
     intent.walk = left.stick.normalize_or_zero() * tilt;
-    intent.turns = if right.turn.went_on { -right.stick.x.signum() } else { 0.0 };
+    intent.turns = if right.turn.just_on { -right.stick.x.signum() } else { 0.0 };
     intent.aim = right.ray().filter(|_| right.teleport.is_on && !is_clicking);
 }
 
@@ -161,7 +123,7 @@ fn shortcuts(
     mut recentred: MessageReader<Recentred>,
     mut actions: MessageWriter<Action>,
 ) {
-    if controllers.hands.iter().any(|hand| hand.agree.went_on) {
+    if controllers.hands.iter().any(|hand| hand.agree.just_on) {
         actions.write(Action::Agree);
     }
     actions.write_batch(recentred.read().map(|_| Action::ResetPosition));

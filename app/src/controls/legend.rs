@@ -3,11 +3,8 @@
 use bevy::prelude::*;
 use bevy_handfast::LocalPlayer;
 
-use super::Driver;
-use super::puppet::{EMULATED, Limb, Puppet};
-use crate::Stage;
-use crate::actions::Action;
-use crate::settings::Settings;
+use super::desktop_body::{DesktopBody, EMULATED, Limb};
+use crate::base::{Action, InputSource, Settings, Stage};
 use crate::ui::{self, Legend, Page, Sheet, Tab, Tone};
 
 const HANDS: [&str; 2] = [
@@ -29,8 +26,8 @@ const HEADSET: [&str; 7] = [
 ];
 
 pub fn plugin(app: &mut App) {
-    let is_shown = |driver: Res<Driver>, settings: Res<Settings>| {
-        *driver != Driver::Headset && settings.show_controls
+    let is_shown = |source: Res<InputSource>, settings: Res<Settings>| {
+        *source != InputSource::Headset && settings.show_controls
     };
     app.add_systems(
         Update,
@@ -41,11 +38,11 @@ pub fn plugin(app: &mut App) {
 fn write_legend(
     mut legend: Single<&mut Sheet, With<Legend>>,
     player: Single<&LocalPlayer>,
-    puppet: Res<Puppet>,
-    driver: Res<Driver>,
+    body: Res<DesktopBody>,
+    source: Res<InputSource>,
 ) {
-    if *driver == Driver::Desktop && !player.spectating {
-        let moved = match puppet.limb {
+    if *source == InputSource::Desktop && !player.spectating {
+        let moved = match body.limb {
             Limb::Hand(side) => format!("The mouse moves your {} hand", side.name()),
             Limb::Tracker(index) => {
                 format!("Drag or scroll to move the {} tracker", EMULATED[index])

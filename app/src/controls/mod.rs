@@ -1,92 +1,70 @@
-//! The two front ends. Each turns its input into the same things: devices, [`Action`]s, an
-//! [`Intent`](crate::movement::Intent) and the panel's [`Pointer`](crate::ui::Pointer).
-//!
-//! [`Action`]: crate::actions::Action
+//! The desktop and the headset. Each turns its input into the same things: devices, actions, the
+//! intent to move, and a pointer on the UI.
 
 mod desktop;
+mod desktop_body;
 mod headset;
 mod legend;
-mod puppet;
 mod radial;
 mod reach;
 
 use bevy::prelude::*;
 use bevy::window::{PresentMode, PrimaryWindow};
-use bevy_handfast::handfast::ik::Isometry;
 use bevy_handfast::prelude::*;
 use bevy_handfast::xr::HeadsetStatus;
 use bevy_handfast::{NetworkTrackers, Running};
 
-use crate::presence::Presence;
-use crate::settings::Settings;
-use crate::{Notices, Stage};
-pub use puppet::{Puppet, palm_turn};
+use crate::base::settings::Presence;
+use crate::base::{InputSource, Notices, Settings, Stage};
+pub use desktop_body::{DesktopBody, palm_rotation};
 
 /// Fewer network trackers than this cannot be a body.
 const FEWEST_TRACKERS: usize = 3;
-/// They keep the body through a silence of this many seconds.
-const PATIENCE: f64 = 5.0;
+/// They keep control of the body through a silence of this many seconds.
+const SILENCE_LIMIT: f64 = 5.0;
 
 pub fn plugin(app: &mut App) {
-    let choose = (choose_driver, pace_window.run_if(resource_changed::<Driver>), tell_why);
-    app.insert_resource(Driver::Desktop)
-        .init_resource::<Eyes>()
-        .add_plugins((desktop::plugin, headset::plugin, radial::plugin, legend::plugin))
-        .add_systems(Update, choose.chain().before(Stage::Sense));
+    let choose =
+        (choose_source, pace_window.run_if(resource_changed::<InputSource>), announce_headset);
+    app.add_plugins((desktop::plugin, headset::plugin, radial::plugin, legend::plugin))
+        .add_systems(Update, choose.chain().before(Stage::Read));
 }
 
-/// What moves the local player's body.
-#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Driver {
-    Headset,
-    /// Network trackers alone. The window, keys and mouse do the rest.
-    Trackers,
-    Desktop,
-}
-
-/// Between the user's eyes, looking along -Z, in the tracking space at the avatar's scale.
-#[derive(Resource, Default, Deref)]
-pub struct Eyes(pub Isometry);
-
-impl Eyes {
-    /// The same with neither pitch nor roll.
-    pub fn level(&self) -> Isometry {
-        Isometry::new(self.position, Quat::from_rotation_y(self.rotation.to_euler(EulerRot::YXZ).0))
-    }
-}
-
-fn choose_driver(
+fn choose_source(
     headset: Res<Headset>,
     network: Res<NetworkTrackers>,
-    peer: Res<LocalPeer>,
     settings: Res<Settings>,
     time: Res<Time<Real>>,
-    mut driver: ResMut<Driver>,
+    mut source: ResMut<InputSource>,
     mut running: ResMut<Running>,
     mut tracked_until: Local<f64>,
 ) {
     let (now, received) = (time.elapsed_secs_f64(), network.received());
     let worn = received.devices(now).filter(|it| !settings.carries.contains_key(&*it.serial));
-    if worn.count() >= FEWEST_TRACKERS || received.pose(now, peer.skeleton()).is_some() {
-        *tracked_until = now + PATIENCE;
+    if worn.count() >= FEWEST_TRACKERS || received.pose_rate(now) > 0.0 {
+        *tracked_until = now + SILENCE_LIMIT;
     }
-    driver.set_if_neq(match settings.presence {
-        Presence::Desktop => Driver::Desktop,
-        _ if headset.status.is_running() => Driver::Headset,
-        Presence::Avatar | Presence::Hands if now < *tracked_until => Driver::Trackers,
-        _ => Driver::Desktop,
+    source.set_if_neq(match settings.presence {
+        Presence::Desktop => InputSource::Desktop,
+        _ if headset.status.is_running() => InputSource::Headset,
+        Presence::Avatar | Presence::Hands if now < *tracked_until => InputSource::Trackers,
+        _ => InputSource::Desktop,
     });
-    running.openxr = *driver == Driver::Headset;
+    running.openxr = *source == InputSource::Headset;
 }
 
 /// A headset must not wait for the monitor.
-fn pace_window(mut window: Single<&mut Window, With<PrimaryWindow>>, driver: Res<Driver>) {
-    let is_free = *driver == Driver::Headset;
+fn pace_window(mut window: Single<&mut Window, With<PrimaryWindow>>, source: Res<InputSource>) {
+    let is_free = *source == InputSource::Headset;
     window.present_mode = if is_free { PresentMode::AutoNoVsync } else { PresentMode::AutoVsync };
 }
 
-/// A headset that is lost is a [`Problem`], which is told anyway.
-fn tell_why(headset: Res<Headset>, mut notices: ResMut<Notices>, mut told: Local<HeadsetStatus>) {
+/// A headset that is lost is a [`Problem`], which is shown anyway.
+fn announce_headset(
+    headset: Res<Headset>,
+    mut notices: ResMut<Notices>,
+    mut told: Local<HeadsetStatus>,
+) {
     use HeadsetStatus::*;
     match headset.status {
         status if std::mem::replace(&mut *told, status) == status => {}

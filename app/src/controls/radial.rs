@@ -11,9 +11,8 @@ use bevy_handfast::xr::Vibrate;
 use bevy_handfast::{FIRST_PERSON_LAYER, to_isometry, to_transform};
 
 use super::headset::Controllers;
-use super::{Driver, Eyes};
-use crate::actions::Action;
-use crate::{Stage, ui};
+use crate::base::{Action, Eyes, InputSource, Stage};
+use crate::ui;
 
 /// In metres.
 const RADIUS: f32 = 0.17;
@@ -21,14 +20,14 @@ const RADIUS: f32 = 0.17;
 const HAND_TRAVEL: f32 = 0.08;
 
 pub fn plugin(app: &mut App) {
-    let work = choose.run_if(resource_equals(Driver::Headset));
+    let work = choose.run_if(resource_equals(InputSource::Headset));
     app.init_resource::<RadialMenu>()
         .add_systems(Startup, spawn_disc)
-        .add_systems(Update, (work.in_set(Stage::Steer), draw.in_set(Stage::Draw)));
+        .add_systems(Update, (work.in_set(Stage::Control), draw.in_set(Stage::Draw)));
 }
 
 #[derive(Resource, Default)]
-pub(super) struct RadialMenu(Option<Open>);
+struct RadialMenu(Option<Open>);
 
 struct Open {
     side: Side,
@@ -36,12 +35,6 @@ struct Open {
     place: Isometry,
     /// An index of [`Action::in_menu`].
     choice: Option<usize>,
-}
-
-impl RadialMenu {
-    pub fn is_open(&self) -> bool {
-        self.0.is_some()
-    }
 }
 
 #[derive(Component)]
@@ -76,7 +69,7 @@ fn choose(
     let Some(open) = &mut menu.0 else {
         menu.0 = Side::BOTH.into_iter().find_map(|side| {
             let hand = controllers.hands[side];
-            let at = hand.aim.filter(|_| hand.menu.went_on)?.position;
+            let at = hand.aim.filter(|_| hand.menu.just_on)?.position;
             let facing = Transform::IDENTITY.looking_to(at - eyes.position, Vec3::Y).rotation;
             Some(Open { side, place: Isometry::new(at, facing), choice: None })
         });
@@ -110,11 +103,11 @@ fn draw(
     origin: Single<&Transform, (With<LocalPlayer>, Without<Disc>)>,
     disc: Single<(&mut Transform, &mut Visibility), With<Disc>>,
     menu: Res<RadialMenu>,
-    driver: Res<Driver>,
+    source: Res<InputSource>,
     mut gizmos: Gizmos,
 ) {
     let (mut transform, mut visibility) = disc.into_inner();
-    let open = menu.0.as_ref().filter(|_| *driver == Driver::Headset);
+    let open = menu.0.as_ref().filter(|_| *source == InputSource::Headset);
     visibility.set_if_neq(open.map_or(Visibility::Hidden, |_| Visibility::Inherited));
     let Some(open) = open else { return };
     // Beyond the fingers.

@@ -6,8 +6,9 @@ use bevy::color::palettes::tailwind::{ROSE_400, SKY_300};
 use bevy::prelude::*;
 use bevy_handfast::prelude::*;
 
-use super::{GRAVITY, Intent, Spot};
-use crate::venue::Solids;
+use super::GRAVITY;
+use crate::base::{MoveIntent, Spot};
+use crate::world::Solids;
 
 /// The arc is the flight of something thrown at this many metres a second.
 const SPEED: f32 = 8.0;
@@ -18,14 +19,14 @@ const PIECES: usize = 50;
 pub(super) fn aim(
     origin: Single<&Transform, With<LocalPlayer>>,
     solids: Solids,
-    mut intent: ResMut<Intent>,
+    mut intent: ResMut<MoveIntent>,
     mut landing: Local<Option<Vec3>>,
     mut gizmos: Gizmos,
 ) {
     let Some(aim) = intent.aim else {
         let chosen = landing
             .take()
-            .filter(|_| !intent.is_aim_void)
+            .filter(|_| !intent.is_aim_cancelled)
             .map(|floor| Spot { floor, heading: None });
         intent.destination = intent.destination.or(chosen);
         return;

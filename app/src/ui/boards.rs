@@ -1,37 +1,54 @@
 //! Where sheets are shown: in the window, or in a headset on boards that hang in the room.
 
+use bevy::asset::uuid::Uuid;
 use bevy::camera::visibility::RenderLayers;
 use bevy::camera::{ImageRenderTarget, RenderTarget};
 use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::light::NotShadowCaster;
+use bevy::picking::pointer::{Location, PointerAction, PointerId, PointerInput};
 use bevy::prelude::*;
 use bevy::render::render_resource::TextureFormat;
 use bevy::window::PrimaryWindow;
 use bevy_handfast::prelude::*;
 use bevy_handfast::{FIRST_PERSON_LAYER, to_transform};
 
-use super::{Banner, Panel};
-use crate::Stage;
-use crate::controls::{Driver, Eyes};
+use super::{ACCENT, Banner, INK, Panel, PointerOnUi};
+use crate::base::{Eyes, InputSource, Stage};
 
 /// The window's size, in logical pixels, that the sheets were laid out for.
 const WINDOW: Vec2 = Vec2::new(1280.0, 720.0);
 /// Physical pixels in a logical one, on a board.
 const SHARPNESS: f32 = 2.0;
 const METRES_PER_PIXEL: f32 = 0.0018;
-/// The share of the way to its place that the banner goes in a second, as a rate.
+/// The decay rate at which the banner follows the gaze, per second.
 const BANNER_FOLLOWS: f32 = 3.0;
+const LASER: PointerId = PointerId::Custom(Uuid::from_u128(1));
 
 pub fn plugin(app: &mut App) {
-    let place =
-        (choose_surface.run_if(resource_changed::<Driver>), hang_panel, hang_banner, switch_on);
-    app.add_systems(Startup, spawn_boards)
+    let place = (
+        choose_surface.run_if(resource_changed::<InputSource>),
+        hang_panel,
+        hang_banner,
+        switch_on,
+    );
+    let point = point_laser.run_if(resource_equals(InputSource::Headset));
+    app.world_mut().spawn(LASER);
+    app.init_resource::<Laser>()
+        .add_systems(Startup, spawn_boards)
+        .add_systems(Update, point.in_set(Stage::Ui))
         .add_systems(Update, (fit_window, place.chain()).in_set(Stage::Draw));
+}
+
+/// The controller that points at the boards, in the tracking space.
+#[derive(Resource, Default)]
+pub struct Laser {
+    pub ray: Option<Ray3d>,
+    pub is_down: bool,
 }
 
 /// A rectangle in the tracking space that shows a sheet.
 #[derive(Component)]
-pub struct Board {
+struct Board {
     sheet: Entity,
     camera: Entity,
     /// In logical pixels.
@@ -40,16 +57,16 @@ pub struct Board {
 
 impl Board {
     /// Where a ray meets the plane of this board at `place`: how far along the ray, and at which
-    /// physical pixel.
-    pub fn hit(&self, place: &Transform, ray: Ray3d) -> Option<(f32, Vec2)> {
+    /// logical pixel.
+    fn hit(&self, place: &Transform, ray: Ray3d) -> Option<(f32, Vec2)> {
         let distance =
             ray.intersect_plane(place.translation, InfinitePlane3d::new(place.back()))?;
         let point = place.rotation.inverse() * (ray.get_point(distance) - place.translation);
         let from_centre = Vec2::new(point.x, -point.y) / (METRES_PER_PIXEL * place.scale.x);
-        Some((distance, (from_centre + 0.5 * self.size) * SHARPNESS))
+        Some((distance, from_centre + 0.5 * self.size))
     }
 
-    pub fn shows(&self, sheet: Entity) -> bool {
+    fn shows(&self, sheet: Entity) -> bool {
         self.sheet == sheet
     }
 }
@@ -89,10 +106,12 @@ fn spawn_boards(
     }
 }
 
-fn choose_surface(boards: Query<&Board>, driver: Res<Driver>, mut commands: Commands) {
+fn choose_surface(boards: Query<&Board>, source: Res<InputSource>, mut commands: Commands) {
     for board in boards {
-        match *driver {
-            Driver::Headset => commands.entity(board.sheet).insert(UiTargetCamera(board.camera)),
+        match *source {
+            InputSource::Headset => {
+                commands.entity(board.sheet).insert(UiTargetCamera(board.camera))
+            }
             _ => commands.entity(board.sheet).remove::<UiTargetCamera>(),
         };
     }
@@ -100,11 +119,11 @@ fn choose_surface(boards: Query<&Board>, driver: Res<Driver>, mut commands: Comm
 
 fn fit_window(
     window: Single<&Window, With<PrimaryWindow>>,
-    driver: Res<Driver>,
+    source: Res<InputSource>,
     scale: ResMut<UiScale>,
 ) {
     let fit = (window.size() / WINDOW).min_element().clamp(0.25, 1.5);
-    let wanted = if *driver == Driver::Headset { 1.0 } else { fit };
+    let wanted = if *source == InputSource::Headset { 1.0 } else { fit };
     scale.map_unchanged(|scale| &mut scale.0).set_if_neq(wanted);
 }
 
@@ -140,12 +159,47 @@ fn switch_on(
     boards: Query<(&Board, &mut Visibility)>,
     sheets: Query<&Node>,
     mut cameras: Query<&mut Camera>,
-    driver: Res<Driver>,
+    source: Res<InputSource>,
 ) -> Result {
     for (board, mut visibility) in boards {
-        let is_on = *driver == Driver::Headset && sheets.get(board.sheet)?.display != Display::None;
+        let is_on =
+            *source == InputSource::Headset && sheets.get(board.sheet)?.display != Display::None;
         visibility.set_if_neq(if is_on { Visibility::Inherited } else { Visibility::Hidden });
         cameras.get_mut(board.camera)?.is_active = is_on;
     }
     Ok(())
+}
+
+/// To Bevy's picking, the laser is a pointer on a board's image. It is drawn short until it hits.
+fn point_laser(
+    origin: Single<&Transform, With<LocalPlayer>>,
+    panel: Single<Entity, With<Panel>>,
+    boards: Query<(&Board, &Transform, &InheritedVisibility)>,
+    targets: Query<&RenderTarget>,
+    (laser, on_ui): (Res<Laser>, Res<PointerOnUi>),
+    mut input: MessageWriter<PointerInput>,
+    mut was_down: Local<bool>,
+    mut gizmos: Gizmos,
+) {
+    let Some((board, place, visible)) = boards.iter().find(|it| it.0.shows(*panel)) else { return };
+    let Some(target) = targets.get(board.camera).ok().and_then(|it| it.normalize(None)) else {
+        return;
+    };
+    let ray = laser.ray.filter(|_| visible.get());
+    let hit = ray.and_then(|ray| board.hit(place, ray));
+    let location = Location { target, position: hit.map_or(Vec2::NEG_ONE, |(_, pixel)| pixel) };
+    let mut send = |action| _ = input.write(PointerInput::new(LASER, location.clone(), action));
+    // Picking ignores a move by zero, and takes the distance of a drag from the location.
+    send(PointerAction::Move { delta: Vec2::ONE });
+    match (std::mem::replace(&mut *was_down, laser.is_down), laser.is_down) {
+        (false, true) => send(PointerAction::Press(PointerButton::Primary)),
+        (true, false) => send(PointerAction::Release(PointerButton::Primary)),
+        _ => {}
+    }
+    if let Some((ray, (distance, _))) = ray.zip(hit) {
+        let at = |distance| origin.transform_point(ray.get_point(distance));
+        let (length, color) = if on_ui.0 { (distance, ACCENT) } else { (0.2, INK.with_alpha(0.4)) };
+        gizmos.line(at(0.0), at(length), color);
+        gizmos.sphere(at(length), 0.005, color);
+    }
 }

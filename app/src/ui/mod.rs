@@ -1,28 +1,28 @@
 //! The panel, the banner and the list of controls. Each is written once, as a [`Sheet`], and shown
 //! either in the window or on a board in the room.
 
+mod banner;
 mod boards;
-mod nodes;
-mod pointer;
+mod clipboard;
 mod sheet;
 mod typing;
+mod widgets;
 
 use bevy::ecs::schedule::ScheduleConfigs;
 use bevy::ecs::system::ScheduleSystem;
 use bevy::prelude::*;
 
-use crate::actions::{self, Action};
-use crate::{Options, Stage};
-pub use boards::Board;
-pub use nodes::{ACCENT, INK, PAPER, draw};
-pub use pointer::Pointer;
-pub use sheet::{Scale, Sheet, Tone};
-pub use typing::Clipboard;
+pub use crate::base::notices::Tone;
+use crate::base::{Action, Options, Stage, actions};
+pub use boards::Laser;
+pub use clipboard::Clipboard;
+pub use sheet::{Scale, Sheet};
+pub use widgets::{ACCENT, INK, PAPER, PointerOnUi};
 
 /// The open page of the panel, for a system to write.
 pub type Page<'w, 's> = Single<'w, 's, &'static mut Sheet, With<Panel>>;
 
-/// The sheet with pages, which alone takes input.
+/// The sheet with pages.
 #[derive(Component)]
 pub struct Panel {
     pub is_open: bool,
@@ -50,18 +50,16 @@ pub enum Tab {
 }
 
 pub fn plugin(app: &mut App) {
-    // Bevy's own font has nothing beyond ASCII, and names are not like that.
+    // Bevy's own font has only ASCII.
     let font = Font::from_bytes(dejavu::sans::regular().to_vec());
     let mut fonts = app.world_mut().resource_mut::<Assets<Font>>();
     fonts.insert(AssetId::default(), font).expect("the default id is always valid");
 
     let open = (toggle.run_if(actions::on(Action::Panel)), write_tabs).chain();
-    app.add_plugins((boards::plugin, pointer::plugin, typing::plugin))
+    app.add_plugins((boards::plugin, typing::plugin, widgets::plugin))
         .add_systems(PreStartup, spawn_sheets)
-        .add_systems(
-            Update,
-            (open.after(Stage::Steer).before(Stage::Act), draw.in_set(Stage::Draw)),
-        );
+        .add_systems(Update, open.after(Stage::Control).before(Stage::Act))
+        .add_systems(Update, banner::write_banner.in_set(Stage::Draw).before(widgets::draw));
 }
 
 /// Runs `systems`, in order, while the panel shows `tab`.
@@ -77,19 +75,21 @@ fn spawn_sheets(options: Res<Options>, mut commands: Commands) {
     let sheet = |node: Node| {
         let node = Node {
             position_type: PositionType::Absolute,
-            flex_direction: FlexDirection::Column,
-            row_gap: px(5),
-            padding: UiRect::all(px(10)),
+            flex_wrap: FlexWrap::Wrap,
+            align_items: AlignItems::Center,
+            padding: UiRect::all(px(8)),
             border_radius: BorderRadius::all(px(8)),
             ..node
         };
-        (node, Sheet::default(), nodes::Drawn::default(), BackgroundColor(PAPER))
+        (node, Sheet::default(), widgets::Drawn::default(), BackgroundColor(PAPER))
     };
     let edge = px(10);
     let panel = Panel { is_open: options.scene.is_none(), tab: Tab::Try };
     commands.spawn((panel, sheet(Node { top: edge, right: edge, width: px(350), ..default() })));
-    commands.spawn((Banner, sheet(Node { top: edge, left: edge, width: px(460), ..default() })));
-    commands.spawn((Legend, sheet(Node { bottom: edge, left: edge, ..default() })));
+    let banner = sheet(Node { top: edge, left: edge, width: px(460), ..default() });
+    let legend = sheet(Node { bottom: edge, left: edge, width: px(390), ..default() });
+    commands.spawn((Banner, banner, Pickable::IGNORE));
+    commands.spawn((Legend, legend, Pickable::IGNORE));
 }
 
 fn toggle(mut panel: Single<&mut Panel>) {

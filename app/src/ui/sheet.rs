@@ -1,72 +1,62 @@
-//! Panels in immediate mode: a page is written anew in every frame, and each widget answers at
-//! once with what the user did to it. It knows nothing of mice, lasers or drawing.
+//! Panels in immediate mode: a page is written anew in every frame, and each widget returns what
+//! the user did to it.
 
 use std::fmt::Display;
 
 use bevy::prelude::*;
 
-/// The most characters in a field, which is the longest address.
-const LONGEST_FIELD: usize = 2048;
+use crate::base::notices::Tone;
 
-/// Rows of widgets, and what is being done to them.
+/// The widgets that were written in this frame, and what the user has done to them.
 #[derive(Component, Default)]
 pub struct Sheet {
-    rows: Vec<Vec<Widget>>,
+    pub(super) widgets: Vec<(Widget, Option<Value>)>,
+    /// By [`Widget::id`].
+    pub(super) input: Vec<(String, Value)>,
     in_row: bool,
     scope: String,
-    /// The widget that the pointer works in this frame, and how far along it, from 0 to 1.
-    touch: Option<(String, f32)>,
-    draft: Option<Draft>,
 }
 
-/// What has been typed into a field.
-struct Draft {
-    id: String,
-    text: String,
-    is_done: bool,
-}
-
-#[derive(Clone, PartialEq)]
-pub struct Widget {
-    /// The same from frame to frame, so that a click never lands on what has moved into its place.
+/// Equal widgets in two frames are one entity, so that a drag or typing can last.
+#[derive(Component, Clone, PartialEq)]
+pub(super) struct Widget {
+    /// The scope and the label, so that a click never lands on what has moved into its place.
     pub id: String,
     pub label: String,
-    pub look: Look,
-}
-
-#[derive(Clone, PartialEq)]
-pub enum Look {
-    Text(Tone),
-    Button {
-        lit: bool,
-    },
-    /// A button that leaves the field being typed in open.
-    Key,
-    Slider {
-        reading: String,
-        share: f32,
-    },
-    Field {
-        text: String,
-        is_open: bool,
-    },
+    pub kind: Kind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Tone {
-    Heading,
-    Plain,
-    Faint,
-    Accent,
-    Warning,
+pub(super) enum Kind {
+    Text {
+        tone: Tone,
+        width: Val,
+    },
+    Button {
+        is_lit: bool,
+    },
+    /// A button that leaves the focus on the field that is being typed in.
+    Key,
+    Slider,
+    Field,
+    EndOfRow,
 }
 
-/// A range for a slider, in steps, and the unit that is shown.
+#[derive(Clone, PartialEq)]
+pub(super) enum Value {
+    Pressed,
+    /// Along a slider, from 0 to 1.
+    Share(f32),
+    Text(String),
+}
+
+/// A range for a slider, its step, and the unit that is shown.
 pub struct Scale(pub [f64; 2], pub f64, pub &'static str);
 
 impl Sheet {
     pub fn text(&mut self, text: impl Display, tone: Tone) {
-        self.add(&text.to_string(), Look::Text(tone));
+        let width = if self.in_row { Val::Auto } else { percent(100) };
+        self.add(&text.to_string(), Kind::Text { tone, width }, None);
     }
 
     pub fn heading(&mut self, text: impl Display) {
@@ -81,12 +71,14 @@ impl Sheet {
         self.lit_button(label, false)
     }
 
-    pub fn lit_button(&mut self, label: &str, lit: bool) -> bool {
-        self.add(label, Look::Button { lit }).is_some()
+    pub fn lit_button(&mut self, label: &str, is_lit: bool) -> bool {
+        self.add(label, Kind::Button { is_lit }, None);
+        self.input_to(label).is_some()
     }
 
-    pub fn key(&mut self, label: &str) -> bool {
-        self.add(label, Look::Key).is_some()
+    pub(super) fn key(&mut self, label: &str) -> bool {
+        self.add(label, Kind::Key, None);
+        self.input_to(label).is_some()
     }
 
     pub fn toggle(&mut self, label: &str, value: &mut bool) {
@@ -103,33 +95,31 @@ impl Sheet {
         });
     }
 
-    pub fn slider(
-        &mut self,
-        label: &str,
-        value: &mut f64,
-        Scale([least, most], step, unit): Scale,
-    ) {
-        if let Some(share) = self.touched(label) {
+    /// Whether the user has moved it.
+    pub fn slider(&mut self, label: &str, value: &mut f64, scale: Scale) -> bool {
+        let Scale([least, most], step, unit) = scale;
+        if let Some(&Value::Share(share)) = self.input_to(label) {
             *value = least + ((most - least) * f64::from(share) / step).round() * step;
         }
-        let reading = format!("{} {unit}", (*value * 100.0).round() / 100.0);
         let share = ((*value - least) / (most - least)).clamp(0.0, 1.0) as f32;
-        self.add(label, Look::Slider { reading, share });
+        self.row(|row| {
+            row.caption(label, 78.0);
+            row.add(label, Kind::Slider, Some(Value::Share(share)));
+            row.caption(&format!("{} {unit}", (*value * 100.0).round() / 100.0), 62.0);
+        });
+        self.input_to(label).is_some()
     }
 
-    /// Changes `value` only when the typing is done, and then says so.
+    /// Changes `value` only when the typing is done, and then returns true.
     pub fn field(&mut self, label: &str, value: &mut String) -> bool {
-        let id = self.id(label);
-        let done = self.draft.take_if(|draft| draft.id == id && draft.is_done);
-        let was_typed = done.map(|draft| *value = draft.text.trim().to_owned()).is_some();
-        // Another field's typing has to be handed over first.
-        if self.touched(label).is_some() && self.draft.is_none() {
-            self.draft = Some(Draft { id: id.clone(), text: value.clone(), is_done: false });
+        if let Some(Value::Text(typed)) = self.input_to(label) {
+            typed.trim().clone_into(value);
         }
-        let draft = self.draft.as_ref().filter(|draft| draft.id == id);
-        let text = draft.map_or(&*value, |draft| &draft.text).clone();
-        self.add(label, Look::Field { text, is_open: draft.is_some() });
-        was_typed
+        self.row(|row| {
+            row.caption(label, 78.0);
+            row.add(label, Kind::Field, Some(Value::Text(value.clone())));
+        });
+        self.input_to(label).is_some()
     }
 
     /// Shows a few of `items` at a time, with buttons to turn the `page`.
@@ -148,12 +138,10 @@ impl Sheet {
 
     /// Puts widgets side by side.
     pub fn row(&mut self, write: impl FnOnce(&mut Self)) {
-        if !self.in_row {
-            self.rows.push(Vec::new());
-        }
         let outer = std::mem::replace(&mut self.in_row, true);
         write(self);
         self.in_row = outer;
+        self.end_row();
     }
 
     /// Tells these widgets from others with the same labels.
@@ -163,60 +151,28 @@ impl Sheet {
         self.scope = outer;
     }
 
-    pub fn is_typing(&self) -> bool {
-        self.draft.is_some()
-    }
-
-    pub fn type_text(&mut self, text: &str) {
-        if let Some(draft) = &mut self.draft {
-            let room = LONGEST_FIELD.saturating_sub(draft.text.chars().count());
-            draft.text.extend(text.chars().filter(|letter| !letter.is_control()).take(room));
-        }
-    }
-
-    /// Takes up to this many characters off the end of the open field.
-    pub fn erase(&mut self, count: usize) {
-        if let Some(draft) = &mut self.draft {
-            let kept = draft.text.chars().count().saturating_sub(count);
-            draft.text = draft.text.chars().take(kept).collect();
-        }
-    }
-
-    pub fn finish_typing(&mut self) {
-        self.draft.iter_mut().for_each(|draft| draft.is_done = true);
-    }
-
-    pub(super) fn cancel_typing(&mut self) {
-        self.draft = None;
-    }
-
-    pub(super) fn touch(&mut self, id: &str, share: f32) {
-        self.touch = Some((id.to_owned(), share.clamp(0.0, 1.0)));
-    }
-
-    /// Ends the frame, and gives what was written in it.
-    pub(super) fn take_rows(&mut self) -> Vec<Vec<Widget>> {
-        let rows = std::mem::take(&mut self.rows);
-        self.draft.take_if(|draft| rows.iter().flatten().all(|widget| widget.id != draft.id));
-        self.touch = None;
-        rows
+    fn caption(&mut self, text: &str, pixels: f32) {
+        self.add(text, Kind::Text { tone: Tone::Plain, width: px(pixels) }, None);
     }
 
     fn id(&self, label: &str) -> String {
         format!("{}/{label}", self.scope)
     }
 
-    fn touched(&self, label: &str) -> Option<f32> {
-        self.touch.as_ref().filter(|(id, _)| *id == self.id(label)).map(|&(_, share)| share)
+    fn input_to(&self, label: &str) -> Option<&Value> {
+        self.input.iter().rfind(|(id, _)| *id == self.id(label)).map(|(_, value)| value)
     }
 
-    fn add(&mut self, label: &str, look: Look) -> Option<f32> {
-        let widget = Widget { id: self.id(label), label: label.to_owned(), look };
-        match self.rows.last_mut().filter(|_| self.in_row) {
-            Some(row) => row.push(widget),
-            None => self.rows.push(vec![widget]),
+    fn add(&mut self, label: &str, kind: Kind, value: Option<Value>) {
+        self.widgets.push((Widget { id: self.id(label), label: label.to_owned(), kind }, value));
+        self.end_row();
+    }
+
+    fn end_row(&mut self) {
+        if !self.in_row {
+            self.widgets
+                .push((Widget { id: default(), label: default(), kind: Kind::EndOfRow }, None));
         }
-        self.touched(label)
     }
 }
 
@@ -227,24 +183,11 @@ mod tests {
     #[test]
     fn a_click_follows_its_player_when_the_list_changes() {
         let mut sheet = Sheet::default();
-        sheet.touch("ben/Block", 0.5);
+        sheet.input.push(("ben/Block".into(), Value::Pressed));
         let mut blocked = Vec::new();
         for name in ["newcomer", "ada", "ben"] {
             sheet.scope(name, |sheet| blocked.extend(sheet.button("Block").then_some(name)));
         }
         assert_eq!(blocked, ["ben"]);
-    }
-
-    #[test]
-    fn a_field_keeps_its_value_until_the_typing_is_done() {
-        let (mut sheet, mut name) = (Sheet::default(), "Zoë".to_owned());
-        sheet.touch("/Name", 0.0);
-        sheet.field("Name", &mut name);
-        sheet.take_rows();
-        sheet.erase(1);
-        sheet.type_text("e \r\n");
-        assert!(!sheet.field("Name", &mut name) && name == "Zoë");
-        sheet.finish_typing();
-        assert!(sheet.field("Name", &mut name) && name == "Zoe" && !sheet.is_typing());
     }
 }

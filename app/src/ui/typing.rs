@@ -1,118 +1,84 @@
-//! Typing into the panel's fields: with real keys, or with keys on the panel.
+//! When typing into a field ends, and the keys on a headset's panel.
 
-use bevy::input::keyboard::{Key, KeyboardInput};
+use bevy::input_focus::InputFocus;
 use bevy::prelude::*;
+use bevy::text::{EditableText, TextEdit, apply_text_edits};
 
-use super::{Page, draw, pointer};
-use crate::controls::Driver;
-use crate::{Notices, Stage};
+use super::Page;
+use super::clipboard::{Clipboard, serve_fields};
+use super::sheet::{Kind, Value, Widget};
+use super::widgets::{Sheets, draw};
+use crate::base::{InputSource, Stage};
 
 const KEYS: [&str; 5] = ["1234567890", "qwertyuiop", "asdfghjkl:", "zxcvbnm./-", "_?=&%@\\~[]"];
-const COMMAND: [KeyCode; 4] =
-    [KeyCode::ControlLeft, KeyCode::ControlRight, KeyCode::SuperLeft, KeyCode::SuperRight];
 
 pub fn plugin(app: &mut App) {
-    app.init_resource::<Clipboard>().add_systems(
-        Update,
-        (
-            real_keys.in_set(Stage::Point).before(pointer::point),
-            panel_keys.in_set(Stage::Draw).before(draw),
-        ),
-    );
+    let keys = panel_keys.run_if(resource_equals(InputSource::Headset));
+    // Bevy applies edits in `PostUpdate`, which would lose those typed in the frame of Enter.
+    app.init_resource::<Clipboard>()
+        .add_observer(drop_focus)
+        .add_systems(
+            Update,
+            (serve_fields, apply_text_edits, finish_typing).chain().in_set(Stage::Ui),
+        )
+        .add_systems(Update, (keys, serve_fields).chain().in_set(Stage::Draw).before(draw));
 }
 
-/// The system's clipboard. It stays open once used, since on X11 what was copied goes with it.
-#[derive(Resource, Default)]
-pub struct Clipboard(Option<arboard::Clipboard>);
-
-impl Clipboard {
-    pub fn copy(&mut self, text: &str, notices: &mut Notices) {
-        match self.open().and_then(|clipboard| clipboard.set_text(text)) {
-            Ok(()) => notices.say("Copied"),
-            Err(error) => notices.warn(format!("Cannot copy: {error}")),
-        }
-    }
-
-    pub fn paste(&mut self, notices: &mut Notices) -> Option<String> {
-        let text = self.open().and_then(arboard::Clipboard::get_text);
-        text.map_err(|error| notices.warn(format!("Cannot paste: {error}"))).ok()
-    }
-
-    fn open(&mut self) -> Result<&mut arboard::Clipboard, arboard::Error> {
-        let clipboard = self.0.take().map_or_else(arboard::Clipboard::new, Ok)?;
-        Ok(self.0.insert(clipboard))
+fn drop_focus(press: On<Pointer<Press>>, widgets: Query<&Widget>, mut focus: ResMut<InputFocus>) {
+    let pressed = widgets.get(press.original_event_target());
+    if !pressed.is_ok_and(|it| matches!(it.kind, Kind::Field | Kind::Key)) {
+        focus.clear();
     }
 }
 
-/// Keys that go into a field do nothing else.
-fn real_keys(
-    mut page: Page,
-    mut strokes: MessageReader<KeyboardInput>,
+/// A field gives its text when it loses the focus, unless by Escape.
+fn finish_typing(
+    fields: Query<&EditableText>,
+    mut focus: ResMut<InputFocus>,
     mut keys: ResMut<ButtonInput<KeyCode>>,
-    mut clipboard: ResMut<Clipboard>,
-    mut notices: ResMut<Notices>,
-    mut commanding: Local<bool>,
+    mut sheets: Sheets,
+    mut last: Local<Option<Entity>>,
 ) {
-    if page.is_typing() {
+    let is_cancelled = keys.just_pressed(KeyCode::Escape);
+    let edited = last.or(focus.get()).and_then(|it| Some((it, fields.get(it).ok()?)));
+    if let Some((entity, field)) = edited {
+        if is_cancelled || keys.any_just_pressed([KeyCode::Enter, KeyCode::NumpadEnter]) {
+            focus.clear();
+        }
+        if focus.get() != Some(entity) && !is_cancelled {
+            sheets.send(entity, Value::Text(field.value().to_string()));
+        }
+        // Keys that go into a field do nothing else.
         keys.reset_all();
     }
-    for stroke in strokes.read() {
-        if COMMAND.contains(&stroke.key_code) {
-            *commanding = stroke.state.is_pressed();
-        }
-        match stroke.logical_key {
-            _ if !stroke.state.is_pressed() || !page.is_typing() => {}
-            Key::Enter => page.finish_typing(),
-            Key::Escape => page.cancel_typing(),
-            Key::Backspace => page.erase(if *commanding { usize::MAX } else { 1 }),
-            _ if *commanding && stroke.key_code == KeyCode::KeyV => {
-                page.type_text(&clipboard.paste(&mut notices).unwrap_or_default());
-            }
-            _ if *commanding && stroke.key_code == KeyCode::KeyA => page.erase(usize::MAX),
-            _ if *commanding => {}
-            _ => page.type_text(stroke.text.as_deref().unwrap_or_default()),
-        }
-    }
+    *last = focus.get().filter(|&it| fields.contains(it));
 }
 
 fn panel_keys(
     mut page: Page,
-    driver: Res<Driver>,
-    mut clipboard: ResMut<Clipboard>,
-    mut notices: ResMut<Notices>,
+    mut fields: Query<&mut EditableText>,
+    mut focus: ResMut<InputFocus>,
     mut capitals: Local<bool>,
 ) {
-    if !page.is_typing() {
-        return;
-    }
+    let Some(mut field) = focus.get().and_then(|it| fields.get_mut(it).ok()) else { return };
     page.scope("keys", |page| {
-        if *driver == Driver::Headset {
-            for keys in KEYS.map(|keys| if *capitals { keys.to_uppercase() } else { keys.into() }) {
-                page.row(|row| {
-                    let pressed: String =
-                        keys.chars().filter(|key| row.key(&key.to_string())).collect();
-                    row.type_text(&pressed);
-                });
-            }
+        for keys in KEYS.map(|keys| if *capitals { keys.to_uppercase() } else { keys.into() }) {
             page.row(|row| {
-                *capitals ^= row.key("Capitals");
-                if row.key("Space") {
-                    row.type_text(" ");
-                }
-                if row.key("Erase") {
-                    row.erase(1);
-                }
+                let pressed = keys.chars().map(String::from).filter(|key| row.key(key));
+                field.pending_edits.extend(pressed.map(|key| TextEdit::Insert(key.into())));
             });
         }
         page.row(|row| {
-            if row.key("Clear") {
-                row.erase(usize::MAX);
-            }
-            if row.key("Paste") {
-                row.type_text(&clipboard.paste(&mut notices).unwrap_or_default());
-            }
+            *capitals ^= row.key("Capitals");
+            let edits = [
+                ("Space", TextEdit::Insert(" ".into())),
+                ("Erase", TextEdit::Backspace),
+                ("Select all", TextEdit::SelectAll),
+                ("Paste", TextEdit::Paste),
+            ];
+            field.pending_edits.extend(edits.into_iter().filter(|it| row.key(it.0)).map(|it| it.1));
             if row.key("Done") {
-                row.finish_typing();
+                focus.clear();
             }
         });
     });

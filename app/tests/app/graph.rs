@@ -23,9 +23,10 @@ fn files_as_spreadsheets_save_them_read_alike() {
     assert_eq!(clean.to_string(), "nodes: b, c, d, Zoë\nZoë -> b, c\n");
     let utf16: Vec<u8> =
         "\u{feff}source\ttarget\nZoë\tb, c\nd".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let latin = b"My links\r\n\r\nWeight; To ;From\r\n1;;d\r\n2;b, c;Zo\xeb\r\n;;\r\n3;;D";
+    let titled = "My links\r\n\r\nWeight; To ;From\r\n1;;d\r\n2;b, c;Zoë\r\n;;\r\n3;;D";
     assert_eq!(Graph::parse(&utf16).as_ref(), Ok(&clean));
-    assert_eq!(Graph::parse(latin), Ok(clean));
+    assert_eq!(Graph::parse(titled.as_bytes()), Ok(clean));
+    assert!(Graph::parse(b"source,target\nZo\xeb,b").unwrap_err().contains("UTF-8"));
 }
 
 #[test]

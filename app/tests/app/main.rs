@@ -5,6 +5,7 @@ mod desktop;
 mod failures;
 mod graph;
 mod headset;
+mod layers;
 mod meeting;
 mod network;
 mod picture;

@@ -1,8 +1,7 @@
 //! One WebRTC connection to one player, on a task of its own.
 //!
-//! Reliable packets use a data channel, and unreliable ones an SRTP stream. A second data channel
-//! would share the first one's congestion window, which loss shrinks to a few kilobytes a round
-//! trip: poses would queue on a long line, and behind every avatar.
+//! It has a reliable and an unreliable data channel, which is all that a browser needs. Between two
+//! native players, an [`RtpStream`] takes the place of the unreliable one.
 
 use std::{
     net::{Ipv4Addr, SocketAddr},
@@ -13,15 +12,7 @@ use std::{
 use async_trait::async_trait;
 use bytes::Bytes;
 use handfast_net::{Delivery, PlayerId};
-use rtc::{
-    ice::mdns::MulticastDnsMode,
-    media_stream::MediaStreamTrack,
-    rtp,
-    rtp_transceiver::rtp_sender::{
-        RTCRtpCodec, RTCRtpCodecParameters, RTCRtpCodingParameters, RTCRtpEncodingParameters,
-        RtpCodecKind,
-    },
-};
+use rtc::{ice::mdns::MulticastDnsMode, rtp};
 use tokio::{
     sync::mpsc::{self, UnboundedReceiver, UnboundedSender},
     time::{self, Instant},
@@ -29,20 +20,19 @@ use tokio::{
 use webrtc::{
     data_channel::{DataChannel, DataChannelEvent, RTCDataChannelInit},
     error::Result,
-    media_stream::{
-        track_local::{TrackLocal, static_rtp::TrackLocalStaticRTP},
-        track_remote::{TrackRemote, TrackRemoteEvent},
-    },
+    media_stream::track_remote::{TrackRemote, TrackRemoteEvent},
     peer_connection::{
-        MediaEngine, PeerConnection, PeerConnectionBuilder, PeerConnectionEventHandler,
-        RTCConfigurationBuilder, RTCIceCandidateInit, RTCIceConnectionState, RTCIceServer,
-        RTCPeerConnectionIceEvent, RTCPeerConnectionState, RTCSessionDescription, SettingEngine,
-        SettingEngineBuilder,
+        PeerConnection, PeerConnectionBuilder, PeerConnectionEventHandler, RTCConfigurationBuilder,
+        RTCIceCandidateInit, RTCIceConnectionState, RTCIceServer, RTCPeerConnectionIceEvent,
+        RTCPeerConnectionState, RTCSessionDescription, SettingEngine, SettingEngineBuilder,
     },
     runtime::TokioRuntime,
 };
 
-use super::signal::Step;
+use super::{
+    rtp_stream::{self, RtpStream},
+    signal::Step,
+};
 use crate::{IceServers, MAX_ROUND_TRIP, runtime, sockets};
 
 /// A link that has sent no unreliable packet for this long sends a heartbeat.
@@ -51,8 +41,16 @@ const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(250);
 const SEND_BUFFER_BYTES: usize = 8 << 20;
 /// How many newer packets may overtake one before it is taken for a replay.
 const REORDER_WINDOW: usize = 1024;
-/// The first number that RTP leaves to applications.
-const PAYLOAD_TYPE: u8 = 96;
+/// The unreliable data channel drops a packet that it could not send within this time.
+const PACKET_LIFETIME_MS: u16 = 100;
+
+/// What is known of the way to a player before a link opens.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Path {
+    /// An estimate: the sum of both players' round trips to the server.
+    pub round_trip: Duration,
+    pub uses_rtp: bool,
+}
 
 /// What happened on a link.
 pub(super) enum LinkEvent {
@@ -72,14 +70,21 @@ pub(super) enum LinkEvent {
 pub(super) struct Reporter {
     pub player: PlayerId,
     /// A random number, which both ends know the link by.
-    pub link: u64,
-    pub events: UnboundedSender<(PlayerId, u64, LinkEvent)>,
+    pub link: u32,
+    pub events: UnboundedSender<(PlayerId, u32, LinkEvent)>,
 }
 
 impl Reporter {
     fn report(&self, event: LinkEvent) {
         // Fails only when the mesh has ended, and this link is about to.
         let _ = self.events.send((self.player, self.link, event));
+    }
+
+    fn report_unreliable(&self, payload: Bytes) {
+        self.report(match payload.is_empty() {
+            true => LinkEvent::Heartbeat,
+            false => LinkEvent::Packet(Delivery::Unreliable, payload),
+        });
     }
 }
 
@@ -90,25 +95,19 @@ enum Command {
 
 /// A handle to a link. When it is dropped, the link sends what is left and closes.
 pub(super) struct RtcLink {
-    pub number: u64,
+    pub number: u32,
     commands: UnboundedSender<Command>,
 }
 
 impl RtcLink {
-    /// Starts a link that answers `offer`, or without one makes an offer. `round_trip` is an
-    /// estimate of the round trip to the other player.
-    pub fn start(
-        offer: Option<String>,
-        ice: IceServers,
-        round_trip: Duration,
-        reporter: Reporter,
-    ) -> Self {
+    /// Starts a link that answers `offer`, or without one makes an offer.
+    pub fn start(offer: Option<String>, ice: IceServers, path: Path, reporter: Reporter) -> Self {
         let (commands, queued) = mpsc::unbounded_channel();
         let number = reporter.link;
         runtime::spawn(async move {
             let outcome = async {
-                let connection = connect(ice, round_trip, &reporter).await?;
-                let outcome = drive(&connection, offer, queued, &reporter).await;
+                let connection = connect(ice, path.round_trip, &reporter).await?;
+                let outcome = drive(&connection, offer, path.uses_rtp, queued, &reporter).await;
                 outcome.and(connection.close().await)
             };
             if let Err(error) = outcome.await {
@@ -120,7 +119,7 @@ impl RtcLink {
     }
 
     #[cfg(test)]
-    pub fn without_socket(number: u64) -> Self {
+    pub fn without_socket(number: u32) -> Self {
         Self { number, commands: mpsc::unbounded_channel().0 }
     }
 
@@ -147,10 +146,6 @@ fn settings(round_trip: Duration) -> SettingEngine {
         .build()
 }
 
-fn codec() -> RTCRtpCodec {
-    RTCRtpCodec { mime_type: "audio/x-handfast".into(), clock_rate: 1000, ..Default::default() }
-}
-
 async fn connect(
     IceServers { urls, username, password, .. }: IceServers,
     round_trip: Duration,
@@ -160,14 +155,11 @@ async fn connect(
     if addresses.is_empty() {
         addresses.push(Ipv4Addr::LOCALHOST.into());
     }
-    let mut media = MediaEngine::default();
-    let codec = RTCRtpCodecParameters { rtp_codec: codec(), payload_type: PAYLOAD_TYPE };
-    media.register_codec(codec, RtpCodecKind::Audio)?;
     let servers = vec![RTCIceServer { urls, username, credential: password }];
     PeerConnectionBuilder::new()
         .with_configuration(RTCConfigurationBuilder::new().with_ice_servers(servers).build())
         .with_setting_engine(settings(round_trip))
-        .with_media_engine(media)
+        .with_media_engine(rtp_stream::media_engine()?)
         .with_data_channel_send_buffer_limit(SEND_BUFFER_BYTES)
         .with_runtime(Arc::new(TokioRuntime))
         .with_handler(Arc::new(reporter.clone()))
@@ -180,35 +172,64 @@ async fn connect(
 async fn drive(
     connection: &impl PeerConnection,
     offer: Option<String>,
+    uses_rtp: bool,
     mut commands: UnboundedReceiver<Command>,
     reporter: &Reporter,
 ) -> Result<()> {
-    let mut unreliable = RtpStream::add(connection, if offer.is_some() { 2 } else { 1 }).await?;
+    let mut rtp = match uses_rtp {
+        true => Some(RtpStream::add(connection, offer.is_none()).await?),
+        false => None,
+    };
     let options = RTCDataChannelInit { ordered: true, negotiated: Some(0), ..Default::default() };
     let reliable = connection.create_data_channel("reliable", Some(options)).await?;
+    let options = RTCDataChannelInit {
+        ordered: false,
+        max_packet_life_time: Some(PACKET_LIFETIME_MS),
+        negotiated: Some(1),
+        ..Default::default()
+    };
+    let unreliable = connection.create_data_channel("unreliable", Some(options)).await?;
     describe(connection, offer, reporter).await?;
+
+    let mut next_heartbeat = Instant::now();
     loop {
-        tokio::select! {
+        let (delivery, bytes) = tokio::select! {
             command = commands.recv() => match command {
-                Some(Command::Signal(step)) => apply(connection, step).await?,
-                Some(Command::Send(Delivery::Unreliable, bytes)) => unreliable.send(bytes).await,
-                Some(Command::Send(Delivery::Reliable, bytes)) => {
-                    let _ = reliable.try_send(bytes[..].into()).await;
+                Some(Command::Send(delivery, bytes)) => (delivery, bytes),
+                Some(Command::Signal(step)) => {
+                    apply(connection, step).await?;
+                    continue;
                 }
                 None => break,
             },
-            event = reliable.poll() => match event {
-                Some(DataChannelEvent::OnOpen) => reporter.report(LinkEvent::Opened),
-                Some(DataChannelEvent::OnMessage(message)) => {
-                    reporter.report(LinkEvent::Packet(Delivery::Reliable, message.data.freeze()));
+            () = time::sleep_until(next_heartbeat) => (Delivery::Unreliable, Bytes::new()),
+            event = reliable.poll() => {
+                match event {
+                    Some(DataChannelEvent::OnOpen) => reporter.report(LinkEvent::Opened),
+                    Some(DataChannelEvent::OnMessage(message)) => {
+                        reporter.report(LinkEvent::Packet(Delivery::Reliable, message.data.freeze()));
+                    }
+                    Some(DataChannelEvent::OnClose) | None => return Ok(()),
+                    Some(_) => {}
                 }
-                Some(DataChannelEvent::OnClose) | None => return Ok(()),
-                Some(_) => {}
-            },
-            () = time::sleep_until(unreliable.sent + HEARTBEAT_INTERVAL) => {
-                unreliable.send(Bytes::new()).await;
+                continue;
             }
+            Some(event) = unreliable.poll() => {
+                if let DataChannelEvent::OnMessage(message) = event {
+                    reporter.report_unreliable(message.data.freeze());
+                }
+                continue;
+            }
+        };
+        if delivery == Delivery::Unreliable {
+            next_heartbeat = Instant::now() + HEARTBEAT_INTERVAL;
         }
+        // Sending fails while the link is not open or its buffer is full, which is a lost packet.
+        let _ = match (delivery, &mut rtp) {
+            (Delivery::Reliable, _) => reliable.try_send(bytes[..].into()).await,
+            (Delivery::Unreliable, None) => unreliable.try_send(bytes[..].into()).await,
+            (Delivery::Unreliable, Some(rtp)) => rtp.send(bytes).await,
+        };
     }
     let _ = time::timeout(2 * MAX_ROUND_TRIP, flush(&*reliable)).await;
     Ok(())
@@ -237,7 +258,7 @@ async fn apply(connection: &impl PeerConnection, step: Step) -> Result<()> {
             connection.set_remote_description(RTCSessionDescription::answer(answer)?).await?;
         }
         // A TCP candidate would make us connect to an address of the other player's choosing.
-        Step::Candidate(candidate) if candidate.split(' ').nth(2) == Some("udp") => {
+        Step::Candidate(candidate) if candidate.to_lowercase().split(' ').nth(2) == Some("udp") => {
             // One that is unusable costs only its own path.
             let candidate = RTCIceCandidateInit { candidate, ..Default::default() };
             let _ = connection.add_ice_candidate(candidate).await;
@@ -254,45 +275,6 @@ async fn flush(channel: &dyn DataChannel) {
         if !matches!(channel.outstanding_bytes().await, Ok(1..)) {
             return;
         }
-    }
-}
-
-/// The sending half of the unreliable stream.
-struct RtpStream {
-    track: Arc<TrackLocalStaticRTP>,
-    header: rtp::header::Header,
-    sent: Instant,
-}
-
-impl RtpStream {
-    async fn add(connection: &impl PeerConnection, ssrc: u32) -> Result<Self> {
-        let encoding = RTCRtpEncodingParameters {
-            rtp_coding_parameters: RTCRtpCodingParameters {
-                ssrc: Some(ssrc),
-                ..Default::default()
-            },
-            codec: codec(),
-            ..Default::default()
-        };
-        let name = || format!("unreliable-{ssrc}");
-        let track =
-            MediaStreamTrack::new(name(), name(), name(), RtpCodecKind::Audio, vec![encoding]);
-        let track = Arc::new(TrackLocalStaticRTP::new(track));
-        connection.add_track(track.clone()).await?;
-        let header = rtp::header::Header {
-            version: 2,
-            payload_type: PAYLOAD_TYPE,
-            ssrc,
-            ..Default::default()
-        };
-        Ok(Self { track, header, sent: Instant::now() })
-    }
-
-    /// An empty `payload` is a heartbeat. Until the link is encrypted, packets are lost.
-    async fn send(&mut self, payload: Bytes) {
-        self.header.sequence_number = self.header.sequence_number.wrapping_add(1);
-        self.sent = Instant::now();
-        let _ = self.track.write_rtp(rtp::Packet { header: self.header.clone(), payload }).await;
     }
 }
 
@@ -322,10 +304,7 @@ impl PeerConnectionEventHandler for Reporter {
         tokio::spawn(async move {
             while let Some(event) = track.poll().await {
                 if let TrackRemoteEvent::OnRtpPacket(rtp::Packet { payload, .. }) = event {
-                    reporter.report(match payload.is_empty() {
-                        true => LinkEvent::Heartbeat,
-                        false => LinkEvent::Packet(Delivery::Unreliable, payload),
-                    });
+                    reporter.report_unreliable(payload);
                 }
             }
         });

@@ -2,6 +2,7 @@
 
 mod link;
 mod neighbour;
+mod rtp_stream;
 mod signal;
 
 use std::{
@@ -13,7 +14,7 @@ use handfast_net::{PlayerId, Recipient, limits::MESH_PLAYERS};
 use tokio::{sync::mpsc, time};
 
 use self::{
-    link::{LinkEvent, Reporter, RtcLink},
+    link::{LinkEvent, Path, Reporter, RtcLink},
     neighbour::Neighbour,
     signal::{Signal, Signer},
 };
@@ -88,7 +89,7 @@ struct Context<'a> {
     signer: Signer,
     server: Server,
     requests: mpsc::Sender<Request>,
-    link_events: mpsc::UnboundedSender<(PlayerId, u64, LinkEvent)>,
+    link_events: mpsc::UnboundedSender<(PlayerId, u32, LinkEvent)>,
 }
 
 impl Context<'_> {
@@ -104,13 +105,13 @@ impl Context<'_> {
     fn start_link(
         &self,
         player: PlayerId,
-        link: u64,
+        link: u32,
         offer: Option<String>,
-        round_trip: Duration,
+        path: Path,
     ) -> Option<RtcLink> {
         let Server::Online(ice) = &self.server else { return None };
         let reporter = Reporter { player, link, events: self.link_events.clone() };
-        Some(RtcLink::start(offer, ice.clone(), round_trip, reporter))
+        Some(RtcLink::start(offer, ice.clone(), path, reporter))
     }
 }
 
@@ -168,7 +169,8 @@ impl Mesh<'_> {
         let fits = self.neighbours.len() < MAX_NEIGHBOURS || self.neighbours.contains_key(&id);
         if fits && id != self.cx.signer.id {
             let neighbour = self.neighbours.entry(id).or_insert_with(|| Neighbour::new(id, now));
-            neighbour.arrive(self.server_round_trip + member.round_trip().min(2 * MAX_ROUND_TRIP));
+            let round_trip = self.server_round_trip + member.round_trip().min(2 * MAX_ROUND_TRIP);
+            neighbour.arrive(Path { round_trip, uses_rtp: member.rtp });
             neighbour.tick(&self.cx, now);
         }
     }
@@ -176,7 +178,7 @@ impl Mesh<'_> {
     fn on_link_event(
         &mut self,
         player: PlayerId,
-        link: u64,
+        link: u32,
         event: LinkEvent,
     ) -> Result<(), Error> {
         if matches!(event, LinkEvent::Closed) {

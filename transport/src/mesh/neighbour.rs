@@ -11,7 +11,7 @@ use handfast_net::{Delivery, PlayerId};
 
 use super::{
     Context,
-    link::{LinkEvent, RtcLink},
+    link::{LinkEvent, Path, RtcLink},
     signal::{Signal, Step},
 };
 use crate::{
@@ -22,7 +22,7 @@ use crate::{
     timeouts::is_too_slow,
 };
 
-// Heartbeats flow from before a link opens, so these three do not depend on the round trip.
+// Heartbeats come in a steady stream, so these three do not depend on the round trip.
 /// Silence after which a link is replaced.
 const STALLED_AFTER: Duration = Duration::from_secs(3);
 /// Silence after which a player who has left the server is disconnected.
@@ -41,8 +41,7 @@ const MAX_STEPS: usize = 128;
 
 pub(super) struct Neighbour {
     id: PlayerId,
-    /// An estimate: the sum of our round trips to the server.
-    round_trip: Duration,
+    path: Path,
     /// When they left the server, unless they are on it.
     left: Option<Instant>,
     open: Option<OpenLink>,
@@ -63,7 +62,7 @@ struct Attempt {
     link: RtcLink,
     /// How many steps have come from the other end.
     steps: usize,
-    has_path: bool,
+    is_reachable: bool,
     progressed: Instant,
 }
 
@@ -71,7 +70,7 @@ impl Neighbour {
     pub fn new(id: PlayerId, now: Instant) -> Self {
         Self {
             id,
-            round_trip: Duration::ZERO,
+            path: Path::default(),
             left: Some(now),
             open: None,
             attempt: None,
@@ -83,10 +82,10 @@ impl Neighbour {
     }
 
     /// Both of us are on the server, one of us by a new connection.
-    pub fn arrive(&mut self, round_trip: Duration) {
-        (self.round_trip, self.left, self.has_reported_failure) = (round_trip, None, false);
+    pub fn arrive(&mut self, path: Path) {
+        (self.path, self.left, self.has_reported_failure) = (path, None, false);
         // Its signals may have been lost with the old connection.
-        self.attempt.take_if(|attempt| !attempt.has_path);
+        self.attempt.take_if(|attempt| !attempt.is_reachable);
     }
 
     pub fn leave(&mut self, now: Instant) {
@@ -95,7 +94,8 @@ impl Neighbour {
 
     /// False once there is nothing left to remember about them.
     pub fn is_relevant(&self, now: Instant) -> bool {
-        let is_linked = self.open.is_some() || self.attempt.as_ref().is_some_and(|it| it.has_path);
+        let is_linked =
+            self.open.is_some() || self.attempt.as_ref().is_some_and(|it| it.is_reachable);
         self.left.is_none() || is_linked || self.limits.is_ignored(now)
     }
 
@@ -110,7 +110,7 @@ impl Neighbour {
         }
         // The estimate can be too short, since the link need not pass the server.
         let timeout =
-            ATTEMPT_TIMEOUT + ATTEMPT_ROUND_TRIPS * self.round_trip.max(MAX_ROUND_TRIP / 2);
+            ATTEMPT_TIMEOUT + ATTEMPT_ROUND_TRIPS * self.path.round_trip.max(MAX_ROUND_TRIP / 2);
         if self.attempt.as_ref().is_some_and(|attempt| now > attempt.progressed + timeout) {
             self.fail_attempt(cx, now);
         }
@@ -143,7 +143,7 @@ impl Neighbour {
         }
     }
 
-    fn on_step(&mut self, cx: &Context, number: u64, step: Step, now: Instant) {
+    fn on_step(&mut self, cx: &Context, number: u32, step: Step, now: Instant) {
         if let Step::Offer(offer) = step {
             if !self.offers.try_take(now, 1) {
                 self.ignore(cx, "a flood of offers", now);
@@ -159,7 +159,7 @@ impl Neighbour {
     }
 
     /// Takes an event from the link to them that has this `number`.
-    pub fn on_link_event(&mut self, cx: &Context, number: u64, event: LinkEvent, now: Instant) {
+    pub fn on_link_event(&mut self, cx: &Context, number: u32, event: LinkEvent, now: Instant) {
         let attempt = self.attempt.as_mut().filter(|attempt| attempt.link.number == number);
         let mut open = self.open.as_mut().filter(|open| open.link.number == number);
         if let (LinkEvent::Heartbeat | LinkEvent::Packet(..), Some(open)) = (&event, &mut open) {
@@ -169,8 +169,8 @@ impl Neighbour {
             (LinkEvent::Signal(step), Some(_), _) => {
                 cx.signal(self.id, &cx.signer.sign(self.id, number, step));
             }
-            (LinkEvent::PathFound, Some(attempt), _) if !attempt.has_path => {
-                (attempt.has_path, attempt.progressed) = (true, now);
+            (LinkEvent::PathFound, Some(attempt), _) if !attempt.is_reachable => {
+                (attempt.is_reachable, attempt.progressed) = (true, now);
             }
             (LinkEvent::Opened, Some(_), _) => self.adopt_attempt(cx, now),
             (LinkEvent::Closed, Some(_), _) => self.fail_attempt(cx, now),
@@ -195,20 +195,23 @@ impl Neighbour {
         }
         self.next_attempt = now + RETRY_INTERVAL;
         match self.makes_offers(cx) {
-            true => self.start_attempt(cx, u64::from_le_bytes(random()), None, now),
+            true => self.start_attempt(cx, u32::from_le_bytes(random()), None, now),
             false => cx.signal(self.id, &Signal::RequestOffer),
         }
     }
 
-    fn start_attempt(&mut self, cx: &Context, number: u64, offer: Option<String>, now: Instant) {
+    fn start_attempt(&mut self, cx: &Context, number: u32, offer: Option<String>, now: Instant) {
         let steps = usize::from(offer.is_some());
-        let link = cx.start_link(self.id, number, offer, self.round_trip);
-        self.attempt = link.map(|link| Attempt { link, steps, has_path: false, progressed: now });
+        let link = cx.start_link(self.id, number, offer, self.path);
+        self.attempt =
+            link.map(|link| Attempt { link, steps, is_reachable: false, progressed: now });
     }
 
     fn adopt_attempt(&mut self, cx: &Context, now: Instant) {
         let Some(Attempt { link, .. }) = self.attempt.take() else { return };
-        if let Some(old) = self.open.replace(OpenLink { link, heard: now, has_stalled: false }) {
+        // The other end may open later, and its first heartbeat has yet to travel.
+        let heard = now + self.path.round_trip;
+        if let Some(old) = self.open.replace(OpenLink { link, heard, has_stalled: false }) {
             // Closing it before the other end has changed over would look like leaving.
             runtime::spawn(async move {
                 tokio::time::sleep(2 * MAX_ROUND_TRIP).await;
@@ -225,7 +228,7 @@ impl Neighbour {
         let is_heard = self.open.as_ref().is_some_and(|open| now < open.heard + STALLED_AFTER);
         let is_news = was_answered && !is_heard && self.left.is_none() && cx.can_signal();
         if is_news && !std::mem::replace(&mut self.has_reported_failure, true) {
-            let (player, round_trip) = (self.id, self.round_trip);
+            let (player, round_trip) = (self.id, self.path.round_trip);
             cx.mailboxes.inbox.post(match is_too_slow(round_trip) {
                 true => Event::TooFar { player, round_trip },
                 false => Event::NoPath(player),
@@ -282,7 +285,7 @@ mod tests {
         };
         let start = Instant::now();
         let mut neighbour = Neighbour::new(PlayerId(0), start);
-        neighbour.arrive(round_trip);
+        neighbour.arrive(Path { round_trip, uses_rtp: true });
         prepare(&mut neighbour, &cx, start);
         for tenth in 0..seconds * 10 {
             neighbour.tick(&cx, start + Duration::from_millis(100 * tenth));
@@ -292,7 +295,7 @@ mod tests {
 
     fn answer_an_offer(neighbour: &mut Neighbour, _: &Context, now: Instant) {
         let link = RtcLink::without_socket(7);
-        neighbour.attempt = Some(Attempt { link, steps: 1, has_path: false, progressed: now });
+        neighbour.attempt = Some(Attempt { link, steps: 1, is_reachable: false, progressed: now });
     }
 
     #[test]

@@ -17,7 +17,7 @@ pub(super) enum Signal {
     /// Only the player with the lower id makes offers, so that two never cross.
     RequestOffer,
     /// A step in opening the link with this number.
-    Step { link: u64, step: Step, proof: Option<Proof> },
+    Step { link: u32, step: Step, proof: Option<Proof> },
 }
 
 /// A session description or an ICE candidate, in SDP.
@@ -32,18 +32,19 @@ pub(super) enum Step {
 pub(super) struct Signer {
     identity: Identity,
     pub id: PlayerId,
-    room: String,
-    /// Part of every statement, so that not even the server can get into a private room.
-    secret: String,
+    /// A hash of the room's name and secret that the server never learns. It is part of every
+    /// statement, so that not even the server can get into a private room.
+    room_key: String,
 }
 
 impl Signer {
     pub fn new(identity: Identity, address: &Address) -> Self {
-        let (room, secret) = (address.room().to_owned(), address.secret().unwrap_or_default());
-        Self { id: identity.id(), identity, room, secret }
+        let secret = address.secret().unwrap_or_default();
+        let room_key = Statement::new(&["handfast 2 link", address.room(), &secret]).to_hex();
+        Self { id: identity.id(), identity, room_key }
     }
 
-    pub fn sign(&self, to: PlayerId, link: u64, step: Step) -> Signal {
+    pub fn sign(&self, to: PlayerId, link: u32, step: Step) -> Signal {
         let proof = self.statement(to, link, &step).map(|said| self.identity.prove(&said));
         Signal::Step { link, step, proof }
     }
@@ -61,15 +62,14 @@ impl Signer {
     }
 
     /// Candidates need no proof: they only suggest a path.
-    fn statement(&self, to: PlayerId, link: u64, step: &Step) -> Option<Statement> {
+    fn statement(&self, to: PlayerId, link: u32, step: &Step) -> Option<Statement> {
         let (purpose, description) = match step {
-            Step::Offer(description) => ("handfast 1 offer", description),
-            Step::Answer(description) => ("handfast 1 answer", description),
+            Step::Offer(description) => ("handfast 2 offer", description),
+            Step::Answer(description) => ("handfast 2 answer", description),
             Step::Candidate(_) => return None,
         };
-        let (room, secret) = (self.room.as_bytes(), self.secret.as_bytes());
-        let (to, link) = (to.0.to_le_bytes(), link.to_le_bytes());
-        Some(Statement::new(purpose, &[room, secret, &to, &link, description.as_bytes()]))
+        let (to, link) = (to.to_string(), link.to_string());
+        Some(Statement::new(&[purpose, &self.room_key, &to, &link, description]))
     }
 }
 

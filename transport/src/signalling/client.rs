@@ -59,7 +59,11 @@ impl ServerSocket {
         address.check_round_trip(round_trip)?;
 
         let mut server = Self { address: address.clone(), destination, socket, round_trip };
-        let challenge = server.receive().await?;
+        let challenge: Challenge = server.receive().await?;
+        // A line break in it would let the server shift the lines of what we sign.
+        if challenge.nonce.contains('\n') {
+            return Err(server.bad_reply());
+        }
         Ok((server, challenge))
     }
 
@@ -85,6 +89,7 @@ impl ServerSocket {
             secret: self.address.secret().map(|secret| SecretHash::new(room, &secret)),
             limit,
             round_trip_ms: self.round_trip.as_millis() as u16,
+            rtp: true,
         });
         Hello { version: VERSION, request }
     }

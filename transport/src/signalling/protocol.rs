@@ -1,7 +1,7 @@
 //! What a player and the signalling server say to each other, as JSON over a WebSocket.
 //!
 //! The server sends a [`Challenge`], and the player answers with a [`Hello`]. [`Request`]s and
-//! [`Reply`]s follow.
+//! [`Reply`]s follow. `docs/signalling.md` describes the same for clients in other languages.
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::IceServers;
 use crate::{
     Refusal,
-    identity::{Proof, Statement, digest},
+    identity::{Proof, Statement},
 };
 
 pub(crate) const VERSION: u32 = 2;
@@ -35,7 +35,11 @@ pub(crate) struct Hello<R = Request> {
 pub(crate) enum Request {
     List,
     Join(Join),
-    Signal { to: PlayerId, signal: String },
+    Signal {
+        #[serde(with = "hex_id")]
+        to: PlayerId,
+        signal: String,
+    },
     Ping,
 }
 
@@ -46,6 +50,8 @@ pub(crate) struct Join {
     pub secret: Option<SecretHash>,
     pub limit: usize,
     pub round_trip_ms: u16,
+    #[serde(default)]
+    pub rtp: bool,
 }
 
 /// The server that a player means to join. Their proof covers it, so that this server cannot pass
@@ -54,14 +60,15 @@ pub(crate) struct Join {
 pub(crate) struct Destination {
     /// The `HOST:PORT` in the player's address.
     pub name: String,
-    /// The socket that this led to. Left out under TLS, which vouches only for the name.
+    /// The socket that this led to. Left out under TLS, which vouches only for the name, and by a
+    /// browser, which does not know it.
     pub socket: Option<SocketAddr>,
 }
 
 impl Destination {
     pub fn join_statement(&self, room: &str, challenge: &Challenge) -> Statement {
-        let parts = [&encode(self), room, &challenge.nonce];
-        Statement::new("handfast 2 join", &parts.map(str::as_bytes))
+        let socket = self.socket.map(|socket| socket.to_string()).unwrap_or_default();
+        Statement::new(&["handfast 2 join", &self.name, &socket, room, &challenge.nonce])
     }
 }
 
@@ -69,6 +76,9 @@ impl Destination {
 pub(crate) enum Reply {
     Rooms(Vec<RoomInfo>),
     Welcome {
+        /// The id of the player who has joined.
+        #[serde(with = "hex_id")]
+        id: PlayerId,
         others: Vec<Member>,
         limit: usize,
         ice: IceServers,
@@ -77,8 +87,9 @@ pub(crate) enum Reply {
     Ice(IceServers),
     Refused(Refusal),
     Arrived(Member),
-    Left(PlayerId),
+    Left(#[serde(with = "hex_id")] PlayerId),
     Signal {
+        #[serde(with = "hex_id")]
         from: PlayerId,
         signal: String,
     },
@@ -88,9 +99,12 @@ pub(crate) enum Reply {
 /// A player in a room.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Member {
+    #[serde(with = "hex_id")]
     pub id: PlayerId,
     /// Their round trip to the server, as they measured it.
     pub round_trip_ms: u16,
+    /// Whether they can carry unreliable packets over RTP, which a browser cannot.
+    pub rtp: bool,
 }
 
 impl Member {
@@ -100,19 +114,33 @@ impl Member {
 }
 
 /// What the server learns of a room's secret: enough to compare, too little to open a link.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct SecretHash([u8; 32]);
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SecretHash(String);
 
 impl SecretHash {
     pub fn new(room: &str, secret: &str) -> Self {
-        Self(digest("handfast 1 room pass", &[room.as_bytes(), secret.as_bytes()]).into())
+        Self(Statement::new(&["handfast 2 room", room, secret]).to_hex())
     }
 }
 
 impl PartialEq for SecretHash {
     fn eq(&self, other: &Self) -> bool {
-        // Hashes compare in constant time.
-        blake3::Hash::from(self.0) == other.0
+        // These hashes compare in constant time.
+        blake3::hash(self.0.as_bytes()) == blake3::hash(other.0.as_bytes())
+    }
+}
+
+/// An id as hexadecimal text, because JavaScript would round a number of 64 bits.
+mod hex_id {
+    use handfast_net::PlayerId;
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(id: &PlayerId, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(id)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<PlayerId, D::Error> {
+        u64::from_str_radix(&String::deserialize(from)?, 16).map(PlayerId).map_err(Error::custom)
     }
 }
 

@@ -112,7 +112,7 @@ impl Rooms {
     /// Adds a player and tells the room. If that opens the room, it gets their secret and limit.
     pub fn enter(&mut self, new: &Membership, join: &Join, ice: IceServers) -> Result<(), Refusal> {
         if self.on_demand && self.rooms.len() < MAX_ROOMS {
-            let room = Room::new(join.limit.clamp(1, MESH_PLAYERS), join.secret);
+            let room = Room::new(join.limit.clamp(1, MESH_PLAYERS), join.secret.clone());
             self.rooms.entry(new.room.clone()).or_insert(room);
         }
         let room = self.rooms.get_mut(&new.room).ok_or(Refusal::NoSuchRoom)?;
@@ -131,7 +131,7 @@ impl Rooms {
             return Err(Refusal::Full { limit: room.limit });
         }
         let others = room.players.values().map(|other| other.member).collect();
-        new.send(Reply::Welcome { others, limit: room.limit, ice });
+        new.send(Reply::Welcome { id, others, limit: room.limit, ice });
         room.players.values().for_each(|other| other.send(Reply::Arrived(new.member)));
         room.players.insert(id, new.clone());
         Ok(())

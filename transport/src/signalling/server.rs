@@ -156,7 +156,8 @@ impl ServerState {
     /// Whether a player whose connection arrived at `local` means this server by `destination`.
     pub fn is_known_as(&self, destination: &Destination, local: SocketAddr) -> bool {
         let plain = |socket: SocketAddr| (socket.ip().to_canonical(), socket.port());
-        destination.socket.map(plain) == Some(plain(local))
+        let named = || destination.name.replace("localhost:", "127.0.0.1:").parse().ok();
+        destination.socket.or_else(named).map(plain) == Some(plain(local))
             || self.public.as_ref().is_some_and(|public| public.authority() == destination.name)
             || self.tls.as_ref().is_some_and(|(_, own)| tls::is_issued_for(own, &destination.name))
     }

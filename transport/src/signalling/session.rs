@@ -112,6 +112,9 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Session<'_, S> {
         };
         let room = percent_decode_str(path.trim_matches('/')).decode_utf8_lossy();
         let room = room_name(&room).map_err(|_| MALFORMED)?;
+        if join.server.name.contains('\n') {
+            return Err(MALFORMED);
+        }
         let id = join.proof.author_of(&join.server.join_statement(&room, &challenge));
         let id = id.ok_or(End::Refused(Refusal::NotAdmitted))?;
         if !self.server.is_known_as(&join.server, self.accepted.local) {
@@ -119,7 +122,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Session<'_, S> {
         }
 
         let (replies, queued) = mpsc::channel(QUEUED_REPLIES);
-        let member = Member { id, round_trip_ms: join.round_trip_ms };
+        let member = Member { id, round_trip_ms: join.round_trip_ms, rtp: join.rtp };
         let membership = Membership { room, member, connection: self.accepted.serial, replies };
         let ice = self.server.ice.for_player(id, SystemTime::now());
         self.server.rooms().enter(&membership, &join, ice).map_err(End::Refused)?;

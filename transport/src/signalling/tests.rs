@@ -57,7 +57,9 @@ async fn players_meet_signal_and_part_within_their_room() {
     outsider.send(&Request::Signal { to: a.id(), signal: "lost".into() }).await.unwrap();
 
     let (mut second, welcome) = ServerSocket::join(&address, &b, &options).await.unwrap();
-    let Reply::Welcome { others, limit: 32, ice: told } = welcome else { panic!("{welcome:?}") };
+    let Reply::Welcome { others, limit: 32, ice: told, .. } = welcome else {
+        panic!("{welcome:?}")
+    };
     assert!(others.iter().map(|other| other.id).eq([a.id()]) && told == ice);
     assert!(matches!(first.reply().await, Ok(Reply::Arrived(other)) if other.id == b.id()));
     second.send(&Request::Signal { to: a.id(), signal: "hello".into() }).await.unwrap();
@@ -153,7 +155,7 @@ async fn another_version_is_told_so() {
 #[tokio::test]
 async fn garbage_an_oversized_message_or_a_flood_drops_only_its_sender() {
     let server = start(|_| ());
-    let signal = |bytes| json!({"Signal": {"to": 1, "signal": "x".repeat(bytes)}});
+    let signal = |bytes| json!({"Signal": {"to": "01", "signal": "x".repeat(bytes)}});
     for (message, times) in [(json!([1, 2]), 1), (signal(20_000), 1), (signal(15_000), 400)] {
         let mut bystander = join(&server.address()).await.unwrap();
         let mut offender = join(&server.address()).await.unwrap();

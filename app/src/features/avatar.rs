@@ -1,0 +1,149 @@
+//! Choosing an avatar: from a list of files, or by dropping one on the window.
+
+use std::path::{Path, PathBuf};
+
+use bevy::prelude::*;
+use bevy_handfast::prelude::*;
+use bevy_handfast::{ConfirmAvatar, Wears};
+
+use crate::base::notices::{Agreed, Question};
+use crate::base::{Notices, Options, Settings, Stage};
+use crate::ui::Page;
+
+const ENDINGS: [&str; 3] = ["vrm", "glb", "gltf"];
+/// A folder is read this far, so that a huge one does not stall the frame.
+const MOST_ENTRIES: usize = 5000;
+
+pub fn plugin(app: &mut App) {
+    app.add_systems(Startup, wear_first)
+        .add_systems(Update, (take_drops, remember, confirm).in_set(Stage::Act));
+}
+
+/// On the local player, while the file that they chose is being read.
+#[derive(Component)]
+struct Chosen(PathBuf);
+
+fn choose(player: &mut EntityCommands, path: &Path) {
+    let path = std::path::absolute(path).unwrap_or(path.to_owned());
+    player.insert((AvatarFile::new(&path), Chosen(path)));
+}
+
+fn wear_first(
+    player: Single<Entity, With<LocalPlayer>>,
+    options: Res<Options>,
+    settings: Res<Settings>,
+    mut commands: Commands,
+) {
+    let path = options.avatar.as_ref().unwrap_or(&settings.avatar);
+    commands.entity(*player).insert_if(AvatarFile::new(path), || path != "");
+}
+
+fn take_drops(
+    player: Single<Entity, With<LocalPlayer>>,
+    mut drops: MessageReader<FileDragAndDrop>,
+    mut commands: Commands,
+) {
+    for drop in drops.read() {
+        if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop {
+            choose(&mut commands.entity(*player), path_buf);
+        }
+    }
+}
+
+/// Only an avatar that could be read is worn next time.
+fn remember(
+    player: Single<(Option<&AvatarFile>, Option<&Chosen>), (With<LocalPlayer>, Changed<Wears>)>,
+    time: Res<Time<Real>>,
+    mut settings: ResMut<Settings>,
+    mut notices: ResMut<Notices>,
+) {
+    // This must also run for the mannequin, or its change would pass for that of the next file.
+    let (Some(AvatarFile(path)), chosen) = *player else { return };
+    // In the first frame it is the mannequin that is new.
+    if time.first_update() != time.last_update() {
+        notices.say(format!("You wear {}", file_name(path)));
+        settings.avatar = chosen.map_or(&settings.avatar, |chosen| &chosen.0).clone();
+    }
+}
+
+fn confirm(mut answers: MessageReader<Agreed>, mut confirmations: MessageWriter<ConfirmAvatar>) {
+    let confirmed = answers.read().filter(|answer| answer.0 == Question::ShowAvatar);
+    confirmations.write_batch(confirmed.map(|_| ConfirmAvatar));
+}
+
+/// The avatars and the folders in one folder.
+pub struct Browser {
+    folder: PathBuf,
+    /// Each with whether it is a folder.
+    entries: Vec<(bool, PathBuf)>,
+    page: usize,
+}
+
+impl Browser {
+    fn open(folder: PathBuf, notices: &mut Notices) -> Self {
+        let found = folder
+            .read_dir()
+            .map_err(|error| notices.warn(format!("{}: {error}", folder.display())));
+        let paths = found
+            .into_iter()
+            .flatten()
+            .take(MOST_ENTRIES)
+            .filter_map(|entry| Some(entry.ok()?.path()));
+        let is_avatar = |path: &Path| {
+            path.extension()
+                .is_some_and(|own| ENDINGS.iter().any(|it| own.eq_ignore_ascii_case(it)))
+        };
+        let mut entries: Vec<_> = (paths.filter(|path| !file_name(path).starts_with('.')))
+            .map(|path| (path.is_dir(), path))
+            .filter(|(is_folder, path)| *is_folder || is_avatar(path))
+            .collect();
+        entries
+            .sort_by_cached_key(|(is_folder, path)| (*is_folder, file_name(path).to_lowercase()));
+        Self { folder, entries, page: 0 }
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn write_page(
+    mut page: Page,
+    player: Single<(Entity, Option<&AvatarFile>), With<LocalPlayer>>,
+    mut settings: ResMut<Settings>,
+    mut notices: ResMut<Notices>,
+    mut browser: Local<Option<Browser>>,
+    mut commands: Commands,
+) {
+    let (mut player, file) = (commands.entity(player.0), player.1.map(|file| &file.0));
+    let browser = browser.get_or_insert_with(|| {
+        let beside =
+            file.and_then(|file| std::path::absolute(file).ok()?.parent().map(Path::to_owned));
+        Browser::open(beside.or_else(std::env::home_dir).unwrap_or(".".into()), &mut notices)
+    });
+    page.heading("Avatar");
+    page.note("Choose a VRM or glTF file, or drop one on the window");
+    let mut typed = browser.folder.display().to_string();
+    let mut picked = page.field("Path", &mut typed).then(|| PathBuf::from(typed.trim_matches('"')));
+    page.row(|row| {
+        if row.lit_button("The mannequin", file.is_none()) {
+            player.remove::<AvatarFile>().insert(Wears::default());
+            settings.avatar.clear();
+        }
+        if row.button("Folder above") {
+            picked = browser.folder.parent().map(Path::to_owned);
+        }
+    });
+    for (is_folder, path) in page.paged(&browser.entries, 5, &mut browser.page) {
+        if page
+            .lit_button(&(file_name(path) + if *is_folder { "/" } else { "" }), file == Some(path))
+        {
+            picked = Some(path.clone());
+        }
+    }
+    match picked {
+        Some(path) if path.is_dir() => *browser = Browser::open(path, &mut notices),
+        Some(path) => choose(&mut player, &path),
+        None => {}
+    }
+}

@@ -1,0 +1,272 @@
+//! Hosting, finding, joining and leaving rooms.
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy_handfast::handfast::{Event, Peer, net};
+use bevy_handfast::prelude::*;
+use bevy_handfast::transport::{
+    self, Address, Identity, Listing, RoomInfo, ServerOptions, SignalServer,
+};
+use bevy_handfast::{PeerEvent, Room, RoomStatus, ScenePlayback};
+
+use crate::base::players::name_of;
+use crate::base::{MoveIntent, Notices, Options, Settings, Stage};
+use crate::ui::{self, Clipboard, Page, Sheet, Tab, Tone};
+use crate::world::{self, Layout};
+
+/// Two heads that are nearer than this many metres over the floor are in one place.
+const CROWDED: f32 = 0.6;
+/// The key of the room's state under which the host writes their id.
+const HOST: &str = "app/host";
+
+pub fn plugin(app: &mut App) {
+    let act = (
+        announce_status.run_if(resource_changed::<Room>),
+        announce_arrivals,
+        claim_hosting,
+        step_aside,
+    );
+    app.init_resource::<Hosting>().add_systems(Startup, enter_first_room).add_systems(
+        Update,
+        (act.in_set(Stage::Act), ui::page(Tab::Room, (write_page, write_venue))),
+    );
+}
+
+/// The server of the room that the local player hosts.
+#[derive(Resource, Default)]
+struct Hosting(Option<SignalServer>);
+
+#[derive(SystemParam)]
+struct RoomControl<'w, 's> {
+    hosting: ResMut<'w, Hosting>,
+    notices: ResMut<'w, Notices>,
+    commands: Commands<'w, 's>,
+}
+
+impl RoomControl<'_, '_> {
+    fn join(&mut self, address: Result<Address, transport::Error>) {
+        match address {
+            Ok(address) => {
+                self.commands.remove_resource::<ScenePlayback>();
+                self.commands.write_message(JoinRoom(address));
+            }
+            Err(error) => self.notices.warn(error),
+        }
+    }
+
+    fn host(&mut self, listen: SocketAddr, privately: bool) {
+        let mut options = ServerOptions::default();
+        options.listen = listen;
+        // An id is 64 bits of a fresh random key's hash.
+        let secret = privately
+            .then(|| format!("{}{}", Identity::generate().id(), Identity::generate().id()));
+        self.hosting.0 = None;
+        let address = SignalServer::start(&options).and_then(|server| {
+            self.hosting.0.insert(server).address().with_room("lobby", secret.as_deref())
+        });
+        self.join(address);
+    }
+
+    fn leave(&mut self) {
+        self.commands.write_message(LeaveRoom);
+        self.hosting.0 = None;
+    }
+}
+
+fn enter_first_room(options: Res<Options>, settings: Res<Settings>, mut rooms: RoomControl) {
+    match (&options.join, options.host) {
+        (Some(address), _) => rooms.join(address.parse()),
+        (_, Some(listen)) => rooms.host(listen, settings.host_privately),
+        _ => {}
+    }
+}
+
+/// A failure is a [`Problem`], which is shown anyway.
+fn announce_status(room: Res<Room>, mut rooms: RoomControl, mut told: Local<RoomStatus>) {
+    match (room.status(), room.address()) {
+        (status, _) if std::mem::replace(&mut *told, status.clone()) == *status => {}
+        (RoomStatus::Joined, Some(address)) => rooms.notices.say(format!("You are in {address:?}")),
+        (status @ RoomStatus::Interrupted(_), _) => rooms.notices.warn(status),
+        (RoomStatus::Failed(_), _) => rooms.hosting.0 = None,
+        _ => {}
+    }
+}
+
+fn announce_arrivals(
+    mut events: MessageReader<PeerEvent>,
+    (peer, room): (Res<LocalPeer>, Res<Room>),
+    mut names: Local<std::collections::BTreeMap<PlayerId, String>>,
+    mut notices: ResMut<Notices>,
+) {
+    if room.address().is_none() {
+        events.clear();
+        return names.clear();
+    }
+    for PeerEvent(event) in events.read() {
+        match *event {
+            Event::Joined(id) if !peer.consent().is_blocked(id) => {
+                notices.say(format!("{} is here", name_of(&peer, id)));
+                names.insert(id, name_of(&peer, id));
+            }
+            Event::Left(id) => names
+                .remove(&id)
+                .into_iter()
+                .for_each(|name| notices.say(format!("{name} has left"))),
+            Event::Network(net::Event::Incompatible { version, .. }) => {
+                let ours = net::PROTOCOL_VERSION;
+                notices.warn(format!(
+                    "Someone speaks version {version} and this app {ours}; update the older"
+                ));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Everyone starts in the same place, so a newcomer steps aside on first seeing the others.
+fn step_aside(
+    peer: Res<LocalPeer>,
+    room: Res<Room>,
+    mut intent: ResMut<MoveIntent>,
+    mut has_looked: Local<bool>,
+) {
+    let heads = || peer.players().map(|player| (player.id, player.base[Bone::Head].position.xz()));
+    let taken_by =
+        |at: Vec2| heads().find(|&(id, head)| id != peer.id() && head.distance(at) < CROWDED);
+    *has_looked &= room.address().is_some();
+    if room.address().is_none() || heads().count() < 2 || std::mem::replace(&mut *has_looked, true)
+    {
+        return;
+    }
+    let Some((other, _)) =
+        heads().find(|&(id, _)| id == peer.id()).and_then(|(_, me)| taken_by(me))
+    else {
+        return;
+    };
+    let both_are_new = peer.remotes().count() == 1;
+    if !both_are_new || host(&peer) == other {
+        intent.destination = world::seats().find(|seat| taken_by(seat.floor.xz()).is_none());
+    }
+}
+
+/// Whoever runs the room's server, or else the player with the lowest id.
+fn host(peer: &Peer) -> PlayerId {
+    let rank = |id: PlayerId| (peer.state(HOST) != Some(&id.0.to_le_bytes()), id);
+    peer.remotes().map(|remote| rank(remote.id())).fold(rank(peer.id()), Ord::min).1
+}
+
+fn claim_hosting(hosting: Res<Hosting>, mut peer: ResMut<LocalPeer>) {
+    if hosting.0.is_some() && peer.state(HOST).is_none() {
+        let id = peer.id().0.to_le_bytes();
+        // In a room whose state is full, the lowest id has to do.
+        _ = peer.set_state(HOST, Some(&id));
+    }
+}
+
+/// The public rooms of one server.
+#[derive(Default)]
+struct Directory {
+    server: Option<Address>,
+    request: Option<Listing>,
+    rooms: Option<Vec<RoomInfo>>,
+    page: usize,
+}
+
+fn write_page(
+    mut page: Page,
+    room: Res<Room>,
+    mut settings: ResMut<Settings>,
+    mut clipboard: ResMut<Clipboard>,
+    mut directory: Local<Directory>,
+    mut rooms: RoomControl,
+) {
+    if let Some(address) = room.address() {
+        page.heading(room.status());
+        page.text(format!("{address:?}"), Tone::Plain);
+        return page.row(|row| {
+            if row.button("Copy the invitation") {
+                clipboard.copy(&address.to_string(), &mut rooms.notices);
+            }
+            if row.button("Leave") {
+                rooms.leave();
+            }
+        });
+    }
+    page.heading("Join");
+    page.field("Address", &mut settings.address);
+    page.row(|row| {
+        if row.button("Join") {
+            rooms.join(settings.address.parse());
+        }
+        if row.button("Join copied invitation") {
+            // Anything else on the clipboard must stay out of error messages and the log.
+            match clipboard.paste(&mut rooms.notices).parse() {
+                Ok(address) => rooms.join(Ok(address)),
+                Err(_) => rooms.notices.warn("The clipboard holds no invitation"),
+            }
+        }
+        if row.button("List rooms") {
+            let server = settings.address.parse().map_err(|error| rooms.notices.warn(error)).ok();
+            let request = server.as_ref().map(|server| Listing::request(server, &room.options));
+            *directory = Directory { server, request, ..default() };
+        }
+    });
+    write_directory(&mut page, &mut directory, &mut rooms);
+    write_hosting(&mut page, &mut settings, &mut rooms);
+}
+
+fn write_directory(page: &mut Sheet, directory: &mut Directory, rooms: &mut RoomControl) {
+    if let Some(answer) = directory.request.as_mut().and_then(Listing::poll) {
+        directory.request = None;
+        directory.rooms = answer.map_err(|error| rooms.notices.warn(error)).ok();
+    }
+    match (&directory.server, &directory.rooms) {
+        _ if directory.request.is_some() => page.note("Asking…"),
+        (_, Some(rooms)) if rooms.is_empty() => page.note("No public room is open"),
+        (Some(server), Some(rooms)) => {
+            for RoomInfo { name, players, limit, .. } in page.paged(rooms, 5, &mut directory.page) {
+                if page.button(&format!("{name} ({players} of {limit})")) {
+                    rooms.join(server.with_room(name, None));
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn write_hosting(page: &mut Sheet, settings: &mut Settings, rooms: &mut RoomControl) {
+    page.heading("Host");
+    let mut port = settings.host_port.to_string();
+    if page.field("Port", &mut port) {
+        match port.parse() {
+            Ok(port) => settings.host_port = port,
+            Err(_) => rooms.notices.warn(format!("{port:?} is not a port, such as 3536")),
+        }
+    }
+    page.row(|row| {
+        row.toggle("Let other machines in", &mut settings.host_on_network);
+        row.toggle("By invitation only", &mut settings.host_privately);
+    });
+    if page.button("Host a room") {
+        let interface =
+            if settings.host_on_network { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
+        rooms.host((interface, settings.host_port).into(), settings.host_privately);
+    }
+}
+
+fn write_venue(
+    mut page: Page,
+    (layout, room): (Res<Layout>, Res<Room>),
+    mut peer: ResMut<LocalPeer>,
+    mut notices: ResMut<Notices>,
+) {
+    page.heading("The room");
+    let host = host(&peer);
+    if room.address().is_some() && host != peer.id() {
+        page.note(format!("{} is the host, and can change it", name_of(&peer, host)));
+    } else if let Err(error) = layout.write_controls(&mut page, &mut peer) {
+        notices.warn(format!("The room was not changed: {error}"));
+    }
+}
