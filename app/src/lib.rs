@@ -27,6 +27,7 @@ use bevy::app::Plugins;
 use bevy::prelude::*;
 
 pub use base::{Notices, Options};
+pub use ui::Labels;
 
 /// Runs the app with `content` in its room, until it is closed or has taken its screenshot.
 /// If it cannot start, standard error says why.

@@ -13,7 +13,6 @@ use bevy_handfast::handfast::scene::{Scene, SceneError};
 use bevy_handfast::prelude::*;
 use bevy_handfast::{PeerPlugin, ScenePlayback, transport};
 
-use crate::base::settings::SettingsError;
 use crate::base::{Notices, Options, Profile};
 
 const INSTEAD: &str = "`handfast demo` shows the same dance with neither a display nor a GPU.";
@@ -22,8 +21,6 @@ const INSTEAD: &str = "`handfast demo` shows the same dance with neither a displ
 pub enum StartError {
     #[error(transparent)]
     Scene(#[from] SceneError),
-    #[error(transparent)]
-    Settings(#[from] SettingsError),
     #[error(transparent)]
     Profile(#[from] transport::Error),
     #[error(
@@ -42,8 +39,10 @@ pub enum StartError {
 pub fn run<M>(options: &Options, features: impl Plugins<M>) -> Result<AppExit, StartError> {
     let mut profile = Profile::at(options.profile.clone())?;
     if options.print_settings {
-        print!("{}", profile.read_settings()?.to_toml());
-        return Ok(AppExit::Success);
+        let (settings, faults) = profile.read_settings();
+        print!("{}", settings.to_table());
+        faults.iter().for_each(|fault| eprintln!("error: {fault}"));
+        return Ok(if faults.is_empty() { AppExit::Success } else { AppExit::error() });
     }
     let scene = options.scene.as_deref().map(open_scene).transpose()?;
     let mut app = open_window(options)?;
@@ -98,9 +97,8 @@ fn engine(options: &Options) -> PluginGroupBuilder {
         present_mode: PresentMode::AutoVsync,
         ..default()
     };
-    // The app itself says why there is no headset, and how joining goes.
-    let filter =
-        format!("{DEFAULT_FILTER},bevy_mod_openxr::openxr::init=off,matchbox=warn,rtc=error");
+    // The app itself says how joining goes.
+    let filter = format!("{DEFAULT_FILTER},matchbox=warn,rtc=error");
     plugins
         .set(WindowPlugin { primary_window: Some(window), ..default() })
         .set(LogPlugin { filter, ..default() })

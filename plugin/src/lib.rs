@@ -28,24 +28,27 @@ mod debug;
 mod figure;
 mod mannequin;
 mod messages;
+mod model;
 mod network;
 mod objects;
 mod peer;
 mod players;
 mod schedule;
+mod shading;
 mod simulation;
 mod tracking;
+mod vrm;
 pub mod xr;
 
 use bevy::app::{PluginGroup, PluginGroupBuilder};
 pub use handfast;
 pub use handfast_transport as transport;
 
-pub use avatar::{AvatarFile, Wears};
+pub use avatar::{AvatarFile, AvatarWorn, ConfirmWearing, Wears};
 pub use convert::{to_isometry, to_transform};
 pub use debug::{DebugGizmos, DebugPlugin};
 pub use figure::{
-    FIRST_PERSON_LAYER, Figure, FigureBones, FigurePlugin, FigurePose, FirstPerson,
+    AvatarBudget, PersonalSpace, FIRST_PERSON_LAYER, Figure, FigureBones, FigurePlugin, FigurePose, FirstPerson,
     THIRD_PERSON_LAYER,
 };
 pub use messages::{Grabbed, Joined, Left, PeerEvent, Problem, Refused, Released};
@@ -60,6 +63,7 @@ pub use players::{Ghost, Player, Players};
 pub use schedule::{HandfastSystems, Running};
 pub use simulation::{Partner, ScenePlayback, SimulatedLink, SimulationPlugin};
 pub use tracking::{BodyIkPlugin, BodyTracking, Devices, NetworkTrackers, OnDevice, VmcSender};
+pub use vrm::{Expression, Expressions};
 
 /// What most apps need.
 pub mod prelude {

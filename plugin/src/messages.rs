@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 use handfast::interaction::{Grip, ObjectError, Release};
+use handfast::net::{self, AvatarRefusal};
 use handfast::{Event, PlayerId};
 
 use crate::xr::HeadsetStatus;
@@ -52,6 +53,29 @@ pub enum Problem {
     /// Others see the mannequin until the user agrees to [`ConfirmAvatar`](crate::ConfirmAvatar).
     #[error("This avatar's licence does not say that it may be sent to others")]
     AvatarUnconfirmed,
+    /// The avatar's licence says who may wear it. It is worn only after the user has answered the
+    /// question with [`ConfirmWearing`](crate::ConfirmWearing).
+    #[error("{question}")]
+    AvatarRestricted {
+        /// Names the avatar, its authors and its terms.
+        question: String,
+    },
+    /// Another player is shown as the mannequin. They are told so.
+    #[error("The avatar of {player} is not shown: {reason}")]
+    AvatarHidden {
+        /// Who.
+        player: PlayerId,
+        /// Why.
+        reason: String,
+    },
+    /// Another player sees the local player as the mannequin.
+    #[error("{player} sees you as the mannequin: {reason}")]
+    AvatarRefused {
+        /// Who.
+        player: PlayerId,
+        /// Why.
+        reason: AvatarRefusal,
+    },
     /// A room could not be joined or was lost, or a file of the network's could not be used.
     #[error(transparent)]
     Network(handfast_transport::Error),
@@ -74,6 +98,18 @@ pub enum Problem {
     Vmc(String),
 }
 
+impl Problem {
+    /// The other player whom its sentence names by id, for an app to put their name in.
+    pub fn player(&self) -> Option<PlayerId> {
+        match *self {
+            Self::AvatarHidden { player, .. }
+            | Self::AvatarRefused { player, .. }
+            | Self::NoPath(player) => Some(player),
+            _ => None,
+        }
+    }
+}
+
 pub(crate) fn plugin(app: &mut App) {
     app.add_message::<Joined>()
         .add_message::<Left>()
@@ -92,6 +128,9 @@ fn announce(peer: Res<LocalPeer>, mut commands: Commands) {
             Event::Grabbed(grip) => _ = commands.write_message(Grabbed(grip)),
             Event::Released(grip, why) => _ = commands.write_message(Released(grip, why)),
             Event::Refused(grip) => _ = commands.write_message(Refused(grip)),
+            Event::Network(net::Event::AvatarRefused { player, reason }) => {
+                commands.write_message(Problem::AvatarRefused { player, reason });
+            }
             _ => {}
         }
         commands.write_message(PeerEvent(event.clone()));

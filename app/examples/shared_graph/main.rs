@@ -20,7 +20,7 @@ use bevy_handfast::handfast::Hold;
 use bevy_handfast::handfast::interaction::Surface;
 use bevy_handfast::prelude::*;
 use clap::Parser;
-use handfast_app::{Notices, Options};
+use handfast_app::{Labels, Notices, Options};
 
 use graph::Graph;
 
@@ -204,6 +204,7 @@ fn draw_lines(
     balls: Query<&Ball>,
     model: Res<Model>,
     peer: Res<LocalPeer>,
+    mut labels: ResMut<Labels>,
     mut gizmos: Gizmos,
 ) {
     let at = |node: usize| whole.transform_point(model.nodes.0[node]);
@@ -214,12 +215,6 @@ fn draw_lines(
     let facing = Transform::IDENTITY.looking_to(whole.translation - reader, Vec3::Y).rotation;
     for ball in balls.iter().filter(|ball| ball.is_lit || model.nodes.0.len() <= MOST_LABELS) {
         let above = at(ball.node) + Vec3::Y * 2.2 * NODE_RADIUS * whole.scale.y;
-        gizmos.text(
-            Isometry3d::new(above, facing),
-            &model.graph.names[ball.node],
-            0.013 * whole.scale.y,
-            Vec2::ZERO,
-            Color::BLACK,
-        );
+        labels.fixed(&model.graph.names[ball.node], above, facing, 0.022 * whole.scale.y);
     }
 }

@@ -12,13 +12,11 @@ pub enum Action {
     ResetPosition,
     Calibrate,
     Record,
-    /// Says yes to the question on the banner.
-    Agree,
 }
 
 impl Action {
-    /// Each with its key and its name. Those of the radial menu come first, clockwise from the top.
-    pub const ALL: [(Self, KeyCode, &str); 9] = [
+    /// Each with its key and its name. In the radial menu they run clockwise from the top.
+    pub const ALL: [(Self, KeyCode, &str); 8] = [
         (Self::Panel, KeyCode::KeyO, "Panel"),
         (Self::Magnet, KeyCode::KeyM, "Magnet"),
         (Self::Ghost, KeyCode::KeyG, "Ghost"),
@@ -27,12 +25,7 @@ impl Action {
         (Self::Camera, KeyCode::KeyV, "Camera"),
         (Self::Calibrate, KeyCode::KeyT, "Calibrate"),
         (Self::Record, KeyCode::KeyR, "Record"),
-        (Self::Agree, KeyCode::KeyY, "Yes"),
     ];
-
-    pub fn in_menu() -> &'static [(Self, KeyCode, &'static str)] {
-        &Self::ALL[..8]
-    }
 }
 
 /// A condition that holds in a frame in which the user asks for `action`.

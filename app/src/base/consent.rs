@@ -28,7 +28,7 @@ impl Part {
         Self::Legs,
     ];
 
-    pub fn bones(self) -> Parts {
+    fn bones(self) -> Parts {
         use Bone::*;
         match self {
             Self::Hands => Parts::HANDS,
@@ -44,6 +44,13 @@ impl Part {
         }
     }
 
+    pub fn allowing(self, access: Access) -> Parts {
+        match access {
+            Access::No => Parts::NONE,
+            Access::Hold => self.bones(),
+        }
+    }
+
     pub fn of(bone: Bone) -> Option<Self> {
         Self::ALL.into_iter().find(|part| part.bones().contains(bone))
     }
@@ -51,6 +58,14 @@ impl Part {
     pub fn name(self) -> &'static str {
         ["hands", "arms", "shoulders", "torso", "waist", "head", "hips and legs"][self as usize]
     }
+}
+
+/// What someone may do with a [`Part`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Access {
+    No,
+    Hold,
 }
 
 /// A player's id as it is displayed, since TOML has no room for all 64 bits.

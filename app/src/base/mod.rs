@@ -6,6 +6,7 @@ pub mod notices;
 mod options;
 pub mod players;
 pub mod profile;
+pub mod questions;
 pub mod settings;
 mod shaders;
 mod user;
@@ -41,8 +42,9 @@ pub fn plugin(app: &mut App) {
     use Stage::*;
     app.configure_sets(Update, (Read, Ui, Control, Act, Move, Draw).chain())
         .add_message::<Action>()
+        .add_message::<questions::Answer>()
         .init_resource::<InputSource>()
         .init_resource::<Eyes>()
         .init_resource::<MoveIntent>()
-        .add_plugins((notices::plugin, profile::plugin, shaders::plugin));
+        .add_plugins((profile::plugin, shaders::plugin));
 }

@@ -11,7 +11,7 @@ pub fn name_of(peer: &Peer, id: PlayerId) -> String {
     let own = (id == peer.id()).then(|| peer.name());
     match own.or(peer.remote(id).map(|remote| &*remote.profile().name)).map(str::trim) {
         None | Some("") => id.to_string(),
-        Some(name) => name.chars().take(LONGEST_NAME).collect(),
+        Some(name) => name.chars().filter(|it| !it.is_control()).take(LONGEST_NAME).collect(),
     }
 }
 

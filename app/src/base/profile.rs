@@ -12,14 +12,16 @@ use bevy_handfast::handfast::avatars::files;
 use bevy_handfast::transport::{self, Identity};
 
 use super::Notices;
-use super::settings::{Settings, SettingsError};
+use super::questions::{Answer, Question};
+use super::{Settings, Stage, settings};
 
 const SETTINGS: &str = "settings.toml";
 const LARGEST_FILE: u64 = 1 << 20;
 
 pub fn plugin(app: &mut App) {
     let is_due = on_real_timer(Duration::from_secs(1)).or_else(on_message::<AppExit>);
-    app.add_systems(Last, save_settings.after(ExitSystems).run_if(is_due));
+    app.add_systems(Update, read_again.in_set(Stage::Act))
+        .add_systems(Last, save_settings.after(ExitSystems).run_if(is_due));
 }
 
 #[derive(Resource)]
@@ -28,8 +30,8 @@ pub struct Profile {
     identity: PathBuf,
     /// Held by the one app that may write here.
     lock: Option<File>,
-    /// What the file says. `None` if it could not be read, and so must not be replaced.
-    saved: Option<Settings>,
+    /// The settings as they were last read or saved.
+    saved: Settings,
 }
 
 impl Profile {
@@ -38,7 +40,7 @@ impl Profile {
         let usual = Identity::default_path();
         let identity = folder.map_or(usual, |folder| Ok(folder.join("identity")))?;
         let folder = identity.with_file_name("");
-        Ok(Self { folder, identity, lock: None, saved: None })
+        Ok(Self { folder, identity, lock: None, saved: default() })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -56,17 +58,50 @@ impl Profile {
             notices.warn(format!("{cause}. You are someone new for this run"));
             Identity::generate()
         });
-        match self.read_settings() {
-            Ok(settings) => self.saved = Some(settings),
-            Err(error) => notices.warn(format!("Settings are neither used nor saved: {error}")),
-        }
-        (identity, self.saved.clone().unwrap_or_default())
+        (identity, self.load_settings(notices))
     }
 
-    pub fn read_settings(&self) -> Result<Settings, SettingsError> {
-        let text = self.read(SETTINGS).map_err(|error| error.to_string());
-        let settings = text.and_then(|text| Settings::from_toml(&text.unwrap_or_default()));
-        settings.map_err(|cause| SettingsError { path: self.path(SETTINGS), cause })
+    /// Reads the settings, and tells the user of each fault.
+    pub fn load_settings(&mut self, notices: &mut Notices) -> Settings {
+        let faults;
+        (self.saved, faults) = self.read_settings();
+        faults.iter().rev().for_each(|fault| notices.warn(fault));
+        if self.saved.is_consent_unread {
+            let text = "Your consent settings cannot all be read. Until the file is mended, nobody \
+                        may touch you, and someone whom you blocked may be able to see you.";
+            notices.questions.ask(text, Question::ConsentUnread);
+        }
+        self.saved.clone()
+    }
+
+    /// What can be read of the settings, and a sentence for each fault.
+    pub fn read_settings(&self) -> (Settings, Vec<String>) {
+        let (settings, faults) =
+            self.settings_text().and_then(|text| settings::read(&text)).unwrap_or_else(|cause| {
+                let mut settings = Settings::default();
+                settings.is_consent_unread = true;
+                (settings, vec![cause])
+            });
+        let path = self.path(SETTINGS);
+        (settings, faults.iter().map(|fault| format!("{}: {fault}", path.display())).collect())
+    }
+
+    fn settings_text(&self) -> Result<String, String> {
+        self.read(SETTINGS).map(Option::unwrap_or_default).map_err(|error| error.to_string())
+    }
+
+    /// The file is read again first, since the user may have edited it meanwhile.
+    fn save_settings(&mut self, settings: &Settings, notices: &mut Notices) {
+        if self.saved == *settings {
+            return;
+        }
+        match self.settings_text().and_then(|text| settings::update(&text, &self.saved, settings)) {
+            Ok(text) => self.write(SETTINGS, &text, notices),
+            Err(cause) => {
+                notices.warn(format!("Not saved in {}: {cause}", self.path(SETTINGS).display()))
+            }
+        }
+        self.saved = settings.clone();
     }
 
     /// The text of a file, if there is one.
@@ -107,15 +142,25 @@ fn save_settings(
     mut profile: ResMut<Profile>,
     mut notices: ResMut<Notices>,
 ) {
-    if profile.saved.as_ref().is_some_and(|saved| *saved != *settings) {
-        profile.write(SETTINGS, &settings.to_toml(), &mut notices);
-        profile.saved = Some(settings.clone());
+    profile.save_settings(&settings, &mut notices);
+}
+
+fn read_again(
+    mut answers: MessageReader<Answer>,
+    mut settings: ResMut<Settings>,
+    mut profile: ResMut<Profile>,
+    mut notices: ResMut<Notices>,
+) {
+    if answers.read().any(|it| it.question == Question::ConsentUnread && !it.is_yes) {
+        profile.save_settings(&settings, &mut notices);
+        *settings = profile.load_settings(&mut notices);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use bevy::ecs::system::RunSystemOnce;
+    use bevy_handfast::handfast::interaction::Consent;
 
     use super::*;
 
@@ -145,11 +190,11 @@ mod tests {
     }
 
     #[test]
-    fn a_broken_settings_file_is_left_as_it_is() {
+    fn a_file_that_cannot_be_read_allows_no_touch_and_is_left_as_it_is() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join(SETTINGS);
-        fs::write(&path, "name = Ada").unwrap();
-        assert_eq!(visit(folder.path(), "Ben").1, Settings::default());
-        assert_eq!(fs::read_to_string(path).unwrap(), "name = Ada");
+        fs::write(&path, "version = 2").unwrap();
+        assert_eq!(visit(folder.path(), "Ben").1.consent(), Consent::none());
+        assert_eq!(fs::read_to_string(path).unwrap(), "version = 2");
     }
 }

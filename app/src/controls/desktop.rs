@@ -8,8 +8,8 @@ use bevy_handfast::handfast::tracking::{CalibrationState, DeviceKind};
 use bevy_handfast::prelude::*;
 use bevy_handfast::{BodyTracking, Devices, to_isometry};
 
+use super::aim::{self, Aim, Hit};
 use super::desktop_body::{DesktopBody, Hand, Limb};
-use super::reach;
 use crate::base::{Action, Eyes, FIELD_OF_VIEW, InputSource, MoveIntent, Stage};
 use crate::ui::PointerOnUi;
 use crate::world::Throw;
@@ -24,6 +24,8 @@ const FOLLOW_RATE: f32 = 18.0;
 const DEPTHS: [f32; 2] = [0.5, 1.8];
 /// A hand that has closed on nothing opens after this many seconds.
 const EMPTY_HANDED: f32 = 0.25;
+/// Something is in reach if the hand comes within this many metres of it.
+const STRETCH: f32 = 0.2;
 /// In metres a second.
 const THROW: f32 = 6.0;
 
@@ -33,13 +35,17 @@ pub fn plugin(app: &mut App) {
         .chain()
         .run_if(resource_equals(InputSource::Desktop));
     let steer = (look, choose_limb, limbs, update_grips, place_eyes, travel).chain();
-    app.init_resource::<DesktopBody>().init_resource::<Cursor>().add_systems(
-        Update,
-        (
-            read_mouse.run_if(at_the_window).in_set(Stage::Read),
-            (shortcuts, steer.run_if(at_the_window)).in_set(Stage::Control),
-        ),
-    );
+    app.init_resource::<DesktopBody>()
+        .init_resource::<Cursor>()
+        .init_resource::<Aim>()
+        .add_systems(
+            Update,
+            (
+                (|mut aim: ResMut<Aim>| aim.0 = None).in_set(Stage::Read),
+                read_mouse.run_if(at_the_window).in_set(Stage::Read),
+                (shortcuts, steer.run_if(at_the_window)).in_set(Stage::Control),
+            ),
+        );
 }
 
 /// From the middle of the window, with +Y up and 1 at its top edge.
@@ -144,26 +150,33 @@ fn lead_hands(
     peer: Res<LocalPeer>,
     time: Res<Time<Real>>,
     mut body: ResMut<DesktopBody>,
+    mut aim: ResMut<Aim>,
 ) {
     let (skeleton, seconds) = (peer.skeleton(), time.delta_secs());
     let eyes = body.eyes(skeleton);
     let in_world = cursor.ray(to_isometry(&origin) * body.stance() * eyes);
     for side in Side::BOTH {
         let (mut hand, arm) = (body.hands[side], skeleton.arm_length(side));
-        let is_led = body.limb == Limb::Hand(side) && cursor.at.is_some() && !pointer.0;
+        let is_led = body.leads(side) && cursor.at.is_some() && !pointer.0;
         let goal = if is_led {
             hand.roll += 2.5 * seconds * axis(&keys, KeyCode::KeyZ, KeyCode::KeyX);
             hand.depth = (hand.depth + 0.08 * cursor.scrolled).clamp(DEPTHS[0], DEPTHS[1]);
-            let target = (hand.closed_at.is_none())
-                .then(|| reach::depth_of_target(&peer, in_world, DEPTHS.map(|depth| depth * arm)))
-                .flatten();
-            let depth = target.unwrap_or(hand.depth * arm);
+            let hit = aim::cast(&peer, in_world).filter(|_| hand.closed_at.is_none());
+            aim.0 = hit.map(|(target, depth)| {
+                let spot = cursor.ray(eyes).get_point(depth);
+                let is_in_reach = body.within_reach(skeleton, side, spot).distance(spot) < STRETCH;
+                Hit { target, point: in_world.get_point(depth), depth, is_in_reach }
+            });
+            let depth =
+                aim.0.filter(|hit| hit.is_in_reach).map_or(hand.depth * arm, |hit| hit.depth);
             // A hand that closes keeps the depth that it has found.
             hand.depth = if cursor.just_down { depth / arm } else { hand.depth };
             body.within_reach(skeleton, side, cursor.ray(eyes).get_point(depth))
         } else {
             hand.closed_at.and(hand.palm).unwrap_or(body.resting_palm(skeleton, side))
         };
+        // The hand must be on its target when it closes, however quick the click.
+        hand.palm.take_if(|_| is_led && cursor.just_down && aim.0.is_some());
         hand.palm.get_or_insert(goal).smooth_nudge(&goal, FOLLOW_RATE, seconds);
         body.hands[side] = hand;
     }
@@ -175,11 +188,12 @@ fn update_grips(
     (keys, cursor, pointer): (Keys, Res<Cursor>, Res<PointerOnUi>),
     (peer, eyes, time, source): (Res<LocalPeer>, Res<Eyes>, Res<Time<Real>>, Res<InputSource>),
     mut body: ResMut<DesktopBody>,
+    aim: Res<Aim>,
     mut throws: MessageWriter<Throw>,
 ) {
     let ((mut player, origin), now) = (player.into_inner(), time.elapsed_secs());
     for side in Side::BOTH {
-        let (is_chosen, held) = (body.limb == Limb::Hand(side), peer.own_holds()[side].hold.held());
+        let (is_chosen, held) = (body.leads(side), peer.own_holds()[side].hold.held());
         let clicked = is_chosen && cursor.just_down && !pointer.0;
         let throwing = is_chosen && keys.just_pressed(KeyCode::KeyF);
         if let (true, Some(Target::Object(object))) = (throwing, held) {
@@ -188,7 +202,10 @@ fn update_grips(
         }
         let hand = &mut body.hands[side];
         match hand.closed_at {
-            None if clicked => hand.closed_at = Some(now),
+            None if clicked && aim.0.is_none_or(|hit| hit.is_in_reach) => {
+                hand.closed_at = Some(now);
+                player.hands[side].target = aim.0.map(|hit| hit.target);
+            }
             Some(since)
                 if clicked
                     || throwing
@@ -199,6 +216,8 @@ fn update_grips(
             _ => {}
         }
         let grip = hand.closed_at.is_some();
+        // A hold on a named target would never end for distance.
+        player.hands[side].target.take_if(|_| !grip || held.is_some());
         let slide =
             grip && is_chosen && keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
         (player.hands[side].grip, player.hands[side].slide) = (grip, slide);

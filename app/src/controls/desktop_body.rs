@@ -56,6 +56,11 @@ impl Default for DesktopBody {
 }
 
 impl DesktopBody {
+    /// Whether the mouse moves this hand.
+    pub fn leads(&self, side: Side) -> bool {
+        self.limb == Limb::Hand(side)
+    }
+
     /// Its own space in the tracking space.
     pub fn stance(&self) -> Isometry {
         Isometry::new(Vec3::ZERO, Quat::from_rotation_y(self.yaw))

@@ -4,9 +4,9 @@ use bevy::prelude::*;
 use bevy_handfast::BodyTracking;
 use bevy_handfast::handfast::ik::Isometry;
 use bevy_handfast::prelude::*;
-use bevy_handfast::xr::{Recentred, XrHand};
+use bevy_handfast::xr::XrHand;
 
-use crate::base::{Action, Eyes, InputSource, MoveIntent, Stage};
+use crate::base::{Eyes, InputSource, MoveIntent, Stage};
 use crate::ui::{Laser, PointerOnUi};
 
 /// A stick or trigger engages above the first value, and lets go below the second.
@@ -19,7 +19,7 @@ pub fn plugin(app: &mut App) {
         Update,
         (
             (read, aim_laser).chain().run_if(worn).in_set(Stage::Read),
-            (travel, shortcuts).run_if(worn).in_set(Stage::Control),
+            travel.run_if(worn).in_set(Stage::Control),
         ),
     );
 }
@@ -38,7 +38,6 @@ pub(super) struct Controller {
     pub stick: Vec2,
     pub menu: Switch,
     trigger: Switch,
-    agree: Switch,
     teleport: Switch,
     turn: Switch,
 }
@@ -68,7 +67,6 @@ impl Controller {
         self.teleport.follow(hand.stick.y + pinch_if(self.teleport.is_on || upwards < -0.6));
         self.turn.follow(if self.teleport.is_on { 0.0 } else { hand.stick.x.abs() });
         self.trigger.follow(hand.trigger);
-        self.agree.follow(f32::from(hand.primary));
     }
 
     fn ray(&self) -> Option<Ray3d> {
@@ -95,9 +93,12 @@ fn read(
     }
 }
 
-fn aim_laser(controllers: Res<Controllers>, mut laser: ResMut<Laser>) {
-    let hand = controllers.hands[if controllers.is_left_handed { Side::Left } else { Side::Right }];
-    *laser = Laser { ray: hand.ray(), is_down: hand.trigger.is_on };
+fn aim_laser(controllers: Res<Controllers>, peer: Res<LocalPeer>, mut laser: ResMut<Laser>) {
+    let side = if controllers.is_left_handed { Side::Left } else { Side::Right };
+    let (hand, is_holding) =
+        (controllers.hands[side], peer.own_holds()[side].hold.held().is_some());
+    let is_busy = hand.teleport.is_on || hand.menu.is_on || is_holding;
+    *laser = Laser { ray: hand.ray(), is_down: hand.trigger.is_on, is_busy };
 }
 
 fn travel(
@@ -118,13 +119,30 @@ fn travel(
     intent.aim = right.ray().filter(|_| right.teleport.is_on && !is_clicking);
 }
 
-fn shortcuts(
-    controllers: Res<Controllers>,
-    mut recentred: MessageReader<Recentred>,
-    mut actions: MessageWriter<Action>,
-) {
-    if controllers.hands.iter().any(|hand| hand.agree.just_on) {
-        actions.write(Action::Agree);
+#[cfg(test)]
+mod tests {
+    use bevy::ecs::system::RunSystemOnce;
+    use bevy_handfast::PeerPlugin;
+
+    use super::*;
+
+    fn can_answer(change: impl Fn(&mut XrHand)) -> bool {
+        let mut app = App::new();
+        app.add_plugins(PeerPlugin::default()).init_resource::<Laser>();
+        let (mut hand, mut controllers) = (XrHand::default(), Controllers::default());
+        change(&mut hand);
+        controllers.hands[Side::Right].follow(&hand, Some(Isometry::IDENTITY));
+        app.insert_resource(controllers).world_mut().run_system_once(aim_laser).unwrap();
+        let laser = app.world().resource::<Laser>();
+        laser.is_down && !laser.is_busy
     }
-    actions.write_batch(recentred.read().map(|_| Action::ResetPosition));
+
+    #[test]
+    fn no_way_of_moving_can_answer_a_question() {
+        assert!(can_answer(|it| it.trigger = 1.0));
+        assert!(!can_answer(|it| (it.primary, it.stick) = (true, Vec2::Y)), "a wand's trackpad");
+        assert!(!can_answer(|it| (it.trigger, it.stick) = (1.0, Vec2::Y)));
+        let palm_down = Some(Isometry::IDENTITY);
+        assert!(!can_answer(|it| (it.is_bare, it.trigger, it.palm) = (true, 1.0, palm_down)));
+    }
 }

@@ -15,13 +15,12 @@ const TRAVEL: [&str; 2] = [
     "Right drag or arrows: look · W A S D: walk · C: crouch",
     "Hold Space: teleport · Q E: snap turn",
 ];
-const HEADSET: [&str; 7] = [
+const HEADSET: [&str; 6] = [
     "Grip: take hold. With the trigger too: slide",
     "Left stick: walk, or fly as a spectator",
     "Right stick: sideways turns, forward teleports",
-    "Trigger: click on this panel",
+    "Trigger: click on this panel, or on an answer",
     "Hold B or Y: radial menu. Tap it: this panel",
-    "A or X: answer yes",
     "Bare hands: pinch with the palm up for the menu, and down to teleport",
 ];
 
@@ -52,7 +51,7 @@ fn write_legend(
         HANDS.into_iter().for_each(|line| legend.note(line));
     }
     TRAVEL.into_iter().for_each(|line| legend.note(line));
-    for actions in Action::in_menu().chunks(4) {
+    for actions in Action::ALL.chunks(4) {
         let named =
             actions.iter().map(|(_, key, name)| format!("{key:?}: {}", name.to_lowercase()));
         legend.note(named.collect::<Vec<_>>().join(" · ").replace("Key", ""));

@@ -1,12 +1,12 @@
 //! The desktop and the headset. Each turns its input into the same things: devices, actions, the
 //! intent to move, and a pointer on the UI.
 
+mod aim;
 mod desktop;
 mod desktop_body;
 mod headset;
 mod legend;
 mod radial;
-mod reach;
 
 use bevy::prelude::*;
 use bevy::window::{PresentMode, PrimaryWindow};
@@ -16,6 +16,7 @@ use bevy_handfast::{NetworkTrackers, Running};
 
 use crate::base::settings::Presence;
 use crate::base::{InputSource, Notices, Settings, Stage};
+pub use aim::Aim;
 pub use desktop_body::{DesktopBody, palm_rotation};
 
 /// Fewer network trackers than this cannot be a body.

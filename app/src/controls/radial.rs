@@ -33,7 +33,7 @@ struct Open {
     side: Side,
     /// Where the hand was, turned to face the eyes, in the tracking space.
     place: Isometry,
-    /// An index of [`Action::in_menu`].
+    /// An index of [`Action::ALL`].
     choice: Option<usize>,
 }
 
@@ -82,7 +82,7 @@ fn choose(
         return;
     };
     if !hand.menu.is_on {
-        actions.write(open.choice.map_or(Action::Panel, |index| Action::in_menu()[index].0));
+        actions.write(open.choice.map_or(Action::Panel, |index| Action::ALL[index].0));
         menu.0 = None;
         return;
     }
@@ -94,7 +94,7 @@ fn choose(
 }
 
 fn sector(towards: Vec2) -> Option<usize> {
-    let count = Action::in_menu().len();
+    let count = Action::ALL.len();
     let turns = towards.x.atan2(towards.y).rem_euclid(TAU) / TAU;
     (towards.length() > 0.5).then(|| (turns * count as f32).round() as usize % count)
 }
@@ -104,6 +104,7 @@ fn draw(
     disc: Single<(&mut Transform, &mut Visibility), With<Disc>>,
     menu: Res<RadialMenu>,
     source: Res<InputSource>,
+    mut labels: ResMut<ui::Labels>,
     mut gizmos: Gizmos,
 ) {
     let (mut transform, mut visibility) = disc.into_inner();
@@ -114,13 +115,13 @@ fn draw(
     let place = open.place * Isometry::at(Vec3::NEG_Z * 0.12);
     *transform = to_transform(place);
     let face = to_isometry(&origin) * place;
-    for (index, (.., name)) in Action::in_menu().iter().enumerate() {
-        let turn = Quat::from_rotation_z(-TAU * index as f32 / Action::in_menu().len() as f32);
-        let at =
-            Isometry3d::new(face * (turn * Vec3::new(0.0, 0.7 * RADIUS, 0.002)), face.rotation);
-        let (size, color) =
-            if open.choice == Some(index) { (0.014, ui::ACCENT) } else { (0.01, ui::INK) };
-        gizmos.text(at, name, size, Vec2::ZERO, color);
+    for (index, (.., name)) in Action::ALL.iter().enumerate() {
+        let turn = Quat::from_rotation_z(-TAU * index as f32 / Action::ALL.len() as f32);
+        let at = face * (turn * Vec3::new(0.0, 0.7 * RADIUS, 0.002));
+        if open.choice == Some(index) {
+            gizmos.circle(Isometry3d::new(at, face.rotation), 0.045, ui::ACCENT);
+        }
+        labels.fixed(name, at, face.rotation, 0.019);
     }
 }
 

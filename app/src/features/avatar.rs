@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_handfast::prelude::*;
 use bevy_handfast::{ConfirmAvatar, Wears};
 
-use crate::base::notices::{Agreed, Question};
+use crate::base::questions::{Answer, Question};
 use crate::base::{Notices, Options, Settings, Stage};
 use crate::ui::Page;
 
@@ -66,14 +66,16 @@ fn remember(
     }
 }
 
-fn confirm(mut answers: MessageReader<Agreed>, mut confirmations: MessageWriter<ConfirmAvatar>) {
-    let confirmed = answers.read().filter(|answer| answer.0 == Question::ShowAvatar);
+fn confirm(mut answers: MessageReader<Answer>, mut confirmations: MessageWriter<ConfirmAvatar>) {
+    let confirmed = answers.read().filter(|it| it.question == Question::Avatar && it.is_yes);
     confirmations.write_batch(confirmed.map(|_| ConfirmAvatar));
 }
 
 /// The avatars and the folders in one folder.
 pub struct Browser {
     folder: PathBuf,
+    /// The folder, or a path that was typed and could not be used, so that it can be corrected.
+    typed: String,
     /// Each with whether it is a folder.
     entries: Vec<(bool, PathBuf)>,
     page: usize,
@@ -99,7 +101,7 @@ impl Browser {
             .collect();
         entries
             .sort_by_cached_key(|(is_folder, path)| (*is_folder, file_name(path).to_lowercase()));
-        Self { folder, entries, page: 0 }
+        Self { typed: folder.display().to_string(), folder, entries, page: 0 }
     }
 }
 
@@ -119,12 +121,17 @@ pub fn write_page(
     let browser = browser.get_or_insert_with(|| {
         let beside =
             file.and_then(|file| std::path::absolute(file).ok()?.parent().map(Path::to_owned));
-        Browser::open(beside.or_else(std::env::home_dir).unwrap_or(".".into()), &mut notices)
+        let last = Some(settings.avatar_folder.clone()).filter(|it| it.is_dir());
+        Browser::open(
+            last.or(beside).or_else(std::env::home_dir).unwrap_or(".".into()),
+            &mut notices,
+        )
     });
     page.heading("Avatar");
     page.note("Choose a VRM or glTF file, or drop one on the window");
-    let mut typed = browser.folder.display().to_string();
-    let mut picked = page.field("Path", &mut typed).then(|| PathBuf::from(typed.trim_matches('"')));
+    let mut picked = page
+        .field("Path", &mut browser.typed)
+        .then(|| PathBuf::from(browser.typed.trim_matches('"')));
     page.row(|row| {
         if row.lit_button("The mannequin", file.is_none()) {
             player.remove::<AvatarFile>().insert(Wears::default());
@@ -141,9 +148,13 @@ pub fn write_page(
             picked = Some(path.clone());
         }
     }
-    match picked {
-        Some(path) if path.is_dir() => *browser = Browser::open(path, &mut notices),
-        Some(path) => choose(&mut player, &path),
-        None => {}
+    let Some(path) = picked.map(|path| std::path::absolute(&path).unwrap_or(path)) else { return };
+    let folder = if path.is_file() { path.with_file_name("") } else { path.clone() };
+    if folder.is_dir() && (folder != browser.folder || path.is_dir()) {
+        settings.avatar_folder = folder.clone();
+        *browser = Browser::open(folder, &mut notices);
+    }
+    if !path.is_dir() {
+        choose(&mut player, &path);
     }
 }

@@ -25,12 +25,22 @@ fn write_moving(
             actions.write(Action::ResetPosition);
         }
     });
+    page.heading("Other people");
+    page.toggle("Nameplates", &mut settings.nameplates);
 }
 
-fn write_quality(mut page: Page, quality: Res<QualityInUse>, mut settings: ResMut<Settings>) {
-    use Quality::*;
+/// The quality that is marked is the one in use, which may be lower than the one that was chosen.
+fn write_quality(mut page: Page, mut in_use: ResMut<QualityInUse>, mut settings: ResMut<Settings>) {
     page.heading("Quality");
-    page.choice(&mut settings.quality, &[(Low, "Low"), (Medium, "Medium"), (High, "High")]);
+    page.row(|row| {
+        for quality in [Quality::Low, Quality::Medium, Quality::High] {
+            if row.lit_button(&format!("{quality:?}"), in_use.0 == quality) {
+                (settings.quality, in_use.0) = (quality, quality);
+            }
+        }
+    });
     page.toggle("Step down when frames run late", &mut settings.lower_quality);
-    page.note(format!("In use: {:?}", **quality));
+    if in_use.0 != settings.quality {
+        page.note(format!("Stepped down from {:?}", settings.quality));
+    }
 }

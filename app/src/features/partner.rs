@@ -15,7 +15,8 @@ use crate::base::{InputSource, Notices, Stage};
 use crate::controls::palm_rotation;
 
 const ID: PlayerId = PlayerId(2);
-const WAITS_AT: Vec3 = Vec3::new(-0.08, 0.0, 0.07);
+/// Beside the line from the player to their reflection.
+const WAITS_AT: Vec3 = Vec3::new(-0.55, 0.0, 0.2);
 /// From the player while dancing, and the furthest at which a hand is offered, in metres.
 const APART: f32 = 0.98;
 const INVITING: f32 = 2.0;

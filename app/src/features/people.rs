@@ -1,43 +1,31 @@
-//! StoredId is here, and who may touch the local player where.
-
-use std::collections::BTreeSet;
+//! Who is here, and who may touch the local player where.
 
 use bevy::prelude::*;
-use bevy_handfast::handfast::interaction::{Consent, Parts};
 use bevy_handfast::handfast::net::Remote;
 use bevy_handfast::prelude::*;
-use bevy_handfast::to_isometry;
 
 use super::camera::Viewpoint;
-use crate::base::consent::{Part, StoredId};
-use crate::base::notices::{Agreed, Question};
+use crate::base::consent::{Access, Part, StoredId};
 use crate::base::players::name_of;
-use crate::base::{Eyes, Notices, Settings, Stage, settings};
+use crate::base::questions::{Answer, Question};
+use crate::base::{Notices, Settings, Stage, settings};
 use crate::movement::SharedOrigin;
-use crate::ui::{self, Page, Sheet, Tab};
+use crate::ui::{self, Page, Sheet, Tab, Tone};
 
 pub fn plugin(app: &mut App) {
-    let rules = |it: &Settings| (it.touch.clone(), it.blocked.clone(), it.partners.clone());
-    let act = (ask, allow, enforce.run_if(settings::changed(rules))).chain();
-    app.add_systems(
-        Update,
-        (act.in_set(Stage::Act), ui::page(Tab::People, (write_page, draw_names))),
-    );
+    let act = (ask, allow, enforce.run_if(settings::changed(Settings::consent))).chain();
+    app.add_systems(Update, (act.in_set(Stage::Act), ui::page(Tab::People, write_page)));
 }
 
 fn enforce(settings: Res<Settings>, mut peer: ResMut<LocalPeer>) {
-    let bones =
-        |parts: &BTreeSet<Part>| parts.iter().fold(Parts::NONE, |all, part| all | part.bones());
-    let mut consent = Consent::new(bones(&settings.touch));
-    settings
-        .partners
-        .iter()
-        .for_each(|(who, parts)| consent.set_partner(who.0, Some(bones(parts))));
-    settings.blocked.iter().for_each(|who| consent.set_blocked(who.0, true));
-    peer.set_consent(consent);
+    peer.set_consent(settings.consent());
 }
 
-fn ask(mut refusals: MessageReader<Refused>, peer: Res<LocalPeer>, mut notices: ResMut<Notices>) {
+fn ask(
+    mut refusals: MessageReader<Refused>,
+    (peer, settings): (Res<LocalPeer>, Res<Settings>),
+    mut notices: ResMut<Notices>,
+) {
     for Refused(grip) in refusals.read() {
         let Target::Body(touched, bone) = grip.target else { continue };
         let Some(part) = Part::of(bone) else { continue };
@@ -47,24 +35,23 @@ fn ask(mut refusals: MessageReader<Refused>, peer: Res<LocalPeer>, mut notices: 
                 name_of(&peer, touched),
                 part.name()
             ));
-        } else if !peer.consent().is_blocked(grip.player) {
+        } else if !peer.consent().is_blocked(grip.player) && !settings.is_consent_unread {
             let question =
                 format!("May {} hold your {}?", name_of(&peer, grip.player), part.name());
-            notices.ask(question, Question::Touch(grip.player, part));
+            notices.questions.ask(question, Question::Hold(grip.player, part));
         }
     }
 }
 
 fn allow(
-    mut answers: MessageReader<Agreed>,
+    mut answers: MessageReader<Answer>,
     peer: Res<LocalPeer>,
     mut settings: ResMut<Settings>,
     mut notices: ResMut<Notices>,
 ) {
     for answer in answers.read() {
-        if let Agreed(Question::Touch(player, part)) = *answer {
-            let usual = settings.touch.clone();
-            settings.partners.entry(StoredId(player)).or_insert(usual).insert(part);
+        if let Answer { question: Question::Hold(player, part), is_yes: true } = *answer {
+            settings.set_access(Some(StoredId(player)), part, Access::Hold);
             notices.say(format!("{} may hold your {}", name_of(&peer, player), part.name()));
         }
     }
@@ -76,11 +63,18 @@ fn write_page(
     mut settings: ResMut<Settings>,
     mut shared: ResMut<SharedOrigin>,
     mut viewpoint: ResMut<Viewpoint>,
+    mut answers: MessageWriter<Answer>,
     mut chosen: Local<Option<PlayerId>>,
     mut page_index: Local<usize>,
 ) {
+    if settings.is_consent_unread {
+        page.text("Nobody may touch you until your settings file is mended", Tone::Warning);
+        if page.button("Read the file again") {
+            answers.write(Answer { question: Question::ConsentUnread, is_yes: false });
+        }
+    }
     page.heading("Anyone may hold my");
-    write_parts(&mut page, &mut settings.touch);
+    write_parts(&mut page, &mut settings, None);
     if page.button("Shake everyone off") {
         peer.shake_off();
     }
@@ -94,9 +88,9 @@ fn write_page(
                     *chosen = (*chosen != Some(id)).then_some(id);
                 }
                 row.note(ping(remote));
-                row.scope(format!("{id} block"), |row| {
-                    write_member(row, "Block", &mut settings.blocked, StoredId(id))
-                });
+                let mut is_blocked = settings.blocked.remove(&StoredId(id));
+                row.scope(format!("{id} block"), |row| row.toggle("Block", &mut is_blocked));
+                settings.blocked.extend(is_blocked.then_some(StoredId(id)));
             });
         });
     }
@@ -121,49 +115,27 @@ fn ping(remote: Remote) -> String {
 fn write_rules(page: &mut Sheet, name: &str, remote: Remote, settings: &mut Settings) {
     let (who, link) = (StoredId(remote.id()), remote.statistics());
     page.heading(format!("{name} may hold my"));
-    let before = settings.partners.get(&who).unwrap_or(&settings.touch);
-    let mut parts = before.clone();
-    write_parts(page, &mut parts);
-    if parts != *before {
-        settings.partners.insert(who, parts);
-    }
-    if page.lit_button("The same as anyone", !settings.partners.contains_key(&who)) {
+    write_parts(page, settings, Some(who));
+    if page.lit_button("The same as anyone", !settings.has_own_rule(who)) {
         settings.partners.remove(&who);
+        settings.exceptions.remove(&who);
     }
     let (delay, jitter, loss) = (1000.0 * remote.delay(), 1000.0 * link.jitter, 100.0 * link.loss);
     page.note(format!("Seen {delay:.0} ms late · jitter {jitter:.0} ms · loss {loss:.0}%"));
     page.note(format!("Id {}", who.0));
 }
 
-fn write_parts(page: &mut Sheet, allowed: &mut BTreeSet<Part>) {
+fn write_parts(page: &mut Sheet, settings: &mut Settings, player: Option<StoredId>) {
     page.row(|row| {
-        Part::ALL.into_iter().for_each(|part| write_member(row, part.name(), allowed, part))
+        for part in Part::ALL {
+            let is_allowed = settings.access(player, part) == Access::Hold;
+            if row.lit_button(part.name(), is_allowed) {
+                settings.set_access(
+                    player,
+                    part,
+                    if is_allowed { Access::No } else { Access::Hold },
+                );
+            }
+        }
     });
-}
-
-/// A switch for whether `member` is in `set`.
-fn write_member<T: Ord>(sheet: &mut Sheet, label: &str, set: &mut BTreeSet<T>, member: T) {
-    if sheet.lit_button(label, set.contains(&member)) && !set.remove(&member) {
-        set.insert(member);
-    }
-}
-
-/// So that the list can be matched with the people.
-fn draw_names(
-    origin: Single<&Transform, With<LocalPlayer>>,
-    eyes: Res<Eyes>,
-    peer: Res<LocalPeer>,
-    mut gizmos: Gizmos,
-) {
-    let facing = (to_isometry(&origin) * eyes.level()).rotation;
-    for player in peer.players().filter(|player| player.id != peer.id()) {
-        let above = player.shown[Bone::Head].position + Vec3::Y * 0.16 * player.skeleton.height();
-        gizmos.text(
-            Isometry3d::new(above, facing),
-            &name_of(&peer, player.id),
-            0.05,
-            Vec2::ZERO,
-            ui::PAPER,
-        );
-    }
 }

@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
+use bevy::clipboard::Clipboard;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_handfast::handfast::{Event, Peer, net};
@@ -12,8 +13,9 @@ use bevy_handfast::transport::{
 use bevy_handfast::{PeerEvent, Room, RoomStatus, ScenePlayback};
 
 use crate::base::players::name_of;
+use crate::base::questions::Question;
 use crate::base::{MoveIntent, Notices, Options, Settings, Stage};
-use crate::ui::{self, Clipboard, Page, Sheet, Tab, Tone};
+use crate::ui::{self, Page, Sheet, Tab, Tone};
 use crate::world::{self, Layout};
 
 /// Two heads that are nearer than this many metres over the floor are in one place.
@@ -30,13 +32,22 @@ pub fn plugin(app: &mut App) {
     );
     app.init_resource::<Hosting>().add_systems(Startup, enter_first_room).add_systems(
         Update,
-        (act.in_set(Stage::Act), ui::page(Tab::Room, (write_page, write_venue))),
+        // After the answers of this frame, one of which may ask the question again.
+        (
+            enter.after(Stage::Act),
+            act.in_set(Stage::Act),
+            ui::page(Tab::Room, (write_page, write_venue)),
+        ),
     );
 }
 
 /// The server of the room that the local player hosts.
 #[derive(Resource, Default)]
 struct Hosting(Option<SignalServer>);
+
+/// The room to join, as soon as the user knows of any fault in their consent settings.
+#[derive(Resource)]
+struct Destination(Address);
 
 #[derive(SystemParam)]
 struct RoomControl<'w, 's> {
@@ -48,10 +59,7 @@ struct RoomControl<'w, 's> {
 impl RoomControl<'_, '_> {
     fn join(&mut self, address: Result<Address, transport::Error>) {
         match address {
-            Ok(address) => {
-                self.commands.remove_resource::<ScenePlayback>();
-                self.commands.write_message(JoinRoom(address));
-            }
+            Ok(address) => self.commands.insert_resource(Destination(address)),
             Err(error) => self.notices.warn(error),
         }
     }
@@ -80,6 +88,14 @@ fn enter_first_room(options: Res<Options>, settings: Res<Settings>, mut rooms: R
         (Some(address), _) => rooms.join(address.parse()),
         (_, Some(listen)) => rooms.host(listen, settings.host_privately),
         _ => {}
+    }
+}
+
+fn enter(destination: If<Res<Destination>>, notices: Res<Notices>, mut commands: Commands) {
+    if !notices.questions.is_open(Question::ConsentUnread) {
+        commands.remove_resource::<ScenePlayback>();
+        commands.write_message(JoinRoom(destination.0.0.clone()));
+        commands.remove_resource::<Destination>();
     }
 }
 
@@ -187,7 +203,10 @@ fn write_page(
         page.text(format!("{address:?}"), Tone::Plain);
         return page.row(|row| {
             if row.button("Copy the invitation") {
-                clipboard.copy(&address.to_string(), &mut rooms.notices);
+                match clipboard.set_text(address.to_string()) {
+                    Ok(()) => rooms.notices.say("The invitation is on the clipboard"),
+                    Err(error) => rooms.notices.warn(format!("Cannot copy: {error}")),
+                }
             }
             if row.button("Leave") {
                 rooms.leave();
@@ -202,9 +221,9 @@ fn write_page(
         }
         if row.button("Join copied invitation") {
             // Anything else on the clipboard must stay out of error messages and the log.
-            match clipboard.paste(&mut rooms.notices).parse() {
-                Ok(address) => rooms.join(Ok(address)),
-                Err(_) => rooms.notices.warn("The clipboard holds no invitation"),
+            match clipboard.fetch_text().poll_result().and_then(|text| text.ok()?.parse().ok()) {
+                Some(address) => rooms.join(Ok(address)),
+                None => rooms.notices.warn("The clipboard holds no invitation"),
             }
         }
         if row.button("List rooms") {
@@ -224,9 +243,9 @@ fn write_directory(page: &mut Sheet, directory: &mut Directory, rooms: &mut Room
     }
     match (&directory.server, &directory.rooms) {
         _ if directory.request.is_some() => page.note("Asking…"),
-        (_, Some(rooms)) if rooms.is_empty() => page.note("No public room is open"),
-        (Some(server), Some(rooms)) => {
-            for RoomInfo { name, players, limit, .. } in page.paged(rooms, 5, &mut directory.page) {
+        (_, Some(listed)) if listed.is_empty() => page.note("No public room is open"),
+        (Some(server), Some(listed)) => {
+            for RoomInfo { name, players, limit, .. } in page.paged(listed, 5, &mut directory.page) {
                 if page.button(&format!("{name} ({players} of {limit})")) {
                     rooms.join(server.with_room(name, None));
                 }
@@ -268,5 +287,31 @@ fn write_venue(
         page.note(format!("{} is the host, and can change it", name_of(&peer, host)));
     } else if let Err(error) = layout.write_controls(&mut page, &mut peer) {
         notices.warn(format!("The room was not changed: {error}"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Profile;
+
+    #[test]
+    fn no_room_is_joined_until_the_user_knows_that_consent_was_not_read() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("settings.toml"), "blokced = []").unwrap();
+        let mut notices = Notices::default();
+        Profile::at(Some(folder.path().into())).unwrap().enter(&mut notices);
+        let mut app = App::new();
+        app.insert_resource(notices)
+            .insert_resource(Destination("ws://127.0.0.1:1".parse().unwrap()))
+            .add_message::<JoinRoom>()
+            .add_systems(Update, enter);
+        let mut joins_after = |change: fn(&mut Notices)| {
+            change(&mut app.world_mut().resource_mut());
+            app.update();
+            app.world().resource::<Messages<JoinRoom>>().len()
+        };
+        assert_eq!(joins_after(|it| it.questions.age(1000.0)), 0);
+        assert_eq!(joins_after(|it| _ = it.questions.answer(true)), 1);
     }
 }

@@ -21,14 +21,12 @@ use crate::base::{
     Action, Eyes, InputSource, MoveIntent, Notices, Profile, Settings, Stage, actions,
 };
 use crate::controls::DesktopBody;
-use crate::ui::{self, Page, Sheet, Tab, Tone};
+use crate::ui::{self, Labels, Page, Scale, Sheet, Tab, Tone};
 use crate::world;
 
 const CALIBRATION: &str = "calibration.json";
 /// Seconds to get into a T-pose, for someone who has nobody to press the button.
 const COUNTDOWN: f32 = 5.0;
-/// Trackers stay drawn for this many seconds after a calibration, to check their roles by.
-const REVIEW: f32 = 8.0;
 
 pub fn plugin(app: &mut App) {
     let act = (
@@ -37,22 +35,16 @@ pub fn plugin(app: &mut App) {
         listen.run_if(settings::changed(|it| [it.vmc_in.clone(), it.osc_in.clone()])),
         send.run_if(settings::changed(|it| it.vmc_out.clone())),
         calibrate.run_if(actions::on(Action::Calibrate)),
-        (follow_calibration, mount, keep_props),
+        (set_floor, follow_calibration, mount, keep_props),
     );
-    let page =
-        (write_calibration, write_devices, write_ports, |mut review: ResMut<ShowDevicesFor>| {
-            review.0 = review.0.max(0.1)
-        });
-    app.init_resource::<ShowDevicesFor>().add_systems(
-        Update,
-        (act.chain().in_set(Stage::Act), ui::page(Tab::Trackers, page), draw.in_set(Stage::Draw)),
-    );
+    let page = ui::page(Tab::Trackers, (write_calibration, write_devices, write_ports));
+    let is_calibrating = |tracking: Res<BodyTracking>| {
+        matches!(tracking.state(), CalibrationState::Countdown(_) | CalibrationState::Waiting(_))
+    };
+    let draw = draw.run_if(ui::shows(Tab::Trackers).or_else(is_calibrating)).in_set(Stage::Draw);
+    app.add_systems(Update, (act.chain().in_set(Stage::Act), page, draw));
     app.add_systems(Last, save_refinements.after(ExitSystems).run_if(on_message::<AppExit>));
 }
-
-/// For how many more seconds the trackers are drawn.
-#[derive(Resource, Default)]
-struct ShowDevicesFor(f32);
 
 /// Another input source means other devices in another space. The desktop's need no saved calibration.
 fn reset_tracking(
@@ -83,6 +75,19 @@ fn reset_tracking(
             notices.say("Using your last calibration");
         }
         Err(error) => notices.warn(format!("{}: {error}", profile.path(CALIBRATION).display())),
+    }
+}
+
+/// The desktop's floor is always right.
+fn set_floor(
+    settings: Res<Settings>,
+    source: Res<InputSource>,
+    mut tracking: ResMut<BodyTracking>,
+) {
+    let mut choices = tracking.settings();
+    let floor = if *source == InputSource::Desktop { 0.0 } else { settings.floor as f32 / 100.0 };
+    if std::mem::replace(&mut choices.floor, floor) != floor {
+        tracking.set_settings(choices);
     }
 }
 
@@ -151,7 +156,6 @@ fn calibrate(mut tracking: ResMut<BodyTracking>, mut intent: ResMut<MoveIntent>)
 
 fn follow_calibration(
     (tracking, source, profile): (Res<BodyTracking>, Res<InputSource>, Res<Profile>),
-    mut review: ResMut<ShowDevicesFor>,
     mut notices: ResMut<Notices>,
     mut last: Local<Option<CalibrationState>>,
 ) {
@@ -171,9 +175,8 @@ fn follow_calibration(
                 tracking.devices().iter().filter_map(|it| Some(it.role?.name())).collect();
             notices.say(format!("Calibrated: {}", roles.join(", ")));
         }
-        _ => return,
+        _ => {}
     }
-    review.0 = REVIEW;
 }
 
 /// A prop is a spawned object, so everyone sees it. It is spawned anew in each room.
@@ -221,33 +224,29 @@ fn role_of(status: &DeviceStatus) -> &'static str {
     )
 }
 
-/// Labels are for reading in the mirror, or else in the window.
+/// Labels stand beside the body, for reading in the mirror, or else in the window.
 fn draw(
     origin: Single<&Transform, With<LocalPlayer>>,
     window: Single<(&Transform, Has<FirstPerson>), With<WindowCamera>>,
-    (tracking, eyes, source, time): (Res<BodyTracking>, Res<Eyes>, Res<InputSource>, Res<Time>),
-    mut review: ResMut<ShowDevicesFor>,
+    (tracking, eyes, source): (Res<BodyTracking>, Res<Eyes>, Res<InputSource>),
+    mut labels: ResMut<Labels>,
     mut gizmos: Gizmos,
 ) {
-    if review.0 <= 0.0 {
-        return;
-    }
-    review.0 -= time.delta_secs();
     let origin = to_isometry(&origin);
     let is_filmed = !window.1 && *source != InputSource::Headset;
     let facing = if is_filmed { window.0.rotation } else { Quat::IDENTITY };
-    for (status, pose) in
-        tracking.devices().iter().filter_map(|status| Some((status, status.pose?)))
-    {
-        if !is_filmed && pose.position.distance(eyes.position) < 0.15 {
-            continue;
-        }
-        let (pose, color) =
-            (origin * pose, if status.role.is_some() { EMERALD_600 } else { AMBER_500 });
-        gizmos.cube(to_transform(pose).with_scale(Vec3::splat(0.07)), color);
-        let label = Isometry3d::new(pose.position + Vec3::new(0.0, 0.1, -0.15), facing);
-        gizmos.text(label, role_of(status), 0.06, Vec2::ZERO, color);
+    for status in tracking.devices().iter().filter(|it| is_tracker(it)) {
+        let Some(pose) = status.pose.map(|pose| origin * pose) else { continue };
+        let color = if status.role.is_some() { EMERALD_600 } else { AMBER_500 };
+        gizmos.cube(to_transform(pose).with_scale(Vec3::splat(0.05)), color);
+        let right = facing * Vec3::X;
+        let outwards = right * (pose.position - origin * eyes.position).dot(right).signum();
+        labels.fixed(role_of(status), pose.position + outwards * 0.36, facing, 0.09);
     }
+}
+
+fn is_tracker(status: &DeviceStatus) -> bool {
+    !matches!(status.device.kind, DeviceKind::Headset | DeviceKind::Palm(_))
 }
 
 fn write_calibration(
@@ -277,6 +276,7 @@ fn write_calibration(
         (Scaling::Off, "True size"),
     ];
     page.choice(&mut settings.scaling, &scalings);
+    page.slider("Raise floor", &mut settings.floor, Scale(Settings::FLOORS, 1.0, "cm"));
 }
 
 fn write_devices(
@@ -285,9 +285,7 @@ fn write_devices(
     mut settings: ResMut<Settings>,
     mut page_index: Local<usize>,
 ) {
-    let is_tracker =
-        |it: &&DeviceStatus| !matches!(it.device.kind, DeviceKind::Headset | DeviceKind::Palm(_));
-    let trackers: Vec<_> = tracking.devices().iter().filter(is_tracker).collect();
+    let trackers: Vec<_> = tracking.devices().iter().filter(|it| is_tracker(it)).collect();
     for status in page.paged(&trackers, 4, &mut page_index) {
         let serial = &*status.device.serial;
         page.text(

@@ -41,7 +41,7 @@ pub(super) fn aim(
     }
 }
 
-/// The arc up to the first thing that it meets, and that point if it is a floor.
+/// The arc up to the first thing that it meets, and where to stand if that is a floor.
 fn trace(solids: &Solids, from: Vec3, direction: Vec3) -> (Vec<Vec3>, Option<Vec3>) {
     let at =
         |seconds: f32| from + (direction * SPEED - Vec3::Y * 0.5 * GRAVITY * seconds) * seconds;
@@ -50,9 +50,17 @@ fn trace(solids: &Solids, from: Vec3, direction: Vec3) -> (Vec<Vec3>, Option<Vec
         let [start, end] = [piece, piece + 1].map(|piece| at(piece as f32 * STEP));
         if let Some((point, is_floor)) = solids.first_between(start, end) {
             arc.push(point);
-            return (arc, is_floor.then_some(point));
+            return (arc, is_floor.then(|| standing_place(solids, from, point)).flatten());
         }
         arc.push(end);
     }
     (arc, None)
+}
+
+/// `aimed`, or else the first free floor on the way back to the player, such as in front of a table.
+fn standing_place(solids: &Solids, from: Vec3, aimed: Vec3) -> Option<Vec3> {
+    let back = (0..=30).map(|step| aimed.move_towards(from.with_y(aimed.y), 0.05 * step as f32));
+    let is_floor =
+        |at: &Vec3| solids.floor_under(at + Vec3::Y * 0.1).is_some_and(|y| y > at.y - 0.1);
+    back.take_while(is_floor).find(|&at| solids.has_room(at))
 }

@@ -13,7 +13,7 @@ use bevy_handfast::prelude::*;
 use bevy_handfast::{FIRST_PERSON_LAYER, to_transform};
 
 use super::{ACCENT, Banner, INK, Panel, PointerOnUi};
-use crate::base::{Eyes, InputSource, Stage};
+use crate::base::{Eyes, InputSource, Notices, Stage};
 
 /// The window's size, in logical pixels, that the sheets were laid out for.
 const WINDOW: Vec2 = Vec2::new(1280.0, 720.0);
@@ -22,6 +22,8 @@ const SHARPNESS: f32 = 2.0;
 const METRES_PER_PIXEL: f32 = 0.0018;
 /// The decay rate at which the banner follows the gaze, per second.
 const BANNER_FOLLOWS: f32 = 3.0;
+/// With a question on it, it follows only when it is this many metres from its place.
+const QUESTION_SLACK: f32 = 0.35;
 const LASER: PointerId = PointerId::Custom(Uuid::from_u128(1));
 
 pub fn plugin(app: &mut App) {
@@ -44,6 +46,8 @@ pub fn plugin(app: &mut App) {
 pub struct Laser {
     pub ray: Option<Ray3d>,
     pub is_down: bool,
+    /// Whether the hand is teleporting, holding or in the menu, and so answers no question.
+    pub is_busy: bool,
 }
 
 /// A rectangle in the tracking space that shows a sheet.
@@ -80,7 +84,7 @@ fn spawn_boards(
     mut materials: ResMut<Assets<StandardMaterial>>,
     mut commands: Commands,
 ) {
-    for (sheet, size) in [(*panel, Vec2::new(370.0, 820.0)), (*banner, Vec2::new(480.0, 280.0))] {
+    for (sheet, size) in [(*panel, Vec2::new(370.0, 820.0)), (*banner, Vec2::new(480.0, 360.0))] {
         let UVec2 { x, y } = (size * SHARPNESS).as_uvec2();
         let handle =
             images.add(Image::new_target_texture(x, y, TextureFormat::Rgba8UnormSrgb, None));
@@ -145,11 +149,15 @@ fn hang_panel(
 fn hang_banner(
     banner: Single<Entity, With<Banner>>,
     boards: Query<(&Board, &mut Transform)>,
-    eyes: Res<Eyes>,
-    time: Res<Time<Real>>,
+    (eyes, notices, time): (Res<Eyes>, Res<Notices>, Res<Time<Real>>),
 ) {
-    let wanted = to_transform(eyes.level()) * Transform::from_xyz(-0.1, 0.12, -0.9);
+    let wanted = to_transform(eyes.level()) * Transform::from_xyz(-0.1, 0.05, -0.9);
+    // It must hold still while the user looks at a button and aims at it.
+    let slack = if notices.questions.shown().is_some() { QUESTION_SLACK } else { 0.0 };
     for (_, mut place) in boards.into_iter().filter(|(board, _)| board.shows(*banner)) {
+        if place.translation.distance(wanted.translation) < slack {
+            continue;
+        }
         place.translation.smooth_nudge(&wanted.translation, BANNER_FOLLOWS, time.delta_secs());
         place.rotation.smooth_nudge(&wanted.rotation, BANNER_FOLLOWS, time.delta_secs());
     }
@@ -175,13 +183,24 @@ fn point_laser(
     origin: Single<&Transform, With<LocalPlayer>>,
     panel: Single<Entity, With<Panel>>,
     boards: Query<(&Board, &Transform, &InheritedVisibility)>,
+    sheets: Query<(&ComputedNode, &UiGlobalTransform)>,
     targets: Query<&RenderTarget>,
-    (laser, on_ui): (Res<Laser>, Res<PointerOnUi>),
+    (laser, on_ui, notices): (Res<Laser>, Res<PointerOnUi>, Res<Notices>),
     mut input: MessageWriter<PointerInput>,
     mut was_down: Local<bool>,
     mut gizmos: Gizmos,
 ) {
-    let Some((board, place, visible)) = boards.iter().find(|it| it.0.shows(*panel)) else { return };
+    let has_question = notices.questions.shown().is_some();
+    let banner = boards.iter().find(|(board, place, visible)| {
+        let hit = laser.ray.and_then(|ray| board.hit(place, ray)).zip(sheets.get(board.sheet).ok());
+        let is_hit =
+            hit.is_some_and(|((_, at), (node, to))| node.contains_point(*to, at * SHARPNESS));
+        is_hit && visible.get() && has_question && !laser.is_busy && !board.shows(*panel)
+    });
+    let Some((board, place, visible)) = banner.or(boards.iter().find(|it| it.0.shows(*panel)))
+    else {
+        return;
+    };
     let Some(target) = targets.get(board.camera).ok().and_then(|it| it.normalize(None)) else {
         return;
     };
@@ -198,7 +217,11 @@ fn point_laser(
     }
     if let Some((ray, (distance, _))) = ray.zip(hit) {
         let at = |distance| origin.transform_point(ray.get_point(distance));
-        let (length, color) = if on_ui.0 { (distance, ACCENT) } else { (0.2, INK.with_alpha(0.4)) };
+        let (length, color) = if on_ui.0 || banner.is_some() {
+            (distance, ACCENT)
+        } else {
+            (0.2, INK.with_alpha(0.4))
+        };
         gizmos.line(at(0.0), at(length), color);
         gizmos.sphere(at(length), 0.005, color);
     }

@@ -3,7 +3,7 @@
 
 mod banner;
 mod boards;
-mod clipboard;
+mod labels;
 mod sheet;
 mod typing;
 mod widgets;
@@ -15,7 +15,7 @@ use bevy::prelude::*;
 pub use crate::base::notices::Tone;
 use crate::base::{Action, Options, Stage, actions};
 pub use boards::Laser;
-pub use clipboard::Clipboard;
+pub use labels::Labels;
 pub use sheet::{Scale, Sheet};
 pub use widgets::{ACCENT, INK, PAPER, PointerOnUi};
 
@@ -55,11 +55,12 @@ pub fn plugin(app: &mut App) {
     let mut fonts = app.world_mut().resource_mut::<Assets<Font>>();
     fonts.insert(AssetId::default(), font).expect("the default id is always valid");
 
-    let open = (toggle.run_if(actions::on(Action::Panel)), write_tabs).chain();
-    app.add_plugins((boards::plugin, typing::plugin, widgets::plugin))
+    let open =
+        (toggle.run_if(actions::on(Action::Panel)), write_tabs, banner::write_question).chain();
+    app.add_plugins((boards::plugin, labels::plugin, typing::plugin, widgets::plugin))
         .add_systems(PreStartup, spawn_sheets)
         .add_systems(Update, open.after(Stage::Control).before(Stage::Act))
-        .add_systems(Update, banner::write_banner.in_set(Stage::Draw).before(widgets::draw));
+        .add_systems(Update, banner::write_notices.in_set(Stage::Draw).before(widgets::draw));
 }
 
 /// Runs `systems`, in order, while the panel shows `tab`.
@@ -67,8 +68,12 @@ pub fn page<M>(
     tab: Tab,
     systems: impl IntoScheduleConfigs<ScheduleSystem, M>,
 ) -> ScheduleConfigs<ScheduleSystem> {
-    let is_shown = move |panel: Single<&Panel>| panel.is_open && panel.tab == tab;
-    systems.chain().run_if(is_shown).in_set(Stage::Act)
+    systems.chain().run_if(shows(tab)).in_set(Stage::Act)
+}
+
+/// A condition that holds while the panel shows `tab`.
+pub fn shows(tab: Tab) -> impl Fn(Single<&Panel>) -> bool {
+    move |panel| panel.is_open && panel.tab == tab
 }
 
 fn spawn_sheets(options: Res<Options>, mut commands: Commands) {

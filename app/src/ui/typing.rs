@@ -5,7 +5,6 @@ use bevy::prelude::*;
 use bevy::text::{EditableText, TextEdit, apply_text_edits};
 
 use super::Page;
-use super::clipboard::{Clipboard, serve_fields};
 use super::sheet::{Kind, Value, Widget};
 use super::widgets::{Sheets, draw};
 use crate::base::{InputSource, Stage};
@@ -15,13 +14,12 @@ const KEYS: [&str; 5] = ["1234567890", "qwertyuiop", "asdfghjkl:", "zxcvbnm./-",
 pub fn plugin(app: &mut App) {
     let keys = panel_keys.run_if(resource_equals(InputSource::Headset));
     // Bevy applies edits in `PostUpdate`, which would lose those typed in the frame of Enter.
-    app.init_resource::<Clipboard>()
-        .add_observer(drop_focus)
+    app.add_observer(drop_focus)
         .add_systems(
             Update,
-            (serve_fields, apply_text_edits, finish_typing).chain().in_set(Stage::Ui),
+            (apply_text_edits, finish_typing).chain().in_set(Stage::Ui),
         )
-        .add_systems(Update, (keys, serve_fields).chain().in_set(Stage::Draw).before(draw));
+        .add_systems(Update, keys.in_set(Stage::Draw).before(draw));
 }
 
 fn drop_focus(press: On<Pointer<Press>>, widgets: Query<&Widget>, mut focus: ResMut<InputFocus>) {

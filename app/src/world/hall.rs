@@ -40,7 +40,11 @@ pub(super) fn build(
         planks(&mut ground, Rect::new(-TERRACE, -TERRACE, TERRACE, TERRACE));
         ground.cylinder(Vec3::NEG_Y * 0.2, 150.0, 0.1, LEAF.lighter(0.06));
         for step in 0..16 {
-            plant(&mut hall, Quat::from_rotation_y(PI * (step as f32 + 0.5) / 8.0) * Vec3::Z * 9.0);
+            plant(
+                &mut builder,
+                &mut hall,
+                Quat::from_rotation_y(PI * (step as f32 + 0.5) / 8.0) * Vec3::Z * 9.0,
+            );
         }
     } else {
         planks(&mut ground, Rect::new(WEST, NORTH, EAST, SOUTH));
@@ -136,17 +140,21 @@ fn court(builder: &mut Builder, hall: &mut MergedMesh) {
         [WEST + 0.5, SOUTH - 0.5],
         [0.0, SOUTH - 0.5],
     ] {
-        plant(hall, Vec3::new(x, 0.0, z));
+        plant(builder, hall, Vec3::new(x, 0.0, z));
     }
     for x in [-2.0, 2.0] {
-        hall.block([x - 0.9, 0.4, SOUTH - 0.5], [x + 0.9, 0.46, SOUTH - 0.1], OAK);
+        let (from, to) = ([x - 0.9, 0.4, SOUTH - 0.5], [x + 0.9, 0.46, SOUTH - 0.1]);
+        hall.block(from, to, OAK);
+        builder.solid(from, to, Layer::Furniture);
         for leg in [x - 0.75, x + 0.75] {
             hall.block([leg - 0.04, 0.0, SOUTH - 0.46], [leg + 0.04, 0.4, SOUTH - 0.14], WALNUT);
         }
     }
 }
 
-fn plant(hall: &mut MergedMesh, foot: Vec3) {
+fn plant(builder: &mut Builder, hall: &mut MergedMesh, foot: Vec3) {
+    let pot = [Vec3::new(-0.2, 0.0, -0.2), Vec3::new(0.2, 0.42, 0.2)].map(|it| (foot + it).into());
+    builder.solid(pot[0], pot[1], Layer::Furniture);
     hall.cylinder(foot, 0.22, 0.42, CLAY).cylinder(foot, 0.025, 1.3, WALNUT);
     for clump in 0..9 {
         let out =

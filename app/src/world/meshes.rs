@@ -3,6 +3,7 @@
 use avian3d::prelude::*;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use bevy_handfast::handfast::interaction::{Geometry, Surface};
 
 use super::Furnishing;
 use super::physics::Layer;
@@ -11,6 +12,16 @@ pub fn plugin(app: &mut App) {
     let matte = StandardMaterial { perceptual_roughness: 0.75, reflectance: 0.25, ..default() };
     let matte = app.world_mut().resource_mut::<Assets<StandardMaterial>>().add(matte);
     app.insert_resource(VertexColored(matte));
+}
+
+/// A shape's mesh, larger by `margin` metres all round.
+pub fn mesh_of(geometry: &Geometry, margin: f32) -> Mesh {
+    match *geometry {
+        Geometry::Capsule { radius, length } => Capsule3d::new(radius + margin, length).into(),
+        Geometry::Cuboid { size } => Cuboid::from_size(size + 2.0 * margin).into(),
+        Geometry::Plane { size } => Cuboid::new(size.x, 0.002 + 2.0 * margin, size.y).into(),
+        ref round => Sphere::new(round.bounding_radius() + margin).mesh().uv(24, 16),
+    }
 }
 
 /// The one material, which takes its colours from a mesh's vertices.

@@ -16,6 +16,7 @@ use bevy_handfast::prelude::*;
 
 use crate::base::{Spot, Stage};
 use crate::ui::Sheet;
+pub use meshes::mesh_of;
 pub use mirror::Viewer;
 pub use physics::{Solids, Throw};
 pub use props::toys;

@@ -40,6 +40,8 @@ pub enum Layer {
     /// It stops other things, but not a player.
     #[default]
     Thing,
+    /// A player can lean over it, but cannot teleport into it.
+    Furniture,
     Wall,
     Floor,
 }
@@ -72,6 +74,13 @@ impl Solids<'_, '_> {
         let is_floor =
             self.layers.get(hit.entity).is_ok_and(|it| it.memberships.has_all(Layer::Floor));
         Some((from + direction * hit.distance, is_floor && hit.normal.y > 0.7))
+    }
+
+    /// Whether a body that stands on `floor` is clear of walls and furniture.
+    pub fn has_room(&self, floor: Vec3) -> bool {
+        let (body, middle) = (Collider::cylinder(0.22, 1.6), floor + Vec3::Y * 0.9);
+        let obstacles = SpatialQueryFilter::from_mask([Layer::Wall, Layer::Furniture]);
+        self.space.shape_intersections(&body, middle, Quat::IDENTITY, &obstacles).is_empty()
     }
 
     fn filter() -> SpatialQueryFilter {

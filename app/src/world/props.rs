@@ -3,11 +3,10 @@
 use std::f32::consts::FRAC_PI_2;
 
 use bevy::prelude::*;
-use bevy_handfast::handfast::interaction::{Geometry, Surface};
 use bevy_handfast::prelude::*;
 
 use super::hall::{OAK, WALNUT};
-use super::meshes::{Builder, MergedMesh};
+use super::meshes::{Builder, MergedMesh, mesh_of};
 use super::physics::Layer;
 use super::{Furnishing, HOME, Layout, Rebuild, Venue, clear};
 use crate::base::Stage;
@@ -34,7 +33,7 @@ fn furniture(mut builder: Builder) {
     for (top, half) in [(STAND, Vec3::new(0.09, 0.03, 0.09)), (TABLE, Vec3::new(0.7, 0.05, 0.3))] {
         let (from, to) = ((top - half).into(), (top + half.with_y(0.0)).into());
         wood.block(from, to, OAK);
-        builder.solid(from, to, Layer::Thing);
+        builder.solid(from, to, Layer::Furniture);
     }
     for top in [STAND, TABLE + Vec3::X * 0.5, TABLE - Vec3::X * 0.5] {
         wood.cylinder(top.with_y(0.0), 0.025, top.y - 0.01, WALNUT).cylinder(
@@ -81,12 +80,7 @@ fn add_meshes(
         let Some(object) = movable.map(|it| &it.object).or(fixed.map(|it| &it.object)) else {
             continue;
         };
-        let mesh: Mesh = match *object.shape.geometry() {
-            Geometry::Capsule { radius, length } => Capsule3d::new(radius, length).into(),
-            Geometry::Cuboid { size } => Cuboid::from_size(size).into(),
-            Geometry::Plane { size } => Cuboid::new(size.x, 0.002, size.y).into(),
-            ref round => Sphere::new(round.bounding_radius()).mesh().uv(24, 16),
-        };
+        let mesh = mesh_of(object.shape.geometry(), 0.0);
         let usual = if object.movable { Color::oklch(0.7, 0.16, 25.0) } else { OAK };
         let color = tint.map_or(usual, |tint| tint.0);
         let look = builder.finish(MergedMesh::default().add(mesh, Transform::IDENTITY, color));

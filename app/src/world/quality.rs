@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use crate::base::settings::{self, Quality};
 use crate::base::{InputSource, Notices, Options, Settings, Shaders, Stage};
 
-/// Frames are lower_if_lated over this long.
+/// Frames are timed over this long.
 const WINDOW: Duration = Duration::from_secs(2);
 /// A frame is late beyond this: in a window, and in a headset, of which the slowest run at 72 Hz.
 const LATE_IN_WINDOW: Duration = Duration::from_millis(36);
@@ -32,7 +32,7 @@ impl Quality {
 
 /// The user's quality, or a lower one.
 #[derive(Resource, Deref)]
-pub struct QualityInUse(Quality);
+pub struct QualityInUse(pub Quality);
 
 /// On the light that casts shadows.
 #[derive(Component)]

@@ -1,9 +1,7 @@
 //! The wearer does not see their own head. Mirrors, other cameras and shadows do.
 
 use bevy::camera::visibility::RenderLayers;
-use bevy::ecs::system::SystemParam;
-use bevy::mesh::skinning::SkinnedMesh;
-use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
+use bevy::mesh::{Indices, VertexAttributeValues};
 use bevy::prelude::*;
 
 /// The render layer of what only the wearer sees.
@@ -22,13 +20,13 @@ const HEAD_WEIGHT: f32 = 0.25;
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct FirstPerson;
 
-type Looks = Or<(With<Camera3d>, With<DirectionalLight>, With<PointLight>, With<SpotLight>)>;
+type CameraOrLight = Or<(With<Camera3d>, With<DirectionalLight>, With<PointLight>, With<SpotLight>)>;
 
 pub(super) fn assign_layers(
-    lookers: Query<(Entity, Option<&RenderLayers>, Has<FirstPerson>), Looks>,
+    viewers: Query<(Entity, Option<&RenderLayers>, Has<FirstPerson>), CameraOrLight>,
     mut commands: Commands,
 ) {
-    for (entity, layers, first_person) in &lookers {
+    for (entity, layers, first_person) in &viewers {
         let layers = layers.unwrap_or_default();
         let (seen, unseen) = match first_person {
             true => (FIRST_PERSON_LAYER, THIRD_PERSON_LAYER),
@@ -41,50 +39,13 @@ pub(super) fn assign_layers(
     }
 }
 
-/// Moves what is part of a head to [`THIRD_PERSON_LAYER`].
-#[derive(SystemParam)]
-pub(super) struct HeadSplitter<'w, 's> {
-    parts: Query<'w, 's, (&'static Mesh3d, Option<&'static SkinnedMesh>)>,
-    parents: Query<'w, 's, &'static ChildOf>,
-    meshes: ResMut<'w, Assets<Mesh>>,
-    pub commands: Commands<'w, 's>,
-}
-
-impl HeadSplitter<'_, '_> {
-    pub fn split(&mut self, part: Entity, head: Entity) {
-        let Ok((mesh, skin)) = self.parts.get(part) else { return };
-        let on_head =
-            |entity| entity == head || self.parents.iter_ancestors(entity).any(|e| e == head);
-        let third_person = RenderLayers::layer(THIRD_PERSON_LAYER);
-        let Some(skin) = skin else {
-            if on_head(part) {
-                self.commands.entity(part).insert(third_person);
-            }
-            return;
-        };
-        let joints: Vec<bool> = skin.joints.iter().map(|&joint| on_head(joint)).collect();
-        let Some(headless) = self.meshes.get(mesh).and_then(|mesh| without_head(mesh, &joints))
-        else {
-            return;
-        };
-        if headless.indices().is_some_and(|indices| !indices.is_empty()) {
-            let own_view =
-                (Mesh3d(self.meshes.add(headless)), RenderLayers::layer(FIRST_PERSON_LAYER));
-            let mut whole = self.commands.entity(part);
-            let mut copy = whole.clone_and_spawn_with_opt_out(|copy| _ = copy.deny::<Children>());
-            copy.insert(own_view);
-        }
-        self.commands.entity(part).insert(third_person);
-    }
-}
-
-/// The mesh less every triangle that touches the head; `None` if it has none.
-fn without_head(mesh: &Mesh, on_head: &[bool]) -> Option<Mesh> {
+/// The mesh without the triangles that touch the head; `None` if no triangle does. `on_head` is by
+/// joint.
+pub(super) fn without_head(mesh: &Mesh, on_head: &[bool]) -> Option<Mesh> {
     use VertexAttributeValues::{Float32x4, Uint16x4};
-    let (Uint16x4(joints), Float32x4(weights), PrimitiveTopology::TriangleList) = (
+    let (Uint16x4(joints), Float32x4(weights)) = (
         mesh.try_attribute(Mesh::ATTRIBUTE_JOINT_INDEX).ok()?,
         mesh.try_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT).ok()?,
-        mesh.primitive_topology(),
     ) else {
         return None;
     };

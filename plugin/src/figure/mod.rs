@@ -1,50 +1,54 @@
 //! Drawing bodies: skinned avatars and the mannequin.
 
-mod fade;
+mod budget;
+mod face;
 mod first_person;
-mod model;
-mod mtoon;
 mod pose;
-mod seen;
+mod render_errors;
+mod spawn;
+mod visibility;
 
-use bevy::camera::visibility::{DynamicSkinnedMeshBounds, RenderLayers};
-use bevy::light::NotShadowCaster;
-use bevy::mesh::skinning::SkinnedMesh;
+use bevy::mesh::MeshTag;
 use bevy::prelude::*;
 use handfast::ik::{Bone, Pose};
 
-use crate::mannequin::{self, Mannequins};
-use crate::{HandfastSystems, Wears};
+use crate::mannequin::MannequinCache;
+use crate::{Expressions, HandfastSystems, Wears, model, shading};
+pub use budget::AvatarBudget;
 pub use first_person::{FIRST_PERSON_LAYER, FirstPerson, THIRD_PERSON_LAYER};
-use pose::{Joint, Poser};
 
-/// Draws every [`Figure`]. It needs Bevy's rendering and glTF plugins, and adds those of `bevy_vrm`.
+/// Draws every [`Figure`]. It needs Bevy's rendering and PBR plugins.
 pub struct FigurePlugin;
 
 impl Plugin for FigurePlugin {
     fn build(&self, app: &mut App) {
-        if !app.is_plugin_added::<bevy_vrm::VrmPlugin>() {
-            app.add_plugins(bevy_vrm::VrmPlugins);
-        }
-        let frame =
-            (dress, model::spawn_loaded, seen::notice, pose::solve, pose::write, fade::all());
-        app.init_resource::<Mannequins>()
-            .add_plugins((fade::plugin, model::plugin))
+        let frame = (
+            (budget::allot, spawn::respawn_changed, update_fading).chain(),
+            (visibility::mark_seen, face::animate, pose::solve).chain(),
+            (pose::write, face::write_morphs, face::write_materials),
+        );
+        app.init_resource::<MannequinCache>()
+            .init_resource::<AvatarBudget>()
+            .add_plugins((model::plugin, shading::plugin))
             .add_systems(PostUpdate, frame.chain().in_set(HandfastSystems::Pose))
-            .add_systems(PostUpdate, seen::tell_peer.in_set(HandfastSystems::Receive))
-            .add_systems(Update, (first_person::assign_layers, mtoon::choose_sun));
+            .add_systems(PostUpdate, visibility::tell_peer.in_set(HandfastSystems::Receive))
+            .add_systems(Update, first_person::assign_layers);
+    }
+
+    fn cleanup(&self, app: &mut App) {
+        render_errors::install(app);
     }
 }
 
 /// A body that is drawn in its [`FigurePose`], as whatever it [`Wears`]. The mannequin stands in
-/// while an avatar loads, and for one that has no mesh.
+/// while an avatar loads, and for one that has no mesh or cannot be drawn.
 ///
 /// Each [`Player`](crate::Player) has one. Spawn your own to show any pose.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
-#[require(Transform, Visibility, Wears, FigurePose)]
+#[require(Transform, Visibility, Wears, FigurePose, Expressions, PersonalSpace)]
 #[non_exhaustive]
 pub struct Figure {
-    /// Of the mannequin. It may be see-through.
+    /// Of the mannequin. If it is see-through, it shows only where it is clear of other bodies.
     pub color: Color,
     /// Whether only the mannequin's head and hands are drawn.
     pub head_and_hands: bool,
@@ -63,7 +67,12 @@ impl Default for Figure {
 #[derive(Component, Clone, Debug, Default)]
 pub struct FigurePose(pub Option<Pose>);
 
-/// The entities of a [`Figure`]'s bones. They are replaced whenever it is dressed anew.
+/// Keeps a [`Figure`] out of the viewer's body: it fades away within this many metres of the
+/// vertical line below the camera. At zero, the default, it fades only near the camera itself.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+pub struct PersonalSpace(pub f32);
+
+/// The entities of a [`Figure`]'s bones. They are replaced whenever its look changes.
 #[derive(Component, Debug)]
 pub struct FigureBones {
     /// The child of the figure that all that is drawn hangs from.
@@ -84,63 +93,15 @@ impl FigureBones {
     }
 }
 
-/// What a figure was last dressed as.
-#[derive(Component, PartialEq)]
-struct Dressed(Figure, Wears);
-
 /// On each mesh of this figure.
-#[derive(Component, Clone)]
+#[derive(Component, Clone, Copy)]
+#[require(MeshTag)]
 struct PartOf(Entity);
 
-type Redressed = Or<(Changed<Figure>, Changed<Wears>)>;
-type Outfit<'a> = (Option<&'a Dressed>, Option<&'a FigureBones>, Option<&'a model::Awaited>);
-
-fn dress(
-    figures: Query<(Entity, &Figure, &Wears, Outfit), Redressed>,
-    mut mannequins: mannequin::Workshop,
-    mut models: model::Loader,
-    mut materials: ResMut<Assets<StandardMaterial>>,
-    mut commands: Commands,
-) {
-    for (entity, &figure, wears, (dressed, bones, awaited)) in &figures {
-        let wanted = Dressed(figure, wears.clone());
-        if dressed == Some(&wanted) {
-            continue;
-        }
-        let old = [bones.map(|bones| bones.root), awaited.and_then(|awaited| awaited.root)];
-        old.into_iter().flatten().for_each(|root| commands.entity(root).despawn());
-
-        let skin = mannequins.skin(wears.skeleton(), figure.head_and_hands);
-        let material = materials.add(mannequin::material(figure.color));
-        let bones = spawn_mannequin(&mut commands, entity, figure, skin, material);
-        let mut entity = commands.entity(entity);
-        entity.insert((wanted, bones, Poser::mannequin())).remove::<model::Awaited>();
-        if let Some(awaited) = wears.model().filter(|_| !figure.head_and_hands) {
-            entity.insert(models.load(wears, awaited));
+fn update_fading(parts: Query<(&PartOf, &mut MeshTag)>, figures: Query<(&Figure, &PersonalSpace)>) {
+    for (&PartOf(owner), mut tag) in parts {
+        if let Ok((figure, space)) = figures.get(owner) {
+            tag.set_if_neq(shading::fade_tag((!figure.worn).then_some(space.0)));
         }
     }
-}
-
-fn spawn_mannequin(
-    commands: &mut Commands,
-    owner: Entity,
-    figure: Figure,
-    skin: mannequin::Skin,
-    material: Handle<StandardMaterial>,
-) -> FigureBones {
-    let root = commands.spawn((ChildOf(owner), Transform::IDENTITY, Visibility::Hidden)).id();
-    let joints: Vec<Entity> = (0..mannequin::JOINT_COUNT)
-        .map(|index| commands.spawn((ChildOf(root), Joint { figure: owner, index })).id())
-        .collect();
-    let bones = Bone::ALL.map(|bone| Some(joints[bone as usize]));
-    let skinned = SkinnedMesh { inverse_bindposes: skin.inverse_bindposes, joints };
-    for (mesh, is_head) in [(skin.head, true), (skin.rest, false)] {
-        let drawn = (Mesh3d(mesh), MeshMaterial3d(material.clone()), DynamicSkinnedMeshBounds);
-        commands
-            .spawn((ChildOf(root), PartOf(owner), skinned.clone(), drawn))
-            .insert_if(fade::Fades, || !figure.worn)
-            .insert_if(RenderLayers::layer(THIRD_PERSON_LAYER), || figure.worn && is_head)
-            .insert_if(NotShadowCaster, || !figure.color.is_fully_opaque());
-    }
-    FigureBones { root, bones, is_mannequin: true }
 }

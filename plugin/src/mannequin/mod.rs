@@ -8,11 +8,12 @@ use bevy::mesh::skinning::SkinnedMeshInverseBindposes;
 use bevy::prelude::*;
 use handfast::ik::Skeleton;
 
+use crate::shading::{Fading, FadingMaterial};
 use crate::to_transform;
 pub(crate) use body::{JOINT_COUNT, joints};
 
-/// How many builds are kept for the next player who has the same.
-const KEPT: usize = 16;
+/// How many skins are kept for the next player with the same skeleton.
+const CACHE_SIZE: usize = 16;
 
 /// The head is a mesh of its own, so that its wearer can do without it.
 #[derive(Clone)]
@@ -24,19 +25,19 @@ pub(crate) struct Skin {
 
 /// The latest skins, each with its skeleton and whether it is only a head and hands.
 #[derive(Resource, Default)]
-pub(crate) struct Mannequins(Vec<(Skeleton, bool, Skin)>);
+pub(crate) struct MannequinCache(Vec<(Skeleton, bool, Skin)>);
 
 #[derive(SystemParam)]
-pub(crate) struct Workshop<'w> {
-    made: ResMut<'w, Mannequins>,
+pub(crate) struct MannequinBuilder<'w> {
+    cache: ResMut<'w, MannequinCache>,
     meshes: ResMut<'w, Assets<Mesh>>,
     bindposes: ResMut<'w, Assets<SkinnedMeshInverseBindposes>>,
 }
 
-impl Workshop<'_> {
+impl MannequinBuilder<'_> {
     pub fn skin(&mut self, skeleton: &Skeleton, head_and_hands: bool) -> Skin {
-        let made = &mut self.made.0;
-        if let Some((.., skin)) = made.iter().find(|it| it.0 == *skeleton && it.1 == head_and_hands)
+        let cache = &mut self.cache.0;
+        if let Some((.., skin)) = cache.iter().find(|it| it.0 == *skeleton && it.1 == head_and_hands)
         {
             return skin.clone();
         }
@@ -47,12 +48,15 @@ impl Workshop<'_> {
             rest: self.meshes.add(body::rest(skeleton, head_and_hands)),
             inverse_bindposes: self.bindposes.add(inverses.to_vec()),
         };
-        made.truncate(KEPT - 1);
-        made.insert(0, (skeleton.clone(), head_and_hands, skin.clone()));
+        cache.truncate(CACHE_SIZE - 1);
+        cache.insert(0, (skeleton.clone(), head_and_hands, skin.clone()));
         skin
     }
 }
 
-pub(crate) fn material(color: Color) -> StandardMaterial {
-    StandardMaterial { perceptual_roughness: 0.5, ..color.into() }
+pub(crate) fn material(color: Color) -> FadingMaterial {
+    FadingMaterial {
+        base: StandardMaterial { perceptual_roughness: 0.5, ..color.into() },
+        extension: Fading { is_ghost: !color.is_fully_opaque() },
+    }
 }

@@ -13,7 +13,7 @@ use crate::{LocalPeer, Player};
 /// A player within this many metres could reach into view, or be reached without looking.
 const NEAR: f32 = 3.0;
 
-pub(super) fn notice(mut figures: Query<&mut Poser>, parts: Query<(&PartOf, &ViewVisibility)>) {
+pub(super) fn mark_seen(mut figures: Query<&mut Poser>, parts: Query<(&PartOf, &ViewVisibility)>) {
     figures.iter_mut().for_each(|mut poser| poser.is_seen = false);
     for (&PartOf(figure), _) in parts.iter().filter(|(_, visibility)| visibility.get()) {
         if let Ok(mut poser) = figures.get_mut(figure) {
@@ -35,16 +35,16 @@ pub(super) fn tell_peer(
         .filter(|(player, poser, _)| poser.is_seen || is_near(player.id()))
         .map(|(player, ..)| player.id())
         .collect();
-    let mut matter = watched.clone();
+    let mut solved = watched.clone();
     for player in peer.players() {
         for held in player.holds.iter().filter_map(|hold| hold.target().and_then(Target::player)) {
             if watched.contains(&player.id) || watched.contains(&held) {
-                matter.extend([player.id, held]);
+                solved.extend([player.id, held]);
             }
         }
     }
     for (player, _, visibility) in &figures {
         let id = player.id();
-        peer.set_visible(id, matter.contains(&id) && visibility != Visibility::Hidden);
+        peer.set_visible(id, solved.contains(&id) && visibility != Visibility::Hidden);
     }
 }
