@@ -228,6 +228,12 @@ impl Interaction {
     pub fn climb(&self) -> Option<Vec3> {
         self.contact.climb()
     }
+
+    /// While I hold another player, and [`Settings::pull_speed`] is above 0: how far to move my
+    /// tracking origin before the next step, so that I go where they lead.
+    pub fn pull(&self) -> Option<Vec3> {
+        self.contact.pull()
+    }
 }
 
 /// Empties `players` and frees it of its lifetime. Collecting in place keeps the allocation.

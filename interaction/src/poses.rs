@@ -54,6 +54,11 @@ impl PlacedPoses {
         PlacedPose { skeleton: player.skeleton, pose, is_viewer: player.id == snapshot.viewer }
     }
 
+    /// Whether a stage has changed this player's pose.
+    pub fn is_moved(&self, index: usize) -> bool {
+        self.0[index].is_some()
+    }
+
     pub fn edit(&mut self, snapshot: Snapshot, index: usize) -> &mut Pose {
         self.0[index].get_or_insert_with(|| snapshot.players[index].pose.0.clone())
     }
@@ -74,7 +79,7 @@ impl ShownPoses {
     /// Shows everyone in their placed pose, ready for the arms.
     pub fn reset(&mut self, snapshot: Snapshot, placed: &PlacedPoses) {
         for (index, (shown, changed)) in self.0.values_mut().enumerate() {
-            let moved = placed.0[index].is_some();
+            let moved = placed.is_moved(index);
             if std::mem::replace(changed, moved) || moved {
                 shown.0.clone_from(&placed.get(snapshot, index));
             }

@@ -24,10 +24,16 @@ pub struct Settings {
     pub magnet: Magnet,
     /// My hand lets go of a target that is this many metres beyond its reach (0.5)...
     pub release_distance: f32,
-    /// ...for this many seconds (2), unless the application named the target.
+    /// ...for this many seconds (2) and a round trip, unless the application named the target.
     pub release_after: f32,
     /// The furthest that a walking partner is drawn ahead of their base pose, in metres (1.5).
     pub longest_prediction: f32,
+    /// The furthest that a partner who holds on is moved beyond that, so that hands reach and
+    /// bodies stay apart, in metres (3). 0 turns placement off.
+    pub longest_placement: f32,
+    /// The fastest that a partner whom I hold may [pull](crate::Interaction::pull) me, in metres a
+    /// second. By default it is 0, and nobody does.
+    pub pull_speed: f32,
     /// Whether shaking my open hand hard frees it from whoever holds it (yes).
     pub shake_gesture: bool,
     /// The magnetization at which [`Event::Magnetized`](crate::Event::Magnetized) is raised (0.4).
@@ -41,6 +47,8 @@ impl Default for Settings {
             release_distance: 0.5,
             release_after: 2.0,
             longest_prediction: 1.5,
+            longest_placement: 3.0,
+            pull_speed: 0.0,
             shake_gesture: true,
             threshold: 0.4,
         }

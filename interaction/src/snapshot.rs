@@ -3,7 +3,7 @@
 use glam::Vec3;
 use handfast_ik::{Isometry, Side, Skeleton};
 
-use crate::{BasePose, PlayerId};
+use crate::{BasePose, PlayerId, Settings};
 
 /// One player in one frame, the local one included. Start from [`Player::new`].
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +41,12 @@ impl<'a> Player<'a> {
             delay: 0.0,
             teleported: false,
         }
+    }
+
+    /// How far their stick has probably taken them since `pose`.
+    pub(crate) fn predicted_travel(&self, settings: &Settings) -> Vec3 {
+        let travel = Some(self.velocity * self.delay).filter(|it| it.is_finite());
+        travel.unwrap_or_default().clamp_length_max(settings.longest_prediction.max(0.0))
     }
 
     /// A palm of the base pose, in world space.

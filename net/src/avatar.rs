@@ -3,15 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Error, limits};
 
 /// The BLAKE3 hash of an avatar's file.
 pub type AvatarHash = [u8; 32];
 
 /// Why a wearer may show an avatar to others, who must be sent its file for that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AvatarRights {
     /// Its licence says that it may be passed on, so others may keep it on disk.
@@ -22,17 +20,16 @@ pub enum AvatarRights {
 }
 
 /// What a player wears: a file that they send on request, or a name that applications resolve.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct AvatarOffer {
-    hash: AvatarHash,
-    source: Source,
+    pub(crate) hash: AvatarHash,
+    pub(crate) source: Source,
     /// Only the wearer has it.
-    #[serde(skip)]
-    file: Option<Arc<[u8]>>,
+    pub(crate) file: Option<Arc<[u8]>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Source {
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Source {
     File { size: u32, rights: AvatarRights },
     Reference(String),
 }
@@ -79,10 +76,6 @@ impl AvatarOffer {
         matches!(self.source, Source::File { rights: AvatarRights::Redistributable, .. })
     }
 
-    pub(crate) fn bytes(&self) -> Option<&[u8]> {
-        self.file.as_deref()
-    }
-
     pub(crate) fn is_sound(&self) -> bool {
         self.name().is_none_or(|name| name.len() <= limits::AVATAR_REFERENCE)
     }
@@ -113,7 +106,7 @@ pub enum AvatarAnswer {
 }
 
 /// Why a player is shown as the mannequin.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum AvatarRefusal {
     /// The file is over the viewer's limit.
@@ -131,4 +124,10 @@ pub enum AvatarRefusal {
     /// The viewer chose not to see it.
     #[error("they chose not to see it")]
     Declined,
+    /// Its textures, triangles or the like are over the viewer's budget for one avatar.
+    #[error("it is over their budget for one avatar")]
+    OverBudget,
+    /// Nearer avatars have used up the viewer's budget for the room. It may be shown later.
+    #[error("nearer avatars have used up their budget for the room")]
+    RoomOverBudget,
 }

@@ -1,24 +1,45 @@
-//! One time for the whole room, which no player owns.
+//! One time for the whole room, which no single player can set.
+//!
+//! Everyone follows the median clock of the three players with the lowest ids.
+
+use arrayvec::ArrayVec;
+use handfast_interaction::PlayerId;
 
 use crate::wire::packet::RoomReport;
 
+/// The players whose clocks count. Two of them outvote the third.
+pub const TIMEKEEPERS: usize = 3;
 /// Clocks further apart than this, in seconds, are different clocks, and one replaces the other.
 const APART: f64 = 2.0;
 /// The most by which the clock runs fast or slow while it is being corrected.
 const SLEW: f64 = 0.1;
-/// A century, in seconds.
-const LATEST: f64 = 3e9;
+/// Seconds on the oldest clock that is taken on one player's word: a year.
+const OLDEST_UNCONFIRMED: f64 = 3.2e7;
+/// Seconds on the oldest clock that is taken at all: a century.
+const OLDEST: f64 = 3.2e9;
+/// Reports that a reading is averaged over.
+const AVERAGED: u32 = 4;
 
-/// Starts at zero, and on meeting others takes the older clock, or the one already shared.
-/// From then on it follows one player, without ever running backwards.
+/// What is known of one player's room clock.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ClockReading {
+    /// Their room time less our own steady time.
+    offset: f64,
+    is_shared: bool,
+    /// The reports whose age was known. A greeting's is not.
+    timed_reports: u32,
+    /// Whether it has ever agreed with ours. If it then jumps, it needs a majority.
+    has_agreed: bool,
+}
+
+/// Starts at zero. It jumps to the clock of a room that is joined, and otherwise only slews.
 #[derive(Debug, Default)]
 pub struct RoomClock {
     /// Room time less our own, and the value that it is on its way to.
     offset: Option<(f64, f64)>,
     updated: f64,
+    /// Whether it has agreed with anyone else's.
     is_shared: bool,
-    /// Readings since the clock was taken over.
-    readings: u32,
 }
 
 impl RoomClock {
@@ -37,28 +58,68 @@ impl RoomClock {
         RoomReport { time: self.time(now), is_shared: self.is_shared, digest }
     }
 
-    /// Takes a report that was on its way for `age` seconds, if that is known.
-    pub fn hear(&mut self, now: f64, report: &RoomReport, age: Option<f64>, is_leader: bool) {
-        self.advance(now);
-        if !(0.0..LATEST).contains(&report.time) || age.is_some_and(|age| age > APART) {
+    /// Updates a reading from a report that was on its way for `age` seconds, if that is known.
+    pub fn read(
+        &self,
+        reading: &mut Option<ClockReading>,
+        now: f64,
+        report: &RoomReport,
+        age: Option<f64>,
+    ) {
+        if !(0.0..OLDEST).contains(&report.time) || age.is_some_and(|age| age > APART) {
             return;
         }
-        let theirs = report.time + age.unwrap_or(0.0) - now;
-        let Some((offset, wanted)) = &mut self.offset else { return };
-        let ahead = theirs - *offset;
-        let yields = match (self.is_shared, report.is_shared) {
-            (false, true) => true,
-            (true, false) => false,
-            (false, false) => ahead > 0.0,
-            (true, true) => ahead > APART,
-        };
-        if yields {
-            (*offset, *wanted, self.readings) = (theirs, theirs, 0);
-        } else if age.is_some() && ahead.abs() < APART && is_leader {
-            self.readings += 1;
-            *wanted += (theirs - *wanted) / f64::from(self.readings.min(6));
+        let offset = report.time + age.unwrap_or(0.0) - now;
+        let reading = reading.get_or_insert_default();
+        if reading.is_shared != report.is_shared || (offset - reading.offset).abs() > APART {
+            reading.timed_reports = 0;
         }
-        // A greeting's age is unknown, so only a timed report settles the matter.
-        self.is_shared |= age.is_some() && (yields || ahead.abs() < APART);
+        reading.timed_reports += u32::from(age.is_some());
+        reading.offset +=
+            (offset - reading.offset) / f64::from(reading.timed_reports.clamp(1, AVERAGED));
+        reading.is_shared = report.is_shared;
+        reading.has_agreed |= report.is_shared && (now + offset - self.time(now)).abs() < APART;
+    }
+
+    /// Follows the timekeepers. `others` are in order of id.
+    pub fn follow(
+        &mut self,
+        now: f64,
+        me: PlayerId,
+        others: impl Iterator<Item = (PlayerId, ClockReading)> + Clone,
+    ) {
+        self.advance(now);
+        let Some((offset, _)) = self.offset else { return };
+        let is_shared = self.is_shared;
+        let others = others.filter(|(_, it)| it.timed_reports > 0 || !is_shared);
+        // A newcomer's clock counts only among other newcomers.
+        let has_room = is_shared || others.clone().any(|(_, it)| it.is_shared);
+        let own = ClockReading { offset, is_shared, ..ClockReading::default() };
+        let votes = |(_, it): &(PlayerId, ClockReading)| it.is_shared == has_room;
+        let mut voters: ArrayVec<_, { TIMEKEEPERS + 1 }> =
+            others.clone().filter(votes).take(TIMEKEEPERS).collect();
+        voters.extend(Some((me, own)).filter(votes));
+        voters.sort_unstable_by_key(|&(id, _)| id);
+        voters.truncate(TIMEKEEPERS);
+        if voters.len() < TIMEKEEPERS {
+            voters.retain(|(_, it)| {
+                let is_credible = !it.has_agreed && now + it.offset < OLDEST_UNCONFIRMED;
+                is_credible || (it.offset - offset).abs() < APART
+            });
+        }
+        let mut offsets: ArrayVec<_, TIMEKEEPERS> = voters.iter().map(|it| it.1.offset).collect();
+        let wanted = match offsets[..] {
+            [] => return,
+            [first, second] if has_room && (first - second).abs() < APART => first,
+            _ => {
+                // The median, or the older of two.
+                offsets.sort_unstable_by(f64::total_cmp);
+                offsets[offsets.len() / 2]
+            }
+        };
+        let jumps = !is_shared || (wanted - offset).abs() > APART;
+        self.offset = Some((if jumps { wanted } else { offset }, wanted));
+        self.is_shared |=
+            { others }.any(|(_, it)| it.timed_reports > 0 && (it.offset - wanted).abs() < APART);
     }
 }

@@ -1,3 +1,4 @@
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use handfast_interaction::PlayerId;
@@ -12,11 +13,11 @@ pub enum Event {
     Joined(PlayerId),
     /// A player left, timed out or started again. All that was known of them is forgotten.
     Left(PlayerId),
-    /// A player's name, skeleton, consent or avatar changed.
+    /// A player's name, skeleton or avatar changed.
     ProfileChanged(PlayerId),
     /// Nothing has come from a player for 0.5 s or five expected packets, whichever is longer.
     FellSilent(PlayerId),
-    /// A player has been silent for 2 s, and holds nothing until they return.
+    /// A player has been silent for 2 s or two round trips, and holds nothing until they return.
     Lost(PlayerId),
     /// A silent or lost player is heard again.
     Returned(PlayerId),
@@ -59,12 +60,12 @@ pub enum Event {
 
 /// Events that wait to be read. If nobody reads them, they stop being kept.
 #[derive(Debug)]
-pub(crate) struct Events(pub Vec<Event>);
+pub(crate) struct Events(pub VecDeque<Event>);
 
 impl Events {
     pub fn push(&mut self, event: Event) {
         if self.0.len() < crate::limits::EVENTS {
-            self.0.push(event);
+            self.0.push_back(event);
         }
     }
 }

@@ -12,7 +12,6 @@ pub const MESH_PLAYERS: usize = 32;
 pub const RELAYED_PLAYERS: usize = 1024;
 /// Bytes in a player's name.
 pub const NAME: usize = 128;
-/// Bytes in a player's consent: about 1,200 players who are blocked or have a rule of their own.
 /// Bytes in the payload that is timed with a pose.
 pub const PAYLOAD: usize = 64;
 /// Bytes in an unreliable message.
@@ -27,9 +26,9 @@ pub const INBOX: usize = 8 << 20;
 pub const STATE_KEY: usize = 256;
 /// Bytes in a value of the room's state.
 pub const STATE_VALUE: usize = 16 * 1024;
-/// Keys in the room's state.
+/// Keys in the room's state, not counting those of the other player who has written the most.
 pub const STATE_KEYS: usize = 4096;
-/// Bytes in the room's state, keys and values together.
+/// Bytes in the room's state, keys and values together, counted in the same way.
 pub const STATE: usize = 1 << 20;
 /// Packets a second that are read from one player. Two seconds' worth may come at once.
 pub const PACKET_RATE: f64 = 1000.0;

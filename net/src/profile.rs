@@ -1,21 +1,16 @@
 use handfast_ik::Skeleton;
-use handfast_interaction::Permissions;
-use serde::{Deserialize, Serialize};
 
 use crate::{AvatarOffer, limits};
 
 /// What others need to know of a player, which travels when they meet and when it changes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Profile {
     /// What the player calls themselves, which proves nothing. Others get it without control
     /// characters, and cut to [`limits::NAME`].
     pub name: String,
     /// Their joints and touchable shapes.
-    #[serde(with = "crate::wire::skeleton")]
     pub skeleton: Skeleton,
-    /// Who may touch them where.
-    pub permissions: Permissions,
     /// What they wear; without it, the mannequin.
     pub avatar: Option<AvatarOffer>,
     /// Whether they say that they are recording the room.
@@ -23,12 +18,11 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Whom nobody may touch, with no avatar.
+    /// With no avatar.
     pub fn new(name: impl Into<String>, skeleton: Skeleton) -> Self {
         Self {
             name: name.into(),
             skeleton,
-            permissions: Permissions::NONE,
             avatar: None,
             recording: false,
         }

@@ -1,10 +1,13 @@
+use std::sync::Arc;
+
 use glam::Vec3;
 use handfast_ik::{Isometry, Side, Skeleton};
-use handfast_interaction::{BasePose, HoldState, PlayerId};
+use handfast_interaction::{BasePose, HoldState, Permissions, PlayerId};
 
+use crate::link::transfer::Fetch;
 use crate::link::{Link, Liveness, Presence};
-use crate::playback::Playhead;
-use crate::{Profile, Statistics};
+use crate::replica::Playhead;
+use crate::{AvatarOffer, Profile, Statistics};
 
 /// Another player, as of the session's last [`advance`](crate::Session::advance).
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +22,7 @@ impl<'a> Remote<'a> {
     }
 
     fn playhead(self) -> Option<&'a Playhead> {
-        self.presence.playback.playhead()
+        self.presence.replica.playback.playhead().filter(|_| !self.presence.is_withheld)
     }
 
     /// Who they are.
@@ -27,9 +30,14 @@ impl<'a> Remote<'a> {
         self.link.id
     }
 
-    /// Their name, skeleton, consent and avatar.
+    /// Their name, skeleton and avatar.
     pub fn profile(self) -> &'a Profile {
         &self.presence.profile
+    }
+
+    /// Who in the room may touch them where.
+    pub fn permissions(self) -> &'a Permissions {
+        &self.presence.permissions
     }
 
     /// The skeleton of their [`pose`](Self::pose).
@@ -37,9 +45,10 @@ impl<'a> Remote<'a> {
         &self.presence.profile.skeleton
     }
 
-    /// Their body as it is played back. `None` for a spectator, and until a pose is due.
+    /// Their body as it is played back. `None` for a spectator, for a player who has blocked us,
+    /// and until a pose is due.
     pub fn pose(self) -> Option<&'a BasePose> {
-        self.presence.origin.map(|_| &self.presence.pose)
+        self.playhead().and(self.presence.replica.origin).map(|_| &self.presence.replica.pose)
     }
 
     /// The time of that pose on their own clock, in seconds.
@@ -49,7 +58,7 @@ impl<'a> Remote<'a> {
 
     /// Their tracking space at that time, to within a centimetre.
     pub fn origin(self) -> Isometry {
-        self.presence.origin.unwrap_or_default()
+        self.playhead().and(self.presence.replica.origin).unwrap_or_default()
     }
 
     /// How fast it was moving, in metres a second. Zero once the body has frozen for lack of news.
@@ -70,7 +79,7 @@ impl<'a> Remote<'a> {
     /// The newest hold of one hand, which may be ahead of the pose: compare its time with
     /// [`time`](Self::time). `None` if it has never changed, and while they are lost.
     pub fn hold(self, side: Side) -> Option<HoldState> {
-        self.link.holds.theirs[side].filter(|_| !self.is_lost())
+        self.link.holds.theirs[side].filter(|_| !self.is_lost() && !self.presence.is_withheld)
     }
 
     /// How many seconds ago they did what is now played: half the round trip, and the buffer.
@@ -85,7 +94,7 @@ impl<'a> Remote<'a> {
         self.presence.liveness >= Liveness::Silent
     }
 
-    /// Whether nothing has come for 2 s.
+    /// Whether nothing has come for 2 s or two round trips, whichever is longer.
     pub fn is_lost(self) -> bool {
         self.link.is_lost()
     }
@@ -93,14 +102,26 @@ impl<'a> Remote<'a> {
     /// While their avatar is being fetched, the share that has arrived, from 0 to 1.
     pub fn avatar_progress(self) -> Option<f32> {
         let size = self.presence.profile.avatar.as_ref()?.size()?;
-        Some(self.presence.download.as_ref()?.received() as f32 / size.max(1) as f32)
+        let Fetch::Downloading(download) = &self.presence.fetch else { return None };
+        Some(download.received() as f32 / size.max(1) as f32)
+    }
+
+    /// Their avatar while it waits for an [answer](crate::Session::answer_avatar): once when it is
+    /// offered, and again, with its file, when that has arrived.
+    pub fn unanswered_avatar(self) -> Option<(&'a AvatarOffer, Option<&'a Arc<[u8]>>)> {
+        let offer = self.presence.profile.avatar.as_ref()?;
+        match &self.presence.fetch {
+            Fetch::Offered => Some((offer, None)),
+            Fetch::Arrived(file) => Some((offer, Some(file))),
+            Fetch::Downloading(_) | Fetch::Settled => None,
+        }
     }
 
     /// How the link is doing.
     pub fn statistics(self) -> Statistics {
         let meter = &self.link.meter;
-        let buffer = self.presence.playback.delay().map_or(0.0, |delay| delay - meter.transit);
-        let pose_rate = self.presence.pace.interval().recip().round();
+        let buffer = self.presence.replica.playback.delay().map_or(0.0, |delay| delay - meter.transit);
+        let pose_rate = self.presence.replica.pace.interval().recip().round();
         Statistics { buffer: buffer.max(0.0), pose_rate, ..meter.statistics }
     }
 }

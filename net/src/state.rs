@@ -1,10 +1,20 @@
 //! The room's key-value state. The last write to a key wins, in an order that all agree on.
+//!
+//! Each value is charged to the player who delivered it, so that one player cannot fill the state.
 
 use std::collections::BTreeMap;
+use std::ops::{Add, Sub};
+
+use handfast_interaction::PlayerId;
 
 use crate::wire::message::Message;
 use crate::{Error, limits};
 
+/// How many times the limits one other player may deliver. Players who each kept to the limits
+/// may pass them together, and one of them may bring it all to a newcomer.
+const FROM_ONE_PLAYER: usize = 2;
+/// The same for all players together, which bounds the memory.
+const FROM_ALL_PLAYERS: usize = 16;
 /// Removed keys that are remembered, so that a late copy of the old value cannot come back.
 const REMOVALS: usize = limits::STATE_KEYS;
 /// The counter cannot outrun the room's clock by more than this a second, so nobody can use it up.
@@ -12,11 +22,50 @@ const COUNTS_PER_SECOND: f64 = 1e6;
 /// Seconds by which a writer's room clock may be ahead of ours.
 const CLOCK_SLACK: f64 = 100.0;
 
-/// Ordered by counter, then by value, which settles simultaneous writes.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Who delivered a value; `None` for our own.
+type Source = Option<PlayerId>;
+
+#[derive(Debug)]
 struct Entry {
     counter: u64,
     value: Option<Vec<u8>>,
+    source: Source,
+}
+
+/// What some values take, with their keys.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Usage {
+    keys: usize,
+    bytes: usize,
+}
+
+impl Usage {
+    fn of(key: &str, value: Option<&[u8]>) -> Self {
+        value.map_or_else(Self::default, |value| Self { keys: 1, bytes: key.len() + value.len() })
+    }
+
+    /// How many times the limits it is.
+    fn load(self) -> f64 {
+        let keys = self.keys as f64 / limits::STATE_KEYS as f64;
+        keys.max(self.bytes as f64 / limits::STATE as f64)
+    }
+}
+
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { keys: self.keys + other.keys, bytes: self.bytes + other.bytes }
+    }
+}
+
+impl Sub for Usage {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        let keys = self.keys.saturating_sub(other.keys);
+        Self { keys, bytes: self.bytes.saturating_sub(other.bytes) }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -24,9 +73,9 @@ pub struct State {
     entries: BTreeMap<String, Entry>,
     /// The greatest counter seen.
     counter: u64,
-    /// Of the entries that have a value: how many, their bytes, and the sum of their hashes.
-    keys: usize,
-    bytes: usize,
+    usages: BTreeMap<Source, Usage>,
+    total: Usage,
+    /// The hashes of the entries that have a value, combined.
     digest: u32,
 }
 
@@ -44,12 +93,22 @@ impl State {
         self.digest
     }
 
-    /// Every entry, removals included.
+    /// Whether `player` may still deliver a value of any size.
+    pub fn takes_from(&self, player: PlayerId) -> bool {
+        let largest = Usage { keys: 1, bytes: limits::STATE_KEY + limits::STATE_VALUE };
+        self.has_room(player, largest)
+    }
+
+    /// Every entry, removals included. Those of the heaviest writer come last, so that they are
+    /// the ones that a newcomer has no room for.
     pub fn messages(&self) -> impl Iterator<Item = Message<'_>> {
-        (self.entries.iter()).map(|(key, Entry { counter, value })| Message::Entry {
+        let heaviest = self.heaviest().map(|(source, _)| source);
+        let (last, first): (Vec<_>, Vec<_>) =
+            self.entries.iter().partition(|(_, entry)| Some(entry.source) == heaviest);
+        first.into_iter().chain(last).map(|(key, entry)| Message::Entry {
             key,
-            counter: *counter,
-            value: value.as_deref(),
+            counter: entry.counter,
+            value: entry.value.as_deref(),
         })
     }
 
@@ -59,59 +118,77 @@ impl State {
         key: &'a str,
         value: Option<&'a [u8]>,
     ) -> Result<Message<'a>, Error> {
-        self.check(key, value, 1)?;
+        check_sizes(key, value)?;
+        let growth = Usage::of(key, value) - Usage::of(key, self.get(key));
+        let excused = self.heaviest().map_or_else(Usage::default, |(_, usage)| usage);
+        if growth != Usage::default() && (self.total - excused + growth).load() > 1.0 {
+            return Err(Error::StateFull);
+        }
         let counter = self.counter + 1;
-        self.store(key, Entry { counter, value: value.map(Vec::from) });
+        self.store(key, Entry { counter, value: value.map(Vec::from), source: None });
         Ok(Message::Entry { key, counter, value })
     }
 
-    /// Takes someone else's write, and returns whether the key's value changed.
+    /// Takes a write that came `from` another player, and returns whether the value changed.
     pub fn merge(
         &mut self,
+        from: PlayerId,
         key: &str,
         counter: u64,
         value: Option<&[u8]>,
         room_time: f64,
     ) -> Result<bool, Error> {
-        let known = self.entries.get(key).map(|entry| (entry.counter, entry.value.as_deref()));
+        let known = self.entries.get(key);
         let is_possible = counter as f64 <= (room_time + CLOCK_SLACK) * COUNTS_PER_SECOND;
-        if known >= Some((counter, value)) || !is_possible {
+        // The value settles writes with the same counter.
+        if known.map(|it| (it.counter, it.value.as_deref())) >= Some((counter, value)) || !is_possible {
             return Ok(false);
         }
-        // Players who each kept to the limits may pass them together, and must still agree.
-        self.check(key, value, 2)?;
+        check_sizes(key, value)?;
+        let replaced = known.filter(|it| it.source == Some(from)).and_then(|it| it.value.as_deref());
+        let growth = Usage::of(key, value) - Usage::of(key, replaced);
+        if growth != Usage::default() && !self.has_room(from, growth) {
+            return Err(Error::StateFull);
+        }
         let changes = self.get(key) != value;
-        self.store(key, Entry { counter, value: value.map(Vec::from) });
+        self.store(key, Entry { counter, value: value.map(Vec::from), source: Some(from) });
         Ok(changes)
     }
 
-    fn check(&self, key: &str, value: Option<&[u8]>, allowance: usize) -> Result<(), Error> {
-        Error::check_size("a state key", key.len(), limits::STATE_KEY)?;
-        let Some(value) = value else { return Ok(()) };
-        Error::check_size("a state value", value.len(), limits::STATE_VALUE)?;
-        let (keys, bytes) = match self.get(key) {
-            Some(old) if old.len() >= value.len() => return Ok(()),
-            Some(old) => (self.keys, self.bytes + value.len() - old.len()),
-            None => (self.keys + 1, self.bytes + key.len() + value.len()),
-        };
-        let fits = keys <= allowance * limits::STATE_KEYS && bytes <= allowance * limits::STATE;
-        fits.then_some(()).ok_or(Error::StateFull)
+    fn has_room(&self, from: PlayerId, growth: Usage) -> bool {
+        let theirs = self.usages.get(&Some(from)).copied().unwrap_or_default();
+        (theirs + growth).load() <= FROM_ONE_PLAYER as f64
+            && (self.total + growth).load() <= FROM_ALL_PLAYERS as f64
+    }
+
+    /// The other player who has delivered the most.
+    fn heaviest(&self) -> Option<(Source, Usage)> {
+        let others = self.usages.iter().filter(|(source, _)| source.is_some());
+        let heaviest = others.max_by(|a, b| a.1.load().total_cmp(&b.1.load()));
+        heaviest.map(|(&source, &usage)| (source, usage))
     }
 
     fn store(&mut self, key: &str, entry: Entry) {
         self.counter = self.counter.max(entry.counter);
-        if let Some(value) = &entry.value {
-            self.keys += 1;
-            self.bytes += key.len() + value.len();
-            self.digest ^= hash(key, entry.counter, value);
+        self.account(key, &entry, Usage::add);
+        if let Some(replaced) = self.entries.insert(key.into(), entry) {
+            self.account(key, &replaced, Usage::sub);
         }
-        if let Some(Entry { counter, value: Some(old) }) = self.entries.insert(key.into(), entry) {
-            self.keys -= 1;
-            self.bytes -= key.len() + old.len();
-            self.digest ^= hash(key, counter, &old);
-        }
-        if self.entries.len() - self.keys > REMOVALS {
+        if self.entries.len() - self.total.keys > REMOVALS {
             self.forget_older_removals();
+        }
+    }
+
+    /// Adds an entry to the usages and the digest, or takes it out.
+    fn account(&mut self, key: &str, entry: &Entry, apply: fn(Usage, Usage) -> Usage) {
+        let Some(value) = &entry.value else { return };
+        let change = Usage::of(key, Some(value));
+        self.digest ^= hash(key, entry.counter, value);
+        self.total = apply(self.total, change);
+        let usage = self.usages.entry(entry.source).or_default();
+        *usage = apply(*usage, change);
+        if usage.keys == 0 {
+            self.usages.remove(&entry.source);
         }
     }
 
@@ -121,6 +198,11 @@ impl State {
         let median = *counters.select_nth_unstable(REMOVALS / 2).1;
         self.entries.retain(|_, entry| entry.value.is_some() || entry.counter > median);
     }
+}
+
+fn check_sizes(key: &str, value: Option<&[u8]>) -> Result<(), Error> {
+    Error::check_size("a state key", key.len(), limits::STATE_KEY)?;
+    Error::check_size("a state value", value.map_or(0, <[u8]>::len), limits::STATE_VALUE)
 }
 
 fn hash(key: &str, counter: u64, value: &[u8]) -> u32 {

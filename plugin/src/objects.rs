@@ -11,7 +11,8 @@ use crate::{
     HandfastSystems, LocalPeer, LocalPlayer, Problem, schedule, to_isometry, to_transform,
 };
 
-/// Lets hands hold each other, [`Attractor`]s and [`Grabbable`]s, and lets the player climb.
+/// Lets hands hold each other, [`Attractor`]s and [`Grabbable`]s, and lets the player climb
+/// or be led by the hand.
 pub struct InteractionPlugin;
 
 impl Plugin for InteractionPlugin {
@@ -23,7 +24,7 @@ impl Plugin for InteractionPlugin {
         app.init_resource::<ObjectEntities>().add_observer(forget).add_systems(
             PostUpdate,
             (
-                climb.run_if(running).before(HandfastSystems::Track),
+                move_origin.run_if(running).before(HandfastSystems::Track),
                 put_in.chain().in_set(HandfastSystems::Receive).after(crate::network::Door),
                 take_out.in_set(HandfastSystems::Show),
             ),
@@ -139,8 +140,8 @@ pub struct ObjectEntities(BTreeMap<ObjectId, Entity>);
 #[derive(Component)]
 struct Home(Isometry);
 
-fn climb(mut origin: Single<&mut Transform, With<LocalPlayer>>, peer: Res<LocalPeer>) {
-    if let Some(shift) = peer.climb() {
+fn move_origin(mut origin: Single<&mut Transform, With<LocalPlayer>>, peer: Res<LocalPeer>) {
+    if let Some(shift) = peer.climb().or(peer.pull()) {
         origin.translation += shift;
     }
 }

@@ -102,14 +102,7 @@ impl Peer {
                     }
                     self.unseen.remove(&player);
                 }
-                Event::Joined(player) | Event::Network(net::Event::ProfileChanged(player)) => {
-                    if matches!(event, Event::Joined(_)) {
-                        self.interaction.share_objects_with(player);
-                    }
-                    if let Some(remote) = self.session.remote(player) {
-                        self.interaction.receive_permissions(player, &remote.profile().permissions);
-                    }
-                }
+                Event::Joined(player) => self.interaction.share_objects_with(player),
                 _ => {}
             }
         }
@@ -127,6 +120,7 @@ impl Peer {
 
     fn solve_contact(&mut self, now: f64, input: &Input) {
         for remote in self.session.remotes() {
+            self.interaction.receive_permissions(remote.id(), remote.permissions());
             for side in Side::BOTH {
                 if let Some(state) = remote.hold(side) {
                     self.interaction.receive_hold(remote.id(), side, state);
@@ -205,8 +199,10 @@ impl Peer {
         self.interaction.consent()
     }
 
-    /// Changes who may touch this player. Holds that it forbids end with the next step.
+    /// Changes who may touch this player. Holds that it forbids end with the next step, and those
+    /// whom it blocks get neither this player's motion nor their avatar.
     pub fn set_consent(&mut self, consent: Consent) {
+        self.session.set_blocked(consent.blocked());
         self.interaction.set_consent(consent);
     }
 

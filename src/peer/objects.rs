@@ -29,6 +29,13 @@ impl Peer {
         self.interaction.climb()
     }
 
+    /// While this player holds another, and has opted in with
+    /// [`pull_speed`](handfast_interaction::Settings::pull_speed): what to add to the position of
+    /// [`Input::origin`](crate::Input::origin) before the next step, to go where they are led.
+    pub fn pull(&self) -> Option<Vec3> {
+        self.interaction.pull()
+    }
+
     /// How hard a controller should vibrate now, from 0 to 1.
     pub fn haptics(&self, side: Side) -> f32 {
         self.interaction.haptics(side)

@@ -26,7 +26,7 @@ impl Peer {
         self.session.receive(now, from, packet);
     }
 
-    /// The packets to send, each of them once.
+    /// Takes the packets to send. Those that are not read stay queued.
     pub fn outgoing(&mut self) -> impl Iterator<Item = Outgoing<'_>> {
         self.session.outgoing()
     }
@@ -71,8 +71,7 @@ impl Peer {
 
     /// Changes this player's body, for everyone.
     pub fn set_skeleton(&mut self, skeleton: &Skeleton) {
-        self.edit_profile(|profile| profile.skeleton = skeleton.clone());
-        self.body.solver.reset();
+        self.set_avatar(skeleton, self.avatar().cloned());
     }
 
     /// What this player wears.
@@ -80,10 +79,13 @@ impl Peer {
         self.session.profile().avatar.as_ref()
     }
 
-    /// Offers everyone an avatar, or with `None` the mannequin. Give its proportions to
-    /// [`set_skeleton`](Self::set_skeleton).
-    pub fn set_avatar(&mut self, avatar: Option<AvatarOffer>) {
-        self.edit_profile(|profile| profile.avatar = avatar);
+    /// Changes this player's body, and offers everyone the avatar that has it. With `None` they
+    /// see the mannequin in those proportions.
+    pub fn set_avatar(&mut self, skeleton: &Skeleton, avatar: Option<AvatarOffer>) {
+        if skeleton != self.skeleton() {
+            self.body.solver.reset();
+        }
+        self.edit_profile(|it| (it.skeleton, it.avatar) = (skeleton.clone(), avatar));
     }
 
     /// Answers [`AvatarOffered`](handfast_net::Event::AvatarOffered).
@@ -110,7 +112,8 @@ impl Peer {
         self.session.send(to, Channel::Application, delivery, message)
     }
 
-    /// The messages that have come since the last call, with their senders, blocked or not.
+    /// Takes the messages that have come, with their senders, blocked or not. Those that are not
+    /// read stay queued.
     pub fn messages(&mut self) -> impl Iterator<Item = (PlayerId, &[u8])> {
         self.session.messages(Channel::Application)
     }

@@ -10,6 +10,7 @@ use super::SceneFault;
 use super::motion::Motion;
 use super::script::Script;
 use super::target::Named;
+use super::timing::InTimeWith;
 use crate::{Input, Peer, PlayerId, Settings, Target};
 
 /// One player of a scene. It turns the time into that player's [`Input`], for any kind of room.
@@ -20,6 +21,7 @@ pub struct Actor {
     pub(super) avatar_path: Option<std::path::PathBuf>,
     pub(super) consent: Consent,
     pub(super) motion: Motion,
+    pub(super) timing: Option<InTimeWith>,
     pub(super) grips: Vec<ScriptedGrip>,
     pub(super) script: Script,
 }
@@ -76,7 +78,8 @@ impl Actor {
     ///
     /// Call it once a frame: it also changes the peer's objects, and lets them fall.
     pub fn input(&mut self, seconds: f64, peer: &mut Peer) -> Input {
-        let mut input = self.motion.input(seconds, self.avatar.skeleton());
+        let lateness = self.timing.as_mut().map_or(0.0, |timing| timing.lateness(seconds, peer));
+        let mut input = self.motion.input(seconds, lateness, self.avatar.skeleton());
         self.script.play(seconds, peer, &mut input);
         for grip in self.grips.iter().filter(|grip| (grip.from..grip.to).contains(&seconds)) {
             let target = grip.target(peer).filter(|&target| grip.is_ready(target, peer));

@@ -15,6 +15,7 @@ use super::motion::{Motion, Source};
 use super::prop::Prop;
 use super::script::{self, Script};
 use super::target::Named;
+use super::timing::InTimeWith;
 use super::{Scene, SceneError, SceneFault};
 
 /// The newest layout that this code reads. A file that gives no `version` has the first.
@@ -33,6 +34,7 @@ const PLAYER_KEYS: &[&str] = &[
     "name",
     "motion",
     "dance",
+    "in_time_with",
     "start_frame",
     "scale",
     "avatar",
@@ -71,6 +73,9 @@ pub(super) fn read(text: Text) -> Result<Scene, SceneError> {
             ));
         }
         actors.push(actor);
+    }
+    for (index, fields) in players.iter().enumerate() {
+        actors[index].timing = read_timing(fields, &actors, index)?;
     }
     let props = script::read_objects(&root, &mut actors)?;
     for fields in &holds {
@@ -130,9 +135,23 @@ fn read_player(fields: &Fields, files: &mut Files) -> Result<Actor, SceneError> 
         avatar_path,
         consent,
         motion: Motion { source, start, points, place, present },
+        timing: None,
         grips: Vec::new(),
         script: Script::default(),
     })
+}
+
+fn read_timing(
+    fields: &Fields,
+    actors: &[Actor],
+    player: usize,
+) -> Result<Option<InTimeWith>, SceneError> {
+    const KEY: &str = "in_time_with";
+    let Some(name) = fields.optional::<String>(KEY)? else { return Ok(None) };
+    match actor::find(actors, &name).map_err(|fault| fields.error(KEY, fault))? {
+        partner if partner == player => Err(fields.invalid(KEY, "is the player's own name")),
+        partner => Ok(Some(InTimeWith::new(actors[partner].name.clone()))),
+    }
 }
 
 fn read_scale(fields: &Fields) -> Result<Option<f32>, SceneError> {

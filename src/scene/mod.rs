@@ -11,6 +11,7 @@ mod prop;
 mod reach;
 mod script;
 mod target;
+mod timing;
 mod walk;
 
 use std::fs::File;

@@ -50,11 +50,12 @@ impl Motion {
         }
     }
 
-    pub fn input(&self, seconds: f64, skeleton: &Skeleton) -> Input {
+    /// At `seconds` into the scene, for a player who is `lateness` seconds behind it.
+    pub fn input(&self, seconds: f64, lateness: f64, skeleton: &Skeleton) -> Input {
         if !self.present.contains(&seconds.max(0.0)) {
             return Input::default();
         }
-        let time = self.start + seconds - self.present.start();
+        let time = self.start + (seconds - lateness - self.present.start()).max(0.0);
         let mut input = match &self.source {
             Source::Standing => Input::trackers(standing(skeleton)),
             Source::Dance(part) => Input::trackers(part.trackers(skeleton, time)),

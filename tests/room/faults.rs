@@ -64,7 +64,7 @@ fn disagreement(viewer: &Peer, other: &Peer) -> Option<String> {
     } else if held(viewer) != held(other) {
         format!("holds: {:?} against {:?}", held(viewer), held(other))
     } else if viewer.remote(other.id()).is_some_and(|r| {
-        r.profile().permissions.parts(viewer.id()) != other.consent().parts(viewer.id())
+        r.permissions().parts(viewer.id()) != other.consent().parts(viewer.id())
     }) {
         "consent".into()
     } else if !viewer.states().eq(other.states()) {

@@ -7,5 +7,6 @@ mod holds;
 mod memory;
 mod network;
 mod objects;
+mod privacy;
 mod record;
 mod slow_lines;

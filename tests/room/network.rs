@@ -12,12 +12,12 @@ use handfast::{Delivery, Event, Magnet, PlayerId, Settings};
 
 use crate::floor::{Floor, TOPOLOGIES, rough};
 
-const LEAD: PlayerId = PlayerId(0);
-const FOLLOW: PlayerId = PlayerId(1);
-const GUEST: PlayerId = PlayerId(2);
+pub const LEAD: PlayerId = PlayerId(0);
+pub const FOLLOW: PlayerId = PlayerId(1);
+pub const GUEST: PlayerId = PlayerId(2);
 
 /// A couple who have been holding hands for a while.
-fn couple(topology: Topology, link: Link) -> Floor {
+pub fn couple(topology: Topology, link: Link) -> Floor {
     let mut floor = Floor::new(topology, link).with_couples(1, 0.0);
     floor.run(5.0);
     assert!(floor.shows_hold(LEAD, FOLLOW) && floor.shows_hold(FOLLOW, LEAD));
@@ -30,7 +30,7 @@ fn file(size: usize, seed: u64) -> Vec<u8> {
     bytes
 }
 
-fn offer(file: &[u8]) -> AvatarOffer {
+pub fn offer(file: &[u8]) -> AvatarOffer {
     AvatarOffer::file(file, AvatarRights::Redistributable).unwrap()
 }
 
@@ -71,7 +71,7 @@ fn a_late_joiner_gets_everything() {
         let lead = floor.peer(LEAD);
         lead.set_name("Ada");
         lead.set_consent(consent);
-        lead.set_avatar(Some(offer.clone()));
+        lead.set_avatar(&Skeleton::mannequin(), Some(offer.clone()));
         lead.set_state("song", Some(b"salsa")).unwrap();
         floor.run(30.0);
 
@@ -85,8 +85,8 @@ fn a_late_joiner_gets_everything() {
         assert!(floor.happened(GUEST, net::Event::StateChanged("song".into())));
         let room_time = floor.peer(LEAD).room_time();
         let guest = floor.peer(GUEST);
-        let lead = guest.remote(LEAD).unwrap().profile();
-        assert_eq!((&lead.name[..], lead.permissions.anyone), ("Ada", Parts::ALL));
+        let lead = guest.remote(LEAD).unwrap();
+        assert_eq!((&lead.profile().name[..], lead.permissions().anyone), ("Ada", Parts::ALL));
         assert_eq!(guest.state("song"), Some(&b"salsa"[..]));
         assert!((guest.room_time() - room_time).abs() < 0.05 && room_time > 38.0);
     }
@@ -245,8 +245,7 @@ fn an_avatar_travels_whole_without_disturbing_poses_and_can_be_changed() {
         for (seed, rights) in (0..).zip(rights) {
             let (file, skeleton) =
                 (file(1 << 20, seed), Skeleton::mannequin().scaled(0.9).unwrap());
-            floor.peer(LEAD).set_skeleton(&skeleton);
-            floor.peer(LEAD).set_avatar(Some(AvatarOffer::file(&file[..], rights).unwrap()));
+            floor.peer(LEAD).set_avatar(&skeleton, Some(AvatarOffer::file(&file[..], rights).unwrap()));
             floor.run(0.5);
             assert_eq!(floor.peer(FOLLOW).player(LEAD).unwrap().skeleton, &skeleton);
 
@@ -274,7 +273,7 @@ fn the_wearer_is_told_of_an_avatar_over_the_limit_and_none_of_it_travels() {
     let mut floor = Floor::new(Topology::Mesh, Link::default());
     floor.settings.network.avatar_limit = 99_999;
     let mut floor = floor.with_couples(1, 0.0);
-    floor.peer(LEAD).set_avatar(Some(offer(&file(100_000, 0))));
+    floor.peer(LEAD).set_avatar(&Skeleton::mannequin(), Some(offer(&file(100_000, 0))));
     floor.run(0.5);
     let reason = AvatarRefusal::TooLarge { limit: 99_999 };
     assert!(floor.happened(LEAD, net::Event::AvatarRefused { player: FOLLOW, reason }));
@@ -286,7 +285,7 @@ fn the_wearer_is_told_of_an_avatar_over_the_limit_and_none_of_it_travels() {
 #[test]
 fn an_application_can_resolve_avatars_by_name() {
     let mut floor = couple(Topology::Mesh, Link::default());
-    floor.peer(LEAD).set_avatar(Some(AvatarOffer::named("store/42").unwrap()));
+    floor.peer(LEAD).set_avatar(&Skeleton::mannequin(), Some(AvatarOffer::named("store/42").unwrap()));
     floor.run(0.1);
     let follow = floor.peer(FOLLOW);
     let worn = follow.remote(LEAD).unwrap().profile().avatar.as_ref();

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use handfast::interaction::{Object, Shape};
+use handfast::ik::Skeleton;
 use handfast::net::{self, AvatarAnswer, AvatarOffer, AvatarRights, Topology, limits};
 use handfast::sim::Link;
 use handfast::{Delivery, Event, PlayerId};
@@ -24,7 +25,7 @@ impl Transfer {
         (0..=viewers).for_each(|id| floor.join(PlayerId(id), Vec3::X * id as f32 * 0.5));
         floor.room.set_bandwidth(LEAD, bits_per_second, 1.0);
         let offer = AvatarOffer::file(vec![7; bytes], AvatarRights::Redistributable).unwrap();
-        floor.peer(LEAD).set_avatar(Some(offer));
+        floor.peer(LEAD).set_avatar(&Skeleton::mannequin(), Some(offer));
         floor.run(4.0 + 4.0 * link.latency);
         let mut transfer = Self { floor, usual_age: 0.0 };
         transfer.usual_age = transfer.pose_age(|floor| floor.now > 12.0);

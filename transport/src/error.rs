@@ -62,7 +62,7 @@ pub enum Error {
         cause: String,
     },
     /// The wearer has yet to [confirm](crate::Wardrobe::confirm) that they may show an avatar.
-    #[error("the avatar's licence does not say that it may be passed on to other players")]
+    #[error("the avatar's licence does not say that anyone may wear it and pass it on")]
     Unconfirmed,
     /// A file cannot be written. The text names the file and the cause.
     #[error("{0}")]

@@ -26,6 +26,7 @@ fn write_moving(
         }
     });
     page.heading("Other people");
+    page.toggle("Let a partner lead me by the hand", &mut settings.led_by_hand);
     page.toggle("Nameplates", &mut settings.nameplates);
 }
 

@@ -31,6 +31,7 @@ pub fn plugin(app: &mut App) {
         Update,
         (
             go_home.run_if(actions::on(Action::ResetPosition).or_else(run_once)).in_set(Stage::Act),
+            allow_pull.in_set(Stage::Act),
             (free.run_if(is_free), avoid_walls, forget_intent).chain().in_set(Stage::Move),
         ),
     );
@@ -75,6 +76,15 @@ impl PlaySpace<'_, '_> {
 
 fn go_home(mut intent: ResMut<MoveIntent>) {
     intent.destination = Some(world::HOME);
+}
+
+/// A partner leads no faster than the player would walk.
+fn allow_pull(settings: Res<Settings>, mut peer: ResMut<LocalPeer>, mut fade: ResMut<ViewFade>, time: Res<Time>) {
+    let fastest = settings.walking_speed as f32;
+    peer.interaction_settings_mut().pull_speed = if settings.led_by_hand { fastest } else { 0.0 };
+    if let Some(shift) = peer.pull() {
+        fade.narrow(shift.length() / (fastest * time.delta_secs()).max(1e-6));
+    }
 }
 
 fn forget_intent(mut intent: ResMut<MoveIntent>) {

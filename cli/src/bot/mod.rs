@@ -140,7 +140,8 @@ impl Bot {
         let mut peer = actor.peer(identity.id(), settings);
         if let Some((path, model)) = actor.avatar_path().zip(actor.avatar().model()) {
             let offer = offer(path, model.glb(), actor, &wardrobe, args.show_avatar);
-            peer.set_avatar(offer.with_context(|| path.display().to_string())?);
+            let offer = offer.with_context(|| path.display().to_string())?;
+            peer.set_avatar(actor.avatar().skeleton(), offer);
         }
 
         let mut options = Options::default();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use handfast::ik::{Bone, Side};
+use handfast::ik::{Bone, Capsule, Side};
 use handfast::interaction::{ObjectView, Surface};
 use handfast::scene::{Scene, ScriptedGrip};
 use handfast::{Event, Hold, Peer, Player, PlayerId, Target};
@@ -15,6 +15,8 @@ const SETTLE: f64 = 0.5;
 const EARLY_RELEASE: f64 = 0.15;
 /// A gap of at most this many metres counts as touching.
 const TOUCHING: f32 = 0.01;
+/// Two torsos overlap when their spines are nearer than this, in metres.
+const OVERLAPPING: f32 = 0.2;
 
 #[derive(Serialize)]
 pub struct GapFigures {
@@ -23,12 +25,16 @@ pub struct GapFigures {
     pub gap_p50_cm: Option<f64>,
     pub gap_p95_cm: Option<f64>,
     pub own_shift_p50_cm: Option<f64>,
+    pub own_shift_p95_cm: Option<f64>,
+    pub overlap_pct: Option<f64>,
 }
 
 pub struct Gaps<'a> {
     scene: &'a Scene,
     gaps: Vec<f32>,
     own_shifts: Vec<f32>,
+    /// Between the spines of each couple, once for each screen and frame.
+    distances: Vec<f32>,
     /// In the latest frame, by viewer.
     widest: BTreeMap<PlayerId, f32>,
     /// By viewer, when each hand last took hold or was taken.
@@ -41,6 +47,7 @@ impl<'a> Gaps<'a> {
             scene,
             gaps: Vec::new(),
             own_shifts: Vec::new(),
+            distances: Vec::new(),
             widest: BTreeMap::new(),
             grabbed: BTreeMap::new(),
         }
@@ -56,6 +63,7 @@ impl<'a> Gaps<'a> {
                 let from = grip.from.max(round_trip) + by.delay + SETTLE;
                 (from..grip.to + by.delay - by.delay.min(EARLY_RELEASE)).contains(&now)
             };
+            let mut couples = BTreeMap::new();
             for holder in screen.players() {
                 for grip in self.grips(holder.id).iter().filter(|grip| settled(grip, &holder)) {
                     let Some(target) = target_of(grip, &holder, screen) else { continue };
@@ -77,8 +85,13 @@ impl<'a> Gaps<'a> {
                             palm.distance(holder.base.palm(holder.skeleton, grip.side).position),
                         );
                     }
+                    if let Some(held) = target.player().and_then(|id| screen.player(id)) {
+                        let couple = (holder.id.min(held.id), holder.id.max(held.id));
+                        couples.insert(couple, between_spines(&holder, &held));
+                    }
                 }
             }
+            self.distances.extend(couples.into_values());
         }
     }
 
@@ -111,14 +124,14 @@ impl<'a> Gaps<'a> {
     }
 
     pub fn figures(mut self) -> GapFigures {
-        let held_frames = self.gaps.len();
-        let touching = self.gaps.iter().filter(|&&gap| gap <= TOUCHING).count();
         GapFigures {
-            held_frames,
-            touching_pct: (held_frames > 0).then(|| percent(touching as f32 / held_frames as f32)),
+            held_frames: self.gaps.len(),
+            touching_pct: share_within(&self.gaps, TOUCHING).map(percent),
             gap_p50_cm: quantile(&mut self.gaps, 0.5).map(percent),
             gap_p95_cm: quantile(&mut self.gaps, 0.95).map(percent),
             own_shift_p50_cm: quantile(&mut self.own_shifts, 0.5).map(percent),
+            own_shift_p95_cm: quantile(&mut self.own_shifts, 0.95).map(percent),
+            overlap_pct: share_within(&self.distances, OVERLAPPING).map(percent),
         }
     }
 
@@ -183,6 +196,19 @@ fn object_gap(palm: Vec3, hold: Hold, object: ObjectView) -> Option<f32> {
 
 fn surface_gap(palm: Vec3, body: &Player, bone: Bone) -> f32 {
     body.skeleton.capsule(bone).distance(body.shown[bone].local(palm)).abs()
+}
+
+/// The least distance between two spines, each a line from the hips to the head.
+fn between_spines(a: &Player, b: &Player) -> f32 {
+    let [a, b] = [a, b].map(|it| [Bone::Hips, Bone::Head].map(|bone| it.shown[bone].position));
+    let spine = Capsule { start: b[0], end: b[1], radius: 0.0 };
+    let points = (0..=6).map(|step| a[0].lerp(a[1], step as f32 / 6.0));
+    points.map(|point| spine.distance(point)).fold(f32::INFINITY, f32::min)
+}
+
+fn share_within(values: &[f32], limit: f32) -> Option<f32> {
+    let within = values.iter().filter(|&&value| value <= limit).count();
+    (!values.is_empty()).then(|| within as f32 / values.len() as f32)
 }
 
 fn quantile(values: &mut [f32], share: f32) -> Option<f32> {

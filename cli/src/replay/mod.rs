@@ -171,8 +171,14 @@ fn table(outcomes: &[Outcome]) -> Vec<Vec<String>> {
         row("Held frames touching (within 1 cm)", &|run| {
             Some(format!("{:.1}%", run.figures.gaps.touching_pct?))
         }),
+        row("Held frames with the torsos overlapping", &|run| {
+            Some(format!("{:.1}%", run.figures.gaps.overlap_pct?))
+        }),
         row("Own hand off its controller, median", &|run| {
             Some(format!("{:.1} cm", run.figures.gaps.own_shift_p50_cm?))
+        }),
+        row("Own hand off its controller, 95th percentile", &|run| {
+            Some(format!("{:.1} cm", run.figures.gaps.own_shift_p95_cm?))
         }),
         row("Bytes a second to each peer", &|run| {
             Some(format!("{:.0}", run.figures.bytes_per_second))

@@ -23,6 +23,11 @@ impl Reach {
         }
     }
 
+    /// How far from its shoulder an arm can put the palm, in metres.
+    pub fn radius(skeleton: &Skeleton, side: Side) -> f32 {
+        radius(skeleton, side)
+    }
+
     /// How many metres `point` lies outside; negative inside.
     pub fn excess(&self, point: Vec3) -> f32 {
         point.distance(self.centre) - self.radius

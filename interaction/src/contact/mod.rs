@@ -10,10 +10,15 @@ mod baseline;
 mod blend;
 mod carrying;
 mod fingers;
+mod footwork;
 mod lean;
 mod limiter;
 mod mutual;
-mod prediction;
+mod placement;
+mod pull;
+mod stoop;
+mod ties;
+mod turn;
 
 use glam::Vec3;
 
@@ -27,7 +32,12 @@ use crate::{Magnet, Objects, Settings};
 #[derive(Debug, Default)]
 pub(crate) struct Contact {
     placed: PlacedPoses,
-    prediction: prediction::Prediction,
+    ties: ties::Ties,
+    pull: pull::Pull,
+    stoops: stoop::Stoops,
+    placement: placement::Placement,
+    turns: turn::Turns,
+    footwork: footwork::Footwork,
     carrying: carrying::Carrying,
     attachments: attachment::Attachments,
     leans: lean::Leans,
@@ -48,11 +58,16 @@ impl Contact {
         objects: &mut Objects,
         shown: &mut ShownPoses,
     ) {
-        let Self { placed, attachments, blends, .. } = self;
+        let Self { placed, ties, attachments, blends, .. } = self;
 
         // From base poses to placed poses.
         placed.reset(snapshot);
-        self.prediction.step(Targets { snapshot, shown, objects }, holds, settings, placed);
+        ties.step(Targets { snapshot, shown, objects }, holds, settings.magnet);
+        self.pull.step(snapshot, ties, settings);
+        self.stoops.step(snapshot, ties, settings, placed);
+        self.placement.step(snapshot, ties, settings, placed);
+        self.turns.step(snapshot, ties, settings, placed);
+        self.footwork.step(snapshot, &self.placement, &self.turns, placed);
         self.carrying.move_objects(snapshot, holds, placed, objects);
         let targets = Targets { snapshot, shown, objects };
         attachments.step(targets, holds, placed, settings.magnet);
@@ -75,5 +90,10 @@ impl Contact {
     /// How far the viewer's tracking origin must move for them to hang from a climbable hold.
     pub fn climb(&self) -> Option<Vec3> {
         self.carrying.climb.shift
+    }
+
+    /// How far it must move for them to follow a partner who leads them by the hand.
+    pub fn pull(&self) -> Option<Vec3> {
+        self.pull.shift
     }
 }

@@ -117,12 +117,18 @@ impl Consent {
     }
 
     /// A blocked player may touch nothing, cannot be held, and is not shown on the blocker's screen.
+    /// In the overlay use, it is for the host to stop sending them poses.
     pub fn set_blocked(&mut self, player: PlayerId, blocked: bool) {
         if blocked {
             self.blocked.insert(player);
         } else {
             self.blocked.remove(&player);
         }
+    }
+
+    /// Everyone who is blocked, in order of id.
+    pub fn blocked(&self) -> impl Iterator<Item = PlayerId> {
+        self.blocked.iter().copied()
     }
 
     /// Whether `player` is blocked.

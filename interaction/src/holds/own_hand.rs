@@ -1,6 +1,7 @@
 //! Turns the controls of one of the viewer's hands into its hold.
 
-use handfast_ik::{Isometry, Reach, Side};
+use glam::Vec3;
+use handfast_ik::{Bone, Isometry, Reach, Side};
 
 use super::replica::HandReplica;
 use super::rules::Rules;
@@ -104,28 +105,37 @@ impl OwnHand {
         if matches!(target, Target::Object(id) if rules.targets.objects.is_lost(id)) {
             return Some(Release::Taken);
         }
-        let far =
-            input.target.is_none() && context.shortfall(target) > Some(settings.release_distance);
+        // A partner's answer to my move takes a round trip, and I walk on meanwhile.
+        let partner = context.partner(target);
+        let round_trip = partner.map_or(0.0, |partner| 2.0 * partner.delay);
+        let speed = partner.map_or(0.0, |it| it.velocity.length()).max(me.velocity.length());
+        let allowed = settings.release_distance + speed * round_trip;
+        let far = input.target.is_none() && context.shortfall(target) > Some(allowed);
         self.too_far_for =
             if far { self.too_far_for + rules.targets.snapshot.elapsed } else { 0.0 };
-        let too_far = (self.too_far_for > settings.release_after).then_some(Release::TooFar);
+        let too_far = (self.too_far_for > settings.release_after + round_trip).then_some(Release::TooFar);
         rules.ending(me.id, side, replica).or(too_far)
     }
 }
 
-impl HandContext<'_> {
-    /// How many metres my arm is too short for its hold, if the target is drawn.
+impl<'a> HandContext<'a> {
+    /// The player whom I hold, or another who owns what I carry.
+    fn partner(self, target: Target) -> Option<&'a Player<'a>> {
+        let object = self.rules.targets.object(target).filter(|it| it.object().movable);
+        let partner = target.player().or(object.and_then(|it| it.owner()));
+        self.rules.targets.snapshot.get(partner.filter(|&partner| partner != self.me.id)?)
+    }
+
+    /// How many metres my arm is too short for its hold, if the target is drawn. Placement would
+    /// hide that, so it is left out.
     fn shortfall(self, target: Target) -> Option<f32> {
         let mine = self.shortfall_of(self.me, self.side, self.replica.claimed)?;
         // What we carry together never leaves my hand on my screen. That we have walked apart shows
         // only in the arms of its owner.
-        let object = self.rules.targets.object(target).filter(|it| it.object().movable);
-        let owner = object.and_then(|it| it.owner()).filter(|&owner| owner != self.me.id);
-        let theirs = owner.into_iter().flat_map(|owner| Side::BOTH.map(|side| (owner, side)));
-        let theirs = theirs.filter_map(|(owner, side)| {
-            let hold = self.rules.replicas.get(owner)?.hands[side].accepted;
-            let owner = self.rules.targets.snapshot.get(owner)?;
-            self.shortfall_of(owner, side, hold).filter(|_| hold.held() == Some(target))
+        let owner = self.partner(target).filter(|_| target.player().is_none());
+        let theirs = Side::BOTH.into_iter().filter_map(|side| {
+            let hold = self.rules.replicas.get(owner?.id)?.hands[side].accepted;
+            self.shortfall_of(owner?, side, hold).filter(|_| hold.held() == Some(target))
         });
         Some(theirs.min_by(f32::total_cmp).map_or(mine, |theirs| theirs.max(mine)))
     }
@@ -133,7 +143,11 @@ impl HandContext<'_> {
     fn shortfall_of(self, player: &Player, side: Side, hold: Hold) -> Option<f32> {
         let targets = self.rules.targets;
         let spot = hold.spot(targets, player.palm(side), side)?;
-        let point = targets.locate(hold.held()?, spot)?.position;
+        let placed = hold.held()?.player().and_then(|held| {
+            let base = targets.snapshot.get(held)?.pose[Bone::Hips].position;
+            Some(targets.shown.of(held)?[Bone::Hips].position - base)
+        });
+        let point = targets.locate(hold.held()?, spot)?.position - placed.unwrap_or(Vec3::ZERO);
         Some(Reach::towards(player.skeleton, player.pose, side, point).excess(point))
     }
 

@@ -6,9 +6,9 @@ use handfast_interaction::{Hold, HoldState};
 use super::repeat::Repeat;
 
 /// The longest pause, in ticks, between copies of a release, or of any change on a lossy link.
-const URGENT: u64 = 3;
+pub const URGENT: u64 = 3;
 /// The same otherwise. A copy that is not needed costs more than half a pose.
-const PATIENT: u64 = 30;
+pub const PATIENT: u64 = 30;
 
 /// What a copy of a hold must get through.
 #[derive(Clone, Copy)]

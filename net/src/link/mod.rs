@@ -5,26 +5,28 @@ pub mod guard;
 pub mod handshake;
 pub mod holds;
 pub mod meter;
+pub mod permissions;
 pub mod repeat;
 pub mod stream;
 pub mod transfer;
 
 use glam::Vec3;
-use handfast_ik::{Isometry, Pose};
-use handfast_interaction::{BasePose, PlayerId};
+use handfast_interaction::{Permissions, PlayerId};
 
 use self::guard::Guard;
 use self::handshake::Handshake;
 use self::holds::Holds;
 use self::meter::Meter;
-use self::transfer::{Download, Upload};
+use self::permissions::PermissionsFeed;
+use self::transfer::{Fetch, Upload};
+use crate::clock::ClockReading;
 use crate::event::Events;
 use crate::pace::Pace;
-use crate::playback::Playback;
-use crate::prediction::Follower;
 use crate::publisher::Feed;
+use crate::replica::Replica;
 use crate::wire::message::Message;
 use crate::wire::packet::Token;
+use crate::wire::profile::WireProfile;
 use crate::{Event, Profile, limits};
 
 /// The shortest silence that is flagged, in seconds, and the packets that it must span.
@@ -46,33 +48,35 @@ pub enum Liveness {
 pub struct Presence {
     pub profile: Profile,
     pub revision: u32,
-    pub follower: Follower,
-    pub playback: Playback,
-    pub pose: BasePose,
-    /// `None` while there is no pose to show.
-    pub origin: Option<Isometry>,
+    /// Whether they have blocked us.
+    pub is_withheld: bool,
+    pub permissions: Permissions,
     pub liveness: Liveness,
-    /// That of their last frame.
-    pub pace: Pace,
-    /// When their last frame came that was not from a far stream.
-    pub near_at: f64,
-    pub download: Option<Download>,
+    pub clock: Option<ClockReading>,
+    pub fetch: Fetch,
+    pub replica: Replica,
 }
 
 impl Presence {
-    pub fn new(profile: Profile, revision: u32) -> Box<Self> {
+    pub fn new(profile: WireProfile, permissions: Permissions) -> Box<Self> {
+        let (revision, is_withheld) = (profile.revision, profile.is_withheld);
+        let profile = profile.into_profile();
         Box::new(Self {
-            pose: BasePose(Pose::rest(&profile.skeleton)),
+            replica: Replica::new(&profile.skeleton),
             profile,
             revision,
-            follower: Follower::default(),
-            playback: Playback::default(),
-            origin: None,
+            is_withheld,
+            permissions,
             liveness: Liveness::Heard,
-            pace: Pace::SLOWEST,
-            near_at: f64::NEG_INFINITY,
-            download: None,
+            clock: None,
+            fetch: Fetch::Settled,
         })
+    }
+
+    pub fn receive_permissions(&mut self, permissions: Permissions) {
+        if permissions.version > self.permissions.version {
+            self.permissions = permissions;
+        }
     }
 }
 
@@ -83,6 +87,10 @@ pub struct Link {
     pub guard: Guard,
     pub meter: Meter,
     pub holds: Holds,
+    pub permissions: PermissionsFeed,
+    /// Counts the changes of our profile. Each link has its own count, so that nobody learns of a
+    /// change that was for someone else.
+    pub revision: u32,
     pub feed: Feed,
     pub sender: stream::Sender,
     pub receiver: stream::Receiver,
@@ -95,6 +103,10 @@ pub struct Link {
     pub position: Option<Vec3>,
     /// The pace that their distance alone would give them.
     pub wanted_pace: Pace,
+    /// Whether we have blocked them.
+    pub is_blocked: bool,
+    /// Whether the transport has told of this link, and so will tell when it closes.
+    pub is_announced: bool,
     pub is_partner: bool,
     pub is_subscribed: bool,
     /// Whether they speak another version of the protocol.
@@ -117,6 +129,8 @@ impl Link {
             guard: Guard::new(id),
             meter: Meter::default(),
             holds: Holds::default(),
+            permissions: PermissionsFeed::NEW,
+            revision: 0,
             feed: Feed::new(Pace::FULL),
             sender: stream::Sender::default(),
             receiver: stream::Receiver::default(),
@@ -125,6 +139,8 @@ impl Link {
             heard_at: None,
             position: None,
             wanted_pace: Pace::FULL,
+            is_blocked: false,
+            is_announced: false,
             is_partner: false,
             is_subscribed: false,
             is_foreign: false,
@@ -152,16 +168,20 @@ impl Link {
         }
     }
 
-    /// Plays their body on to `now`, and judges their silence. `slowest` is the pace that they may
+    /// Tells them of a change to our profile, or to how much of it they may have.
+    pub fn send_profile(&mut self, profile: &Profile) {
+        self.revision += 1;
+        let profile = WireProfile::new(profile, self.revision, self.is_blocked);
+        self.send(&Message::Profile(Box::new(profile)));
+    }
+
+    /// Plays their body on to `now`, and notices silence. `slowest` is the pace that they may
     /// have dropped to without saying so.
     pub fn advance(&mut self, now: f64, slowest: Pace, events: &mut Events) {
         let silence = now - *self.heard_at.get_or_insert(now);
         let Some(presence) = &mut self.presence else { return };
-        presence.playback.advance(now);
-        let Presence { playback, profile, pose, .. } = &mut **presence;
-        presence.origin =
-            playback.playhead().map(|at| at.value().place(&profile.skeleton, &mut pose.0));
-        let expected = SILENT.0.max(SILENT.1 * presence.pace.max(slowest).interval());
+        presence.replica.advance(now, &presence.profile.skeleton);
+        let expected = SILENT.0.max(SILENT.1 * presence.replica.pace.max(slowest).interval());
         let liveness = if silence > LOST.0.max(LOST.1 * self.meter.round_trip()) {
             Liveness::Lost
         } else if silence > expected + 4.0 * self.meter.statistics.jitter {
@@ -180,9 +200,5 @@ impl Link {
 
     pub fn is_lost(&self) -> bool {
         self.presence.as_ref().is_some_and(|presence| presence.liveness == Liveness::Lost)
-    }
-
-    pub fn is_heard(&self) -> bool {
-        self.presence.as_ref().is_some_and(|presence| presence.liveness == Liveness::Heard)
     }
 }

@@ -20,12 +20,24 @@ impl Upload {
     /// message waits behind a whole file.
     pub fn feed(&mut self, worn: Option<&AvatarOffer>, size: usize, stream: &mut Sender) -> bool {
         let worn = worn.filter(|worn| *worn.hash() == self.hash);
-        let Some(file) = worn.and_then(AvatarOffer::bytes) else { return false };
+        let Some(file) = worn.and_then(|worn| worn.file.as_deref()) else { return false };
         let bytes = &file[self.offset..file.len().min(self.offset + size)];
         stream.push(&Message::AvatarChunk { hash: self.hash, offset: self.offset as u32, bytes });
         self.offset += bytes.len();
         self.offset < file.len()
     }
+}
+
+/// How far we are with the avatar that they wear.
+#[derive(Debug)]
+pub enum Fetch {
+    /// It waits for the application's answer.
+    Offered,
+    Downloading(Download),
+    /// The file waits for the application.
+    Arrived(Arc<[u8]>),
+    /// They have had their answer, or wear nothing.
+    Settled,
 }
 
 /// Their avatar, coming to us. Memory is taken as bytes arrive, never on their word.

@@ -8,7 +8,9 @@ mod share;
 #[cfg(test)]
 mod tests;
 
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::{BuildHasher, RandomState};
+use std::iter;
 
 use handfast_ik::Side;
 use handfast_interaction::{Permissions, PlayerId};
@@ -20,11 +22,11 @@ use crate::event::Events;
 use crate::link::Link;
 use crate::pace::{Claim, Pace};
 use crate::publisher::{OwnHolds, Publisher};
-use crate::wire::message::Message;
 use crate::wire::packet::Token;
+use crate::wire::profile::WirePermissions;
 use crate::{
     Event, Outgoing, Profile, Publication, Recipient, Remote, Settings, Subscription, Topology,
-    Traffic, limits,
+    Traffic, limits, wire,
 };
 
 /// One player's end of a room: the whole protocol, with no socket and no clock.
@@ -62,8 +64,10 @@ pub struct Session {
     id: PlayerId,
     settings: Settings,
     profile: Profile,
-    /// Counts changes of the profile.
-    revision: u32,
+    permissions: Permissions,
+    /// The same, as they are sent.
+    encoded_permissions: Vec<u8>,
+    blocked: BTreeSet<PlayerId>,
     /// That of the newest link.
     token: Token,
     /// In order of id.
@@ -75,7 +79,7 @@ pub struct Session {
     shared: Shared,
     outbox: Outbox,
     events: Events,
-    subscriptions: Vec<Subscription>,
+    subscriptions: VecDeque<Subscription>,
     /// The tick at which paces and subscriptions are next planned.
     plan_at: u64,
     /// As of the last plan, which is made anew when a link comes or goes.
@@ -94,7 +98,9 @@ impl Session {
         let run = settings.run.map_or_else(|| RandomState::new().hash_one(id) as u32, u32::from);
         Self {
             id,
-            revision: 0,
+            permissions: Permissions::NONE,
+            encoded_permissions: Vec::new(),
+            blocked: BTreeSet::new(),
             token: Token { run, link: 0 },
             links: Vec::new(),
             publisher: Publisher::new(&profile.skeleton),
@@ -105,8 +111,8 @@ impl Session {
             ],
             shared: Shared::default(),
             outbox: Outbox::new(settings.upload_budget),
-            events: Events(Vec::with_capacity(64)),
-            subscriptions: Vec::with_capacity(64),
+            events: Events(VecDeque::with_capacity(64)),
+            subscriptions: VecDeque::with_capacity(64),
             plan_at: 0,
             claims: Vec::new(),
             turn: 0,
@@ -130,8 +136,11 @@ impl Session {
     }
 
     /// The transport has a link to `player`. Saying so again, as after a replaced link, is harmless.
+    /// Without this, a player is met only when they greet us first.
     pub fn connected(&mut self, player: PlayerId) {
-        self.open(player);
+        if let Some(index) = self.open(player) {
+            self.links[index].is_announced = true;
+        }
     }
 
     /// The transport's link to `player` has closed, so they have left.
@@ -163,7 +172,7 @@ impl Session {
                 if is_relayed && !link.is_subscribed { Pace::SLOWEST } else { Pace::FULL };
             link.advance(now, slowest, &mut self.events);
             let is_gone = link.heard_at.is_some_and(|heard| now - heard > self.settings.timeout);
-            if is_gone && is_relayed {
+            if is_gone && (is_relayed || !link.is_announced) {
                 self.disconnected(self.links[index].id);
             } else if link.is_broken || (is_gone && link.presence.is_some()) {
                 // In a mesh only the transport closes a link, so we wait for the player to return.
@@ -200,9 +209,9 @@ impl Session {
         }
     }
 
-    /// The packets to send now. Those that are not taken from the iterator are lost.
+    /// The packets to send now. Those that are not taken from the iterator come first next time.
     pub fn outgoing(&mut self) -> impl Iterator<Item = Outgoing<'_>> {
-        if let Some(now) = self.now.filter(|_| !self.has_left) {
+        if let Some(now) = self.now.filter(|_| !self.has_left && self.outbox.is_empty()) {
             self.flush(now);
         }
         self.outbox.read()
@@ -210,12 +219,12 @@ impl Session {
 
     /// In a relayed room, the changes to the near streams that the transport should deliver.
     pub fn subscriptions(&mut self) -> impl Iterator<Item = Subscription> {
-        self.subscriptions.drain(..)
+        iter::from_fn(|| self.subscriptions.pop_front())
     }
 
-    /// What has happened since the last call.
+    /// Takes what has happened. Events that are not read stay queued.
     pub fn events(&mut self) -> impl Iterator<Item = Event> {
-        self.events.0.drain(..)
+        iter::from_fn(|| self.events.0.pop_front())
     }
 
     /// What others know of the local player.
@@ -223,21 +232,38 @@ impl Session {
         &self.profile
     }
 
-    /// Changes the local player's name, skeleton, consent or avatar, and tells everyone.
+    /// Changes the local player's name, skeleton or avatar, and tells everyone.
     pub fn set_profile(&mut self, profile: Profile) {
         let profile = profile.tidied();
         if std::mem::replace(&mut self.profile, profile) != self.profile {
-            self.revision += 1;
-            let profile = Box::new(self.profile.clone());
-            let message = Message::Profile { revision: self.revision, profile };
-            self.links.iter_mut().for_each(|link| link.send(&message));
+            self.links.iter_mut().for_each(|link| link.send_profile(&self.profile));
         }
     }
 
-    /// [`set_profile`](Self::set_profile) for the permissions alone, cheap enough for every frame.
+    /// Tells everyone who may touch the local player, as urgently as a hand that lets go. Only a
+    /// new version is sent, so it is cheap enough for every frame. Until then nobody may.
     pub fn set_permissions(&mut self, permissions: &Permissions) {
-        if *permissions != self.profile.permissions {
-            self.set_profile(Profile { permissions: permissions.clone(), ..self.profile.clone() });
+        if permissions.version != self.permissions.version {
+            self.permissions.clone_from(permissions);
+            self.encoded_permissions.clear();
+            wire::append(&mut self.encoded_permissions, &WirePermissions::from(permissions));
+            self.links.iter_mut().for_each(|link| link.permissions.changed());
+        }
+    }
+
+    /// These players are sent neither our motion nor our avatar, and we fetch no avatar of theirs.
+    ///
+    /// A relay delivers our streams to the whole room, so there they are only told not to show us.
+    pub fn set_blocked(&mut self, players: impl IntoIterator<Item = PlayerId>) {
+        self.blocked = players.into_iter().collect();
+        for index in 0..self.links.len() {
+            let link = &mut self.links[index];
+            let is_blocked = self.blocked.contains(&link.id);
+            if std::mem::replace(&mut link.is_blocked, is_blocked) != is_blocked {
+                link.upload = None;
+                link.send_profile(&self.profile);
+                self.consider_avatar(index);
+            }
         }
     }
 
@@ -275,7 +301,8 @@ impl Session {
             return None;
         }
         self.token.link = self.token.link.wrapping_add(1);
-        self.links.insert(index, Link::new(player, self.token));
+        let is_blocked = self.blocked.contains(&player);
+        self.links.insert(index, Link { is_blocked, ..Link::new(player, self.token) });
         self.claims.reserve(self.links.len());
         self.plan_at = 0;
         Some(index)
@@ -286,7 +313,9 @@ impl Session {
         self.forget(index);
         self.token.link = self.token.link.wrapping_add(1);
         let link = &mut self.links[index];
-        *link = Link { guard: link.guard.clone(), ..Link::new(link.id, self.token) };
+        let Link { id, is_blocked, is_announced, .. } = *link;
+        let guard = link.guard.clone();
+        *link = Link { guard, is_blocked, is_announced, ..Link::new(id, self.token) };
     }
 
     /// Tells the caller that a link's player is no longer here.
@@ -296,7 +325,7 @@ impl Session {
             self.events.push(Event::Left(link.id));
         }
         if std::mem::take(&mut link.is_subscribed) {
-            self.subscriptions.push(Subscription::Stop(link.id));
+            self.subscriptions.push_back(Subscription::Stop(link.id));
         }
     }
 }

@@ -57,7 +57,11 @@ impl Session {
                     .iter()
                     .flatten()
                     .any(|target| is_on(target, self.id) || is_shared(*target));
-            let distance = link.position.map(|there| there.distance(here));
+            // The rate of packets would tell a blocked player how near we are.
+            let distance = link.position.map(|there| match link.is_blocked {
+                true => f32::MAX,
+                false => there.distance(here),
+            });
             // A spectator may be looking from anywhere.
             link.wanted_pace =
                 distance.map_or(Pace::FULL, |distance| link.wanted_pace.at(distance));
@@ -90,10 +94,10 @@ impl Session {
             let is_wanted = claim.is_partner || rank < allowed && claim.distance < NEAR;
             if std::mem::replace(&mut link.is_subscribed, is_wanted) != is_wanted {
                 let change = if is_wanted { Subscription::Start } else { Subscription::Stop };
-                self.subscriptions.push(change(link.id));
+                self.subscriptions.push_back(change(link.id));
                 if let Some(presence) = &mut link.presence {
                     // The gap that this makes is no fault of the path.
-                    presence.follower = Follower::default();
+                    presence.replica.follower = Follower::default();
                 }
             }
         }

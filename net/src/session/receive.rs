@@ -1,4 +1,4 @@
-//! Takes packets apart. Nothing in one is believed until it has been checked.
+//! Validates incoming packets, and passes their parts on.
 
 use handfast_ik::Side;
 use handfast_interaction::{HoldState, PlayerId};
@@ -6,13 +6,12 @@ use handfast_interaction::{HoldState, PlayerId};
 use super::Session;
 use crate::link::{Link, Presence, holds};
 use crate::pace::Pace;
-use crate::wire::packet::{Frame, Greeting, Packet, Part, Update};
+use crate::wire::packet::{Frame, GREETING, Greeting, Packet, Part, RoomReport, Update};
 use crate::wire::pose::Rounded;
+use crate::wire::profile::WirePermissions;
 use crate::wire::{Corrupt, hold};
 use crate::{Event, PROTOCOL_VERSION, limits};
 
-/// Seconds for which a near stream's frame makes those of the far stream needless.
-const NEAR_LASTS: f64 = 0.25;
 /// Ten thousand years, in seconds: beyond any clock, and within what a stamp can resolve.
 const LATEST: f64 = 3e11;
 
@@ -24,7 +23,7 @@ impl Session {
         let now = self.set_time(now);
         self.outbox.traffic.packets_received += 1;
         self.outbox.traffic.bytes_received += bytes.len() as u64;
-        let Some(index) = self.admit(from) else { return };
+        let Some(index) = self.admit(from, bytes) else { return };
         let link = &mut self.links[index];
         link.meter.statistics.bytes_received += bytes.len() as u64;
         if !link.guard.admits(now, bytes.len()) {
@@ -38,9 +37,9 @@ impl Session {
         }
     }
 
-    /// The index of a sender's link. In a relayed room, their first packet opens it.
-    fn admit(&mut self, from: PlayerId) -> Option<usize> {
-        if self.is_relayed() { self.open(from) } else { self.find(from).ok() }
+    /// The index of a sender's link. A greeting opens it, and in a relayed room any packet does.
+    fn admit(&mut self, from: PlayerId, bytes: &[u8]) -> Option<usize> {
+        if self.is_relayed() || bytes.starts_with(GREETING) { self.open(from) } else { self.find(from).ok() }
     }
 
     fn read(&mut self, index: usize, now: f64, bytes: &[u8]) -> Result<(), Corrupt> {
@@ -65,7 +64,7 @@ impl Session {
     }
 
     fn read_greeting(&mut self, index: usize, now: f64, greeting: Greeting) -> Result<(), Corrupt> {
-        let Greeting { token, heard, time, room, revision, profile } = greeting;
+        let Greeting { token, heard, time, room, profile, permissions } = greeting;
         if !(-LATEST..LATEST).contains(&time) {
             return Err(Corrupt);
         }
@@ -85,15 +84,16 @@ impl Session {
         let link = &mut self.links[index];
         link.handshake.hear(token, heard);
         (link.heard_at, link.owes_answer) = (Some(now), true);
-        if link.presence.is_some() {
-            self.take_profile(index, revision, profile);
+        if let Some(presence) = &mut link.presence {
+            presence.receive_permissions(permissions.into());
+            self.take_profile(index, profile);
             return Ok(());
         }
         link.meter.transit = now - time;
-        link.presence = Some(Presence::new(profile.tidied(), revision));
+        link.presence = Some(Presence::new(profile, permissions.into()));
         link.has_other_state = room.digest != self.shared.state.digest();
         self.events.push(Event::Joined(link.id));
-        self.shared.clock.hear(now, &room, None, false);
+        self.read_clock(index, now, &room, None);
         self.consider_avatar(index);
         Ok(())
     }
@@ -132,14 +132,14 @@ impl Session {
         link.meter.queue.record(now, now - time, is_reliable);
         if let Some((frame, pace)) = update.frame
             && link.meter.time_frame(now, time, proof.is_some())
-            && let Some(presence) = &mut link.presence
-            && presence.takes_pace(now, pace, is_streamed)
+            && let Some(Presence { replica, .. }) = link.presence.as_deref_mut()
+            && replica.takes_pace(now, pace, is_streamed)
             && self.settings.plays_bodies
         {
             match (frame, pose) {
-                (Frame::Absent, _) => presence.playback.withdraw(time),
+                (Frame::Absent, _) => replica.playback.withdraw(time),
                 (Frame::Pose(_), None) => {}
-                (_, pose) => presence.playback.receive(now, time, pace, pose),
+                (_, pose) => replica.playback.receive(now, time, pace, pose),
             }
         }
         for part in parts {
@@ -176,15 +176,22 @@ impl Session {
             Part::RightHold(bytes) => {
                 self.take_hold(index, Side::Right, hold::decode(bytes, time)?, is_streamed);
             }
-            Part::Datagram { channel, bytes, .. } => self.shared.deliver(link, channel, bytes),
+            Part::Datagram { channel, bytes, .. } => self.shared.deliver(link, channel, bytes)?,
             _ if is_streamed => return Err(Corrupt),
             Part::HoldsSeen(seen) => link.holds.acknowledge(seen, &self.holds.states, is_relayed),
+            Part::Permissions(bytes) => {
+                let permissions = postcard::from_bytes::<WirePermissions>(bytes)?.into();
+                if let Some(presence) = &mut link.presence {
+                    presence.receive_permissions(permissions);
+                    link.permissions.owes_acknowledgement = true;
+                }
+            }
+            Part::PermissionsSeen(version) => link.permissions.acknowledge(version),
             Part::Ping { sent, order } => link.meter.receive_ping(now, time, sent, order),
             Part::Pong(pong) => {
                 let age = link.meter.receive_pong(now, &pong) / 2.0;
                 link.has_other_state |= self.shared.doubts_state(now, pong.room.digest, link.meter.patience());
-                let is_leader = Some(link.id) == self.clock_leader();
-                self.shared.clock.hear(now, &pong.room, Some(age), is_leader);
+                self.read_clock(index, now, &pong.room, Some(age));
             }
             Part::Received(offset) => link.sender.acknowledge(now, offset),
             Part::Queueing(delay) => {
@@ -205,13 +212,13 @@ impl Session {
         holds.owes_acknowledgement |= !is_streamed;
     }
 
-    /// The player whose room clock everyone follows, unless that is us: the lowest id that is heard.
-    pub(super) fn clock_leader(&self) -> Option<PlayerId> {
-        self.links
-            .iter()
-            .find(|link| link.is_heard())
-            .map(|link| link.id)
-            .filter(|&id| id < self.id)
+    /// Takes a report that was on its way for `age` seconds, if that is known.
+    fn read_clock(&mut self, index: usize, now: f64, report: &RoomReport, age: Option<f64>) {
+        if let Some(presence) = &mut self.links[index].presence {
+            self.shared.clock.read(&mut presence.clock, now, report, age);
+        }
+        let reading = |link: &Link| Some((link.id, link.presence.as_ref()?.clock?));
+        self.shared.clock.follow(now, self.id, self.links.iter().filter_map(reading));
     }
 }
 
@@ -220,7 +227,7 @@ impl Link {
     fn read_pose(&mut self, now: f64, update: &Update) -> Result<Option<Rounded>, Corrupt> {
         let pose = match (update.frame, &mut self.presence) {
             (Some((Frame::Pose(pose), Pace::FULL)), Some(presence)) => {
-                presence.follower.read(now, update.stamp, pose)?
+                presence.replica.follower.read(now, update.stamp, pose)?
             }
             (Some((Frame::Pose(pose), _)), _) => pose.read(None)?,
             (Some((Frame::Absent, _)), _) => {
@@ -231,18 +238,5 @@ impl Link {
         };
         self.position = pose.as_ref().map(Rounded::hips).or(self.position);
         Ok(pose)
-    }
-}
-
-impl Presence {
-    /// Whether a frame of this pace is wanted, in which case the next is expected at it too.
-    fn takes_pace(&mut self, now: f64, pace: Pace, is_streamed: bool) -> bool {
-        if !(is_streamed && pace == Pace::SLOWEST) {
-            self.near_at = now;
-        } else if now - self.near_at < NEAR_LASTS {
-            return false;
-        }
-        self.pace = pace;
-        true
     }
 }

@@ -3,15 +3,18 @@
 use handfast_ik::Side;
 
 use super::Session;
+use crate::clock::TIMEKEEPERS;
 use crate::link::Link;
 use crate::link::holds::{self, Route};
 use crate::link::repeat::Repeat;
 use crate::link::stream::SEGMENT;
+use crate::link::transfer::Fetch;
 use crate::pace::{Bucket, Pace};
 use crate::prediction::Order;
 use crate::publisher::Feed;
 use crate::queue::Queue;
-use crate::wire::packet::{FRAMING, Greeting, Part, Update};
+use crate::wire::packet::{FRAMING, Frame, Greeting, Part, Update};
+use crate::wire::profile::WireProfile;
 use crate::{Delivery, Outgoing, Recipient, Traffic, limits};
 
 /// Seconds of the upload budget that may be spent at once.
@@ -102,6 +105,10 @@ impl Outbox {
         self.budget.fullness() > reserve
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
     pub fn read(&mut self) -> impl Iterator<Item = Outgoing<'_>> {
         self.queue.read().map(|((to, delivery), bytes)| Outgoing { to, delivery, bytes })
     }
@@ -139,10 +146,10 @@ impl Session {
             if self.is_relayed() {
                 self.publish_streams(time);
             }
-            let leader = self.clock_leader();
             for turn in 0..self.links.len() {
                 let index = (self.publisher.tick() as usize + turn) % self.links.len();
-                self.update(index, time, Some(self.links[index].id) == leader);
+                self.send_permissions(index, time);
+                self.update(index, time);
             }
         }
         self.send_reliably(now);
@@ -176,9 +183,10 @@ impl Session {
             heard: link.handshake.theirs,
             time: now,
             room: self.shared.report(now),
-            revision: self.revision,
-            profile: self.profile.clone(),
+            profile: WireProfile::new(&self.profile, link.revision, link.is_blocked),
+            permissions: (&self.permissions).into(),
         };
+        link.permissions.greeted(self.permissions.version);
         let to = Recipient::Player(link.id);
         let mut size = self.outbox.push(to, Delivery::Reliable, |bytes| greeting.write(bytes));
         // A reliable channel takes a second to make up for a loss, and a twin need not wait for it.
@@ -188,8 +196,23 @@ impl Session {
         link.meter.statistics.bytes_sent += size as u64;
     }
 
+    /// They go in a packet of their own, since they may fill one.
+    fn send_permissions(&mut self, index: usize, time: f64) {
+        let (is_relayed, tick) = (self.is_relayed(), self.publisher.tick());
+        let link = &mut self.links[index];
+        let is_urgent = link.is_partner || !is_relayed;
+        if let Some(tag) = link.handshake.tag()
+            && (is_urgent || self.outbox.affords(Expense::Poses))
+            && link.permissions.take(self.permissions.version, tick, is_urgent)
+        {
+            let mut update = Update::new(time, None);
+            update.parts.extend([Part::Tag(tag), Part::Permissions(&self.encoded_permissions)]);
+            self.outbox.send(link, Delivery::Unreliable, &update);
+        }
+    }
+
     /// Sends one player this tick's frame, with whatever small parts are due.
-    fn update(&mut self, index: usize, time: f64, is_clock_leader: bool) {
+    fn update(&mut self, index: usize, time: f64) {
         let (is_relayed, tick) = (self.is_relayed(), self.publisher.tick());
         let link = &mut self.links[index];
         if !self.outbox.affords(Expense::Poses) && !link.is_partner {
@@ -197,14 +220,16 @@ impl Session {
         }
         let frame = (!is_relayed)
             .then(|| self.publisher.frame(&mut link.feed, &self.profile.skeleton))
-            .flatten();
+            .flatten()
+            .map(|(frame, pace)| (if link.is_blocked { Frame::Absent } else { frame }, pace));
         let mut update = Update::new(time, frame);
         // Parts wait for a frame to ride with, unless there will be none or they cannot wait.
-        let is_fetching = link.presence.as_ref().is_some_and(|them| them.download.is_some());
+        let is_fetching = link.presence.as_ref().is_some_and(|them| matches!(them.fetch, Fetch::Downloading(_)));
         let carries_parts = frame.is_some()
             || is_fetching
             || is_relayed
             || link.feed.pace == Pace::FULL
+            || link.permissions.owes_acknowledgement
             || link.holds.has_news(&self.holds.states);
         if let Some(tag) = link.handshake.tag().filter(|_| carries_parts) {
             let parts = &mut update.parts;
@@ -214,21 +239,25 @@ impl Session {
                 false => Route::Clean,
             };
             for side in Side::BOTH {
-                if link.holds.take(side, &self.holds.states[side], tick, route) {
+                if !link.is_blocked && link.holds.take(side, &self.holds.states[side], tick, route) {
                     parts.push(Part::hold(side, &self.holds.encoded[side]));
                 }
             }
             if std::mem::take(&mut link.holds.owes_acknowledgement) {
                 parts.push(Part::HoldsSeen(link.holds.versions()));
             }
+            if std::mem::take(&mut link.permissions.owes_acknowledgement) {
+                let seen = link.presence.as_ref().map(|them| them.permissions.version);
+                parts.extend(seen.map(Part::PermissionsSeen));
+            }
             if let Some(received) = link.receiver.acknowledgement() {
                 parts.push(Part::Received(received));
                 let queueing = link.meter.queue.report();
                 parts.extend(is_fetching.then_some(Part::Queueing(queueing)));
             }
-            let is_distant = is_relayed && !link.is_subscribed && !is_clock_leader;
+            let is_distant = is_relayed && !link.is_subscribed && index >= TIMEKEEPERS;
             let order =
-                || link.presence.as_ref().map_or(Order::Unknown, |it| it.follower.order(time));
+                || link.presence.as_ref().map_or(Order::Unknown, |it| it.replica.follower.order(time));
             parts.extend(link.meter.ping(time, PINGS[usize::from(is_distant)], order));
             parts.extend(link.meter.pong(time, self.shared.report(time)));
             if std::mem::take(&mut link.owes_answer) || !parts.is_empty() {
@@ -264,14 +293,14 @@ impl Session {
     /// Sends the unreliable messages of this frame, packed together, or drops them if over budget.
     fn send_datagrams(&mut self, now: f64) {
         let (is_relayed, beacon) = (self.is_relayed(), self.beacon());
-        let datagrams = self.shared.datagrams.read();
-        if datagrams.len() == 0 {
+        if self.shared.datagrams.is_empty() {
             return;
         }
+        let datagrams = self.shared.datagrams.read_all();
         let parts = |wanted: [Option<_>; 2]| {
             let addressed = datagrams.clone().filter(move |((to, ..), _)| wanted.contains(to));
             addressed.map(|((_, channel, number), bytes)| {
-                (Part::Datagram { channel, number, bytes }, bytes.len())
+                (Part::Datagram { channel: channel as u8, number, bytes }, bytes.len())
             })
         };
         let outbox = &mut self.outbox;

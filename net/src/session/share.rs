@@ -1,7 +1,6 @@
 //! What applications share through a session: messages, the room's state and its clock.
 
 use handfast_interaction::PlayerId;
-use serde::{Deserialize, Serialize};
 
 use super::Session;
 use crate::clock::RoomClock;
@@ -11,7 +10,8 @@ use crate::state::State;
 use crate::wire::Corrupt;
 use crate::wire::message::Message;
 use crate::wire::packet::RoomReport;
-use crate::{Delivery, Error, Event, Profile, limits};
+use crate::wire::profile::WireProfile;
+use crate::{Delivery, Error, Event, limits};
 
 /// A state that never settles is still compared this often, in seconds.
 const RESTLESS: f64 = 30.0;
@@ -19,13 +19,13 @@ const RESTLESS: f64 = 30.0;
 const STATE_PAUSE: f64 = 1.0;
 
 /// Keeps the messages of different layers apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Channel {
     /// The host application's own.
-    Application,
+    Application = 0,
     /// Those that replicate shared objects.
-    Objects,
+    Objects = 1,
 }
 
 #[derive(Debug, Default)]
@@ -54,13 +54,14 @@ impl Shared {
             && (is_over(self.state_changed_at, settling) || is_over(self.state_asked_at, RESTLESS))
     }
 
-    pub fn deliver(&mut self, link: &mut Link, channel: Channel, bytes: &[u8]) {
-        let inbox = &mut self.inboxes[channel as usize];
+    pub fn deliver(&mut self, link: &mut Link, channel: u8, bytes: &[u8]) -> Result<(), Corrupt> {
+        let inbox = self.inboxes.get_mut(usize::from(channel)).ok_or(Corrupt)?;
         if inbox.size() < limits::INBOX {
             inbox.push(link.id, |buffer| buffer.extend(bytes));
         } else {
             link.guard.complain("sends messages faster than they are read, so some are dropped");
         }
+        Ok(())
     }
 }
 
@@ -99,11 +100,12 @@ impl Session {
         if let Some(first) = links.first().filter(|_| links.iter().all(|link| is_full(&link))) {
             return Err(Error::Backlog(first.id));
         }
-        links.iter_mut().for_each(|link| link.send(&Message::Data { channel, bytes }));
+        links.iter_mut().for_each(|link| link.send(&Message::Data { channel: channel as u8, bytes }));
         Ok(())
     }
 
-    /// The messages that have come on `channel` since the last call, with their senders.
+    /// Takes the messages that have come on `channel`, with their senders. Those that are not read
+    /// stay queued.
     pub fn messages(&mut self, channel: Channel) -> impl Iterator<Item = (PlayerId, &[u8])> {
         self.shared.inboxes[channel as usize].read()
     }
@@ -148,7 +150,8 @@ impl Session {
         if self.shared.state_asked_at.is_some_and(|asked| now - asked < STATE_PAUSE) {
             return;
         }
-        let differing = || self.links.iter().enumerate().filter(|(_, link)| link.has_other_state);
+        let is_useful = |link: &Link| link.has_other_state && self.shared.state.takes_from(link.id);
+        let differing = || self.links.iter().enumerate().filter(|(_, link)| is_useful(link));
         let turn = self.publisher.tick() as usize % differing().count().max(1);
         if let Some((index, _)) = differing().nth(turn) {
             self.shared.state_asked_at = Some(now);
@@ -162,7 +165,7 @@ impl Session {
         let mut bytes = std::mem::take(&mut self.scratch);
         let outcome = self.links[index].receiver.take(&mut bytes).and_then(|()| {
             stream::messages(&bytes).try_for_each(|message| {
-                message.map(|message| self.read_message(index, now, message))
+                self.read_message(index, now, message?)
             })
         });
         self.links[index].is_broken |= outcome.is_err();
@@ -170,13 +173,14 @@ impl Session {
         outcome
     }
 
-    fn read_message(&mut self, index: usize, now: f64, message: Message) {
+    fn read_message(&mut self, index: usize, now: f64, message: Message) -> Result<(), Corrupt> {
         let link = &mut self.links[index];
         match message {
-            Message::Data { channel, bytes } => self.shared.deliver(link, channel, bytes),
-            Message::Profile { revision, profile } => self.take_profile(index, revision, *profile),
+            Message::Data { channel, bytes } => self.shared.deliver(link, channel, bytes)?,
+            Message::Profile(profile) => self.take_profile(index, *profile),
             Message::Entry { key, counter, value } => {
-                match self.shared.state.merge(key, counter, value, self.shared.clock.time(now)) {
+                let room_time = self.shared.clock.time(now);
+                match self.shared.state.merge(link.id, key, counter, value, room_time) {
                     Ok(false) => {}
                     Ok(true) => {
                         self.shared.state_changed_at = Some(now);
@@ -199,18 +203,19 @@ impl Session {
             Message::AvatarChunk { hash, offset, bytes } => {
                 self.take_chunk(index, hash, offset, bytes)
             }
-            Message::AvatarVerdict { hash, refusal } => self.take_verdict(index, hash, refusal),
+            Message::AvatarVerdict { hash, verdict } => self.take_verdict(index, hash, verdict),
         }
+        Ok(())
     }
 
-    pub(super) fn take_profile(&mut self, index: usize, revision: u32, profile: Profile) {
+    pub(super) fn take_profile(&mut self, index: usize, profile: WireProfile) {
         let link = &mut self.links[index];
-        let Some(presence) = link.presence.as_mut().filter(|them| them.revision < revision) else {
+        let Some(presence) = link.presence.as_mut().filter(|them| them.revision < profile.revision) else {
             return;
         };
-        let before = std::mem::replace(&mut presence.profile, profile.tidied());
-        presence.revision = revision;
-        presence.pose.0.place_joints(&presence.profile.skeleton);
+        (presence.revision, presence.is_withheld) = (profile.revision, profile.is_withheld);
+        let before = std::mem::replace(&mut presence.profile, profile.into_profile());
+        presence.replica.pose.0.place_joints(&presence.profile.skeleton);
         self.events.push(Event::ProfileChanged(link.id));
         if before.avatar != presence.profile.avatar {
             self.consider_avatar(index);

@@ -7,7 +7,9 @@ use handfast_ik::{Bone, Pose, Skeleton};
 use handfast_interaction::BasePose;
 
 use super::*;
-use crate::wire::packet::{Encoded, Frame, Number, Part, Update, seal};
+use crate::wire::message::Message;
+use crate::wire::packet::{Encoded, Frame, Number, Part, Pong, RoomReport, Stamp, Update, seal};
+use crate::wire::profile::WireProfile;
 use crate::wire::pose::{Context, Detail, Rounded};
 use crate::{AvatarAnswer, AvatarOffer, AvatarRefusal, AvatarRights, Delivery, PROTOCOL_VERSION};
 
@@ -177,7 +179,7 @@ fn no_change_to_a_packet_upsets_the_viewer() {
 fn a_flood_is_cut_to_the_limit() {
     let mut trio = Trio::new(Topology::Mesh);
     for number in 0..50_000_u32 {
-        let (channel, bytes) = (Channel::Application, &number.to_le_bytes());
+        let (channel, bytes) = (Channel::Application as u8, &number.to_le_bytes());
         trio.forge(None, &[Part::Datagram { channel, number: 0, bytes }]);
     }
     let delivered = trio.players[VIEWER].messages(Channel::Application).count();
@@ -270,16 +272,86 @@ fn the_state_can_be_neither_frozen_nor_filled_without_end() {
         trio.whisper(&Message::Entry { key: &key.to_string(), counter: 1, value: Some(b"") });
     }
     trio.run(3.0);
-    assert_eq!(trio.players[VIEWER].states().count(), 2 * limits::STATE_KEYS);
+    assert_eq!(trio.players[VIEWER].states().count(), 2 * limits::STATE_KEYS + 1);
+
+    trio.players[VIEWER].set_state("step", Some(b"cross")).unwrap();
+    trio.players[FRIEND].set_state("turn", Some(b"left")).unwrap();
+    trio.run(0.5);
+    assert_eq!(trio.players[FRIEND].state("step"), Some(&b"cross"[..]));
+    assert_eq!(trio.players[VIEWER].state("turn"), Some(&b"left"[..]));
     trio.assert_unharmed("wrote to the room's state");
+}
+
+#[test]
+fn one_player_can_neither_set_the_clock_nor_drag_it() {
+    let lies: [fn(f64) -> f64; 4] = [|_| 3e9, |t| t + 1e3, |t| t + 1.9, |t| (t - 1.9).max(0.0)];
+    for (is_alone, lie) in [false, true].into_iter().flat_map(|it| lies.map(|lie| (it, lie))) {
+        let mut trio = Trio::new(Topology::Mesh);
+        trio.run(5.0);
+        if is_alone {
+            trio.players[FRIEND].leave();
+            trio.run(0.1);
+        }
+        let started = trio.now - trio.players[VIEWER].room_time();
+        for _ in 0..300 {
+            let time = lie(trio.players[VIEWER].room_time());
+            let room = RoomReport { time, is_shared: true, digest: 0 };
+            trio.forge(None, &[Part::Pong(Pong { echo: Stamp::of(trio.now), waited: 0, loss: 0, room })]);
+            trio.run(0.03);
+        }
+        let error = trio.players[VIEWER].room_time() - (trio.now - started);
+        assert!(error.abs() < 0.1, "{error} s, alone: {is_alone}");
+    }
+}
+
+#[test]
+fn a_blocked_player_gets_no_avatar_by_asking_for_it() {
+    let mut trio = Trio::new(Topology::Mesh);
+    let offer = AvatarOffer::file([1; 50_000], AvatarRights::Redistributable).unwrap();
+    let hash = *offer.hash();
+    let viewer = &mut trio.players[VIEWER];
+    viewer.set_profile(Profile { avatar: Some(offer), ..viewer.profile.clone() });
+    viewer.set_blocked([id(HOSTILE)]);
+    trio.whisper(&Message::WantAvatar(hash));
+    let before = trio.players[VIEWER].traffic().bytes_sent;
+    trio.run(3.0);
+    assert!(trio.players[VIEWER].traffic().bytes_sent - before < 10_000);
+}
+
+#[test]
+fn reading_one_message_or_packet_keeps_the_rest() {
+    let mut trio = Trio::new(Topology::Mesh);
+    for message in [b"1", b"2"] {
+        trio.players[FRIEND].send(None, Channel::Application, Delivery::Reliable, message).unwrap();
+    }
+    trio.run(0.1);
+    for expected in [Some(&b"1"[..]), Some(b"2"), None] {
+        let first = trio.players[VIEWER].messages(Channel::Application).next();
+        assert_eq!(first.map(|(_, bytes)| bytes), expected);
+    }
+    trio.players[FRIEND].leave();
+    let goodbyes = iter::from_fn(|| trio.players[FRIEND].outgoing().next().map(|it| it.to));
+    assert_eq!(goodbyes.count(), 2);
+}
+
+#[test]
+fn a_greeting_opens_a_link_that_the_transport_did_not_announce() {
+    let mut trio = Trio::new(Topology::Mesh);
+    let settings = Settings { run: Some(1), ..Settings::default() };
+    let profile = Profile::new("", Skeleton::mannequin());
+    trio.players[VIEWER] = Session::new(id(VIEWER), profile, settings);
+    trio.players[FRIEND].disconnected(id(VIEWER));
+    trio.players[FRIEND].connected(id(VIEWER));
+    trio.run(1.0);
+    assert!(trio.players[VIEWER].remote(id(FRIEND)).unwrap().pose().is_some());
 }
 
 #[test]
 fn a_name_arrives_short_and_without_control_characters() {
     let mut trio = Trio::new(Topology::Mesh);
     let name = format!("\x1b[2J\n{}", "é".repeat(1000));
-    let profile = Box::new(Profile::new(name, Skeleton::mannequin()));
-    trio.whisper(&Message::Profile { revision: 1, profile });
+    let profile = WireProfile::new(&Profile::new(name, Skeleton::mannequin()), 1, false);
+    trio.whisper(&Message::Profile(Box::new(profile)));
     trio.run(0.1);
     assert_eq!(trio.hostile().profile().name, format!("[2J{}", "é".repeat(62)));
 }

@@ -2,19 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AvatarHash, AvatarRefusal, Channel, Profile};
+use super::profile::{Verdict, WireProfile};
+use crate::AvatarHash;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message<'a> {
     /// From the application or the shared objects.
     Data {
-        channel: Channel,
+        channel: u8,
         bytes: &'a [u8],
     },
-    Profile {
-        revision: u32,
-        profile: Box<Profile>,
-    },
+    Profile(Box<WireProfile>),
     /// A write to the room's state; without a value, a removal.
     Entry {
         key: &'a str,
@@ -32,6 +30,6 @@ pub enum Message<'a> {
     /// Tells the wearer whether the sender shows their avatar.
     AvatarVerdict {
         hash: AvatarHash,
-        refusal: Option<AvatarRefusal>,
+        verdict: Verdict,
     },
 }

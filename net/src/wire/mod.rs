@@ -7,9 +7,12 @@ mod joints;
 pub mod message;
 pub mod packet;
 pub mod pose;
+pub mod profile;
 mod rotation;
-pub mod skeleton;
+mod skeleton;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 use serde::Serialize;
 

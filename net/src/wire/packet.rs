@@ -5,13 +5,14 @@ use crc::{CRC_8_AUTOSAR, Crc};
 use handfast_ik::Side;
 use serde::{Deserialize, Serialize};
 
+use super::profile::{WirePermissions, WireProfile};
 use super::{Corrupt, append};
 use crate::pace::Pace;
 use crate::prediction::Order;
-use crate::{Channel, PROTOCOL_VERSION, Profile};
+use crate::PROTOCOL_VERSION;
 
 /// How a greeting starts in every version, followed by the version in two bytes.
-const GREETING: &[u8] = b"\xffHF";
+pub const GREETING: &[u8] = b"\xffHF";
 const CHECKSUM: Crc<u8> = Crc::<u8>::new(&CRC_8_AUTOSAR);
 /// Bytes in a packet besides its parts and pose.
 pub const FRAMING: usize = 4;
@@ -87,8 +88,8 @@ pub struct Greeting {
     /// The sender's clock.
     pub time: f64,
     pub room: RoomReport,
-    pub revision: u32,
-    pub profile: Profile,
+    pub profile: WireProfile,
+    pub permissions: WirePermissions,
 }
 
 /// What a player believes about the things that the whole room shares.
@@ -146,13 +147,17 @@ pub enum Part<'a> {
     Received(u64),
     /// An unreliable message, numbered so that equal ones are not taken for duplicates.
     Datagram {
-        channel: Channel,
+        channel: u8,
         number: u8,
         bytes: &'a [u8],
     },
     Goodbye,
     /// While the sender fetches an avatar: the milliseconds that packets queue on their way there.
     Queueing(u8),
+    /// An encoded [`WirePermissions`].
+    Permissions(&'a [u8]),
+    /// The version of the receiver's permissions that the sender has.
+    PermissionsSeen(u32),
 }
 
 impl<'a> Part<'a> {

@@ -5,7 +5,6 @@ mod cache;
 mod tests;
 
 use std::{
-    collections::VecDeque,
     fmt,
     path::PathBuf,
     sync::Arc,
@@ -13,10 +12,10 @@ use std::{
 };
 
 use handfast::{
-    Event, Peer, PlayerId,
-    avatars::{self, Avatar, Licence},
+    Peer, PlayerId,
+    avatars::{self, Avatar, Cost, ErrorKind, Licence},
 };
-use handfast_net::{self as net, AvatarAnswer, AvatarOffer, AvatarRefusal, AvatarRights};
+use handfast_net::{AvatarAnswer, AvatarOffer, AvatarRefusal, AvatarRights, Remote};
 
 use self::cache::Cache;
 use crate::{Error, files};
@@ -43,16 +42,17 @@ pub struct Outfit {
 #[derive(Debug)]
 pub struct Wardrobe {
     cache: Cache,
-    /// At most one for each player, so that changing avatars in haste delays nobody else's.
-    waiting: VecDeque<Errand>,
-    running: Option<(Errand, JoinHandle<Result<Outfit, AvatarAnswer>>)>,
+    /// What one received avatar may cost.
+    pub budget: Cost,
+    last_served: Option<PlayerId>,
+    running: Option<(Job, JoinHandle<Result<Outfit, AvatarAnswer>>)>,
 }
 
 impl Wardrobe {
     /// Keeps at most `capacity` bytes in `folder`, which is created when first needed. The least
     /// recently used avatars go first. Several programs may share one folder.
     pub fn new(folder: impl Into<PathBuf>, capacity: u64) -> Self {
-        Self { cache: Cache::new(folder.into(), capacity), waiting: VecDeque::new(), running: None }
+        Self { cache: Cache::new(folder.into(), capacity), budget: Cost::AVATAR_BUDGET, last_served: None, running: None }
     }
 
     /// Keeps 2 GB in this user's usual cache folder.
@@ -65,7 +65,7 @@ impl Wardrobe {
 
     /// What to give `Peer::set_avatar`, for a file with this licence.
     ///
-    /// Unless the licence lets it be passed on, this is [`Error::Unconfirmed`] until the wearer
+    /// Unless the licence lets anyone wear it and pass it on, this is [`Error::Unconfirmed`] until the wearer
     /// has said that they may show it: ask them, then call [`confirm`](Self::confirm).
     pub fn offer(
         &self,
@@ -77,7 +77,7 @@ impl Wardrobe {
             _ => AvatarRights::ConfirmedByWearer,
         };
         let offer = AvatarOffer::file(file, rights).map_err(|e| Error::invalid("the avatar", e))?;
-        let is_allowed = offer.may_be_stored() || self.cache.is_confirmed(offer.hash());
+        let is_allowed = licence.question().is_none() || self.cache.is_confirmed(offer.hash());
         is_allowed.then_some(offer).ok_or(Error::Unconfirmed)
     }
 
@@ -86,33 +86,31 @@ impl Wardrobe {
         self.cache.confirm(blake3::hash(file).as_bytes())
     }
 
-    /// Call this after each of `peer`'s steps. Returns an avatar when one has become ready.
+    /// Whether the wearer has [confirmed](Self::confirm) this file.
+    pub fn is_confirmed(&self, file: &[u8]) -> bool {
+        self.cache.is_confirmed(blake3::hash(file).as_bytes())
+    }
+
+    /// Call this in every frame or so. Returns an avatar when one has become ready.
     ///
-    /// Files are read, checked and stored on another thread. A wearer whose file cannot be used
-    /// is told so.
+    /// Files are read, checked and stored on another thread. A wearer whose file cannot be used,
+    /// or is over the [`budget`](Self::budget), is told so.
     pub fn update(&mut self, peer: &mut Peer) -> Option<Outfit> {
-        for errand in peer.events().iter().filter_map(Errand::of) {
-            self.waiting.retain(|earlier| earlier.player != errand.player);
-            self.waiting.push_back(errand);
-        }
         let finished = self.running.take_if(|(_, thread)| thread.is_finished());
-        let outfit =
-            finished.filter(|(errand, _)| errand.matters(peer)).and_then(|(errand, thread)| {
-                let outcome = thread.join().unwrap_or(Err(UNUSABLE));
-                match &outcome {
-                    Ok(outfit) if outfit.cached => {
-                        peer.answer_avatar(errand.player, AvatarAnswer::Have)
-                    }
-                    Ok(_) => {}
-                    Err(answer) => peer.answer_avatar(errand.player, *answer),
-                }
-                outcome.ok()
-            });
-        if self.running.is_none()
-            && let Some(errand) = self.waiting.pop_front().filter(|errand| errand.matters(peer))
-        {
-            let (task, cache) = (errand.clone(), self.cache.clone());
-            self.running = Some((errand, thread::spawn(move || task.run(&cache))));
+        let outfit = finished.filter(|(job, _)| job.is_current(peer)).and_then(|(job, thread)| {
+            let outcome = thread.join().unwrap_or(Err(UNUSABLE));
+            let answer = outcome.as_ref().err().copied().unwrap_or(AvatarAnswer::Have);
+            peer.answer_avatar(job.player, answer);
+            outcome.ok()
+        });
+        if self.running.is_none() {
+            // Players take turns, so that changing avatars in haste delays nobody else's.
+            let jobs = peer.remotes().filter_map(Job::of);
+            if let Some(job) = jobs.min_by_key(|job| Some(job.player) <= self.last_served) {
+                self.last_served = Some(job.player);
+                let (task, cache, budget) = (job.clone(), self.cache.clone(), self.budget);
+                self.running = Some((job, thread::spawn(move || task.run(&cache, budget))));
+            }
         }
         outfit
     }
@@ -122,39 +120,38 @@ const UNUSABLE: AvatarAnswer = AvatarAnswer::Refuse(AvatarRefusal::Unusable);
 
 /// An avatar to read: the `file` that has arrived, or else the cache's copy.
 #[derive(Clone)]
-struct Errand {
+struct Job {
     player: PlayerId,
     offer: AvatarOffer,
     file: Option<Arc<[u8]>>,
 }
 
-impl Errand {
-    fn of(event: &Event) -> Option<Self> {
-        let (&player, offer, file) = match event {
-            Event::Network(net::Event::AvatarOffered { player, offer }) => (player, offer, None),
-            Event::Network(net::Event::AvatarArrived { player, offer, bytes }) => {
-                (player, offer, Some(bytes.clone()))
-            }
-            _ => return None,
-        };
-        offer.name().is_none().then(|| Self { player, offer: offer.clone(), file })
+impl Job {
+    fn of(remote: Remote) -> Option<Self> {
+        let (offer, file) = remote.unanswered_avatar().filter(|(it, _)| it.name().is_none())?;
+        Some(Self { player: remote.id(), offer: offer.clone(), file: file.cloned() })
     }
 
-    /// False once the player has left, or wears something else.
-    fn matters(&self, peer: &Peer) -> bool {
-        let worn = peer.remote(self.player).and_then(|remote| remote.profile().avatar.as_ref());
-        worn == Some(&self.offer)
+    /// False once the player has left, been blocked, or wears something else.
+    fn is_current(&self, peer: &Peer) -> bool {
+        peer.remote(self.player).and_then(Self::of).is_some_and(|job| job.offer == self.offer)
     }
 
     /// The outfit, or what to tell the wearer instead.
-    fn run(self, cache: &Cache) -> Result<Outfit, AvatarAnswer> {
+    fn run(self, cache: &Cache, budget: Cost) -> Result<Outfit, AvatarAnswer> {
         let Self { player, offer, file } = self;
         let cached = file.is_none();
         let file = file.or_else(|| cache.get(offer.hash()).map(Arc::from));
         let file = file.ok_or(AvatarAnswer::Fetch)?;
         let name = format!("the avatar of player {player}");
-        let avatar = Avatar::from_bytes(name, &file, &avatars::Options::default());
-        let avatar = avatar.inspect_err(|error| log::warn!("{error}")).or(Err(UNUSABLE))?;
+        let avatar = Avatar::from_bytes(name, &file, &avatars::Options::default().with_budget(budget));
+        let avatar = avatar.map_err(|error| {
+            log::warn!("showing the mannequin in place of {error}");
+            match error.kind() {
+                ErrorKind::OverBudget(_) => AvatarAnswer::Refuse(AvatarRefusal::OverBudget),
+                _ => UNUSABLE,
+            }
+        })?;
         // The wearer's word is not enough: the file must say so too.
         let may_store = offer.may_be_stored() && avatar.licence().may_redistribute() == Some(true);
         if !cached
@@ -167,9 +164,9 @@ impl Errand {
     }
 }
 
-impl fmt::Debug for Errand {
+impl fmt::Debug for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Errand").field(&self.player).field(&self.offer).finish()
+        f.debug_tuple("Job").field(&self.player).field(&self.offer).finish()
     }
 }
 

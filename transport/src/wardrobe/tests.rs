@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use handfast::{
-    Input, Settings,
+    Event, Input, Settings,
     ik::{Bone, Skeleton},
+    net,
     sim::{Link, Room},
 };
 use serde_json::{Map, json};
@@ -30,7 +31,7 @@ fn vrm(name: &str, may_redistribute: bool) -> Vec<u8> {
         "nodes": Vec::from(Bone::ALL.map(node)),
         "extensions": {"VRMC_vrm": {
             "specVersion": "1.0",
-            "meta": {"name": name, "allowRedistribution": may_redistribute},
+            "meta": {"name": name, "allowRedistribution": may_redistribute, "avatarPermission": "everyone"},
             "humanoid": {"humanBones": Map::from_iter(bones)},
         }},
     });
@@ -55,7 +56,7 @@ impl Meeting {
     /// Changes the wearer's avatar. Returns what the viewer gets, or why the wearer is refused.
     fn show(&mut self, file: &[u8], rights: AvatarRights) -> Result<Outfit, AvatarRefusal> {
         let offer = AvatarOffer::file(file, rights).unwrap();
-        self.room.peer_mut(WEARER).unwrap().set_avatar(Some(offer));
+        self.room.peer_mut(WEARER).unwrap().set_avatar(&Skeleton::mannequin(), Some(offer));
         let deadline = Instant::now() + Duration::from_secs(60);
         while Instant::now() < deadline {
             self.now += 0.01;
@@ -116,4 +117,22 @@ fn a_wearer_confirms_once_for_each_file_whose_licence_is_silent() {
     assert_eq!([offer(&free), offer(&fox)], [Ok(true), Err(Error::Unconfirmed)]);
     Wardrobe::new(cache.path(), 0).confirm(&fox).unwrap();
     assert_eq!([offer(&fox), offer(&owl)], [Ok(false), Err(Error::Unconfirmed)]);
+}
+
+#[test]
+fn an_avatar_that_only_its_author_may_wear_is_not_sent_unasked() {
+    let cache = TempDir::new().unwrap();
+    let file = String::from_utf8(vrm("own", true)).unwrap().replace("everyone", "onlyAuthor");
+    let avatar = Avatar::from_bytes("file", file.as_bytes(), &Default::default()).unwrap();
+    let offer = Wardrobe::new(cache.path(), 0).offer(file.as_bytes(), avatar.licence());
+    assert_eq!(offer, Err(Error::Unconfirmed));
+}
+
+#[test]
+fn the_wearer_of_an_avatar_over_the_budget_is_told() {
+    let cache = TempDir::new().unwrap();
+    let mut meeting = Meeting::new(&cache);
+    meeting.wardrobe.budget.nodes = 10;
+    let outcome = meeting.show(&vrm("large", true), AvatarRights::Redistributable);
+    assert_eq!(outcome.err(), Some(AvatarRefusal::OverBudget));
 }

@@ -39,6 +39,8 @@ pub struct Settings {
     /// In degrees.
     pub snap_turn: f64,
     pub vignette: bool,
+    /// Whether a partner whom the player holds may pull them along.
+    pub led_by_hand: bool,
     pub quality: Quality,
     pub lower_quality: bool,
     pub show_controls: bool,
@@ -82,6 +84,7 @@ impl Default for Settings {
             walking_speed: 1.5,
             snap_turn: 45.0,
             vignette: true,
+            led_by_hand: false,
             quality: Quality::High,
             lower_quality: true,
             show_controls: true,

@@ -1,14 +1,9 @@
 //! Turns poses that arrive late, twice, out of order or never into smooth motion.
 
-mod curve;
-mod delay;
-mod playhead;
-mod samples;
-
-use self::curve::Lanes;
-use self::delay::{Delay, Lateness};
-pub use self::playhead::Playhead;
-use self::samples::{INSTANT, Sample, Samples};
+use super::curve::Lanes;
+use super::delay::{Delay, Lateness};
+use super::playhead::Playhead;
+use super::samples::{INSTANT, Sample, Samples};
 use crate::pace::{Pace, TICK};
 use crate::wire::pose::Rounded;
 

@@ -1,0 +1,103 @@
+//! What must hold between two tied bodies. Each function gives the least move on the floor of the
+//! first body against the second, and zero if all is well.
+
+use glam::Vec3;
+
+use super::outline::{ArmOutline, Outline};
+use super::tuning::*;
+
+/// An outline, with the shift that is wanted for it so far.
+#[derive(Clone, Copy)]
+pub struct Shifted<'a> {
+    pub outline: &'a Outline,
+    pub shift: Vec3,
+    /// How far its centre has gone since the last frame, with that shift.
+    pub travel: Vec3,
+}
+
+impl Shifted<'_> {
+    pub fn arm(self, side: handfast_ik::Side) -> ArmOutline {
+        let arm = self.outline.arms[side];
+        ArmOutline { shoulder: arm.shoulder + self.shift, palm: arm.palm + self.shift, ..arm }
+    }
+}
+
+/// `point` is within `reach` of `shoulder`, or as near as its height allows.
+pub fn within_reach(shoulder: Vec3, reach: f32, point: Vec3) -> Vec3 {
+    let to_point = point - shoulder;
+    let (direction, distance) = to_point.with_y(0.0).normalize_and_length();
+    direction * (distance - radius_at(reach, to_point.y)).max(0.0)
+}
+
+/// A partner's arm reaches the viewer's palm. If that is too high for it, the two hands meet at a
+/// height that it does reach.
+pub fn reaches_viewer(arm: ArmOutline, viewer: ArmOutline) -> Vec3 {
+    let height = viewer.palm.y.min(arm.shoulder.y + 0.9 * arm.full_reach);
+    let lowered = viewer.palm.with_y(height);
+    let point = lowered + within_reach(lowered, viewer.reach.max(viewer.full_reach), viewer.shoulder);
+    within_reach(arm.shoulder, arm.reach, if height < viewer.palm.y { point } else { lowered })
+}
+
+/// The viewer's palm, which the body's own hand is to hold, is outside the body's torso.
+pub fn clear_of_palm(body: Shifted, palm: Vec3) -> Vec3 {
+    let (torso, palm) = (body.outline.torso, palm - body.shift);
+    let outward = palm - torso.nearest_on_axis(palm);
+    let depth = torso.radius + (*PALM_CLEARANCE) - outward.length();
+    -outward.with_y(0.0).normalize_or_zero() * depth.max(0.0)
+}
+
+/// Trunks and heads will not overlap a moment from now, with more air the faster they move.
+pub fn stays_apart(first: Shifted, second: Shifted) -> Vec3 {
+    let speed = first.outline.velocity.distance(second.outline.velocity);
+    let (normal, depth) = overlap(first, second, (*LOOK_AHEAD), (*CLEARANCE) + (*CLEARANCE_TIME) * speed);
+    with_friction(normal, depth, first.travel - second.travel)
+}
+
+/// Trunks and heads do not overlap now.
+pub fn is_apart(first: Shifted, second: Shifted) -> Vec3 {
+    let (normal, depth) = overlap(first, second, 0.0, (*CLEARANCE));
+    normal * depth
+}
+
+/// The way from the second body to the first in `time` seconds, and how far the first must go that
+/// way to leave `air` metres between them.
+fn overlap(first: Shifted, second: Shifted, time: f32, air: f32) -> (Vec3, f32) {
+    let ([a, b], shift) = ([first.outline, second.outline], first.shift - second.shift);
+    let between = a.centre - b.centre + (a.velocity - b.velocity) * time + shift;
+    let (normal, distance) = between.with_y(0.0).normalize_and_length();
+    let mut depth = 0.0f32;
+    for a in a.slices.iter().filter(|_| distance < a.extent + b.extent + air) {
+        for b in &b.slices {
+            let width = a.half_width.dot(normal).abs() + b.half_width.dot(normal).abs();
+            let between = a.centre - b.centre + (a.velocity - b.velocity) * time + shift;
+            let along = between.dot(normal);
+            let aside = between.length_squared() - along * along;
+            let room = (a.radius + b.radius + width + air).powi(2) - aside;
+            if room > 0.0 {
+                depth = depth.max(room.sqrt() - along);
+            }
+        }
+    }
+    (normal, depth)
+}
+
+/// Two palms on one rigid object are about as far apart as their grips, `span` metres.
+pub fn keeps_span(palms: [Vec3; 2], span: f32, travel: Vec3) -> Vec3 {
+    let between = palms[0] - palms[1];
+    let (normal, distance) = between.with_y(0.0).normalize_and_length();
+    let level = |span: f32| (span.max(0.0).powi(2) - between.y.powi(2)).max(0.0).sqrt();
+    let (least, most) = (level(span - (*CARRYING_SLACK)), level(span) + (*CARRYING_SLACK));
+    with_friction(normal, (least - distance).max(0.0), travel) - normal * (distance - most).max(0.0)
+}
+
+/// A push of `depth` metres along `normal`, which also holds back a sideways `travel`.
+fn with_friction(normal: Vec3, depth: f32, travel: Vec3) -> Vec3 {
+    let sliding = travel.with_y(0.0).reject_from_normalized(normal);
+    normal * depth - sliding.clamp_length_max((*FRICTION) * depth)
+}
+
+/// The radius of a ball of reach at `height` above its centre. It stays above zero, so that a hold
+/// which is too high or low is still followed smoothly.
+fn radius_at(reach: f32, height: f32) -> f32 {
+    (reach * reach - height * height).max((0.3 * reach).powi(2)).sqrt()
+}

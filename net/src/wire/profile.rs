@@ -1,0 +1,148 @@
+//! A player's profile and permissions as they travel. The public types can change without these.
+
+use arrayvec::ArrayVec;
+use handfast_ik::{Bone, Side, Skeleton};
+use handfast_interaction::{Parts, Permissions, PlayerId, ShakenOff};
+use serde::{Deserialize, Serialize};
+
+use crate::avatar::Source;
+use crate::{AvatarHash, AvatarOffer, AvatarRefusal, AvatarRights, Profile};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct WireProfile {
+    /// Counts the changes that were sent on this link.
+    pub revision: u32,
+    name: String,
+    #[serde(with = "super::skeleton")]
+    skeleton: Skeleton,
+    avatar: Option<(AvatarHash, WireSource)>,
+    recording: bool,
+    /// Whether the sender has blocked the receiver, who is not to show them.
+    pub is_withheld: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+enum WireSource {
+    File { size: u32, may_be_stored: bool },
+    Reference(String),
+}
+
+impl WireProfile {
+    pub fn new(profile: &Profile, revision: u32, is_withheld: bool) -> Self {
+        let avatar = profile.avatar.as_ref().filter(|_| !is_withheld).map(|offer| {
+            let source = match &offer.source {
+                &Source::File { size, .. } => {
+                    WireSource::File { size, may_be_stored: offer.may_be_stored() }
+                }
+                Source::Reference(name) => WireSource::Reference(name.clone()),
+            };
+            (offer.hash, source)
+        });
+        let (name, recording) = (profile.name.clone(), profile.recording);
+        // An avatar's proportions are part of it.
+        let skeleton = if is_withheld { Skeleton::mannequin() } else { profile.skeleton.clone() };
+        Self { revision, name, skeleton, avatar, recording, is_withheld }
+    }
+
+    pub fn into_profile(self) -> Profile {
+        let Self { name, skeleton, avatar, recording, .. } = self;
+        let avatar = avatar.map(|(hash, source)| {
+            let source = match source {
+                WireSource::File { size, may_be_stored: true } => {
+                    Source::File { size, rights: AvatarRights::Redistributable }
+                }
+                WireSource::File { size, may_be_stored: false } => {
+                    Source::File { size, rights: AvatarRights::ConfirmedByWearer }
+                }
+                WireSource::Reference(name) => Source::Reference(name),
+            };
+            AvatarOffer { hash, source, file: None }
+        });
+        Profile { name, skeleton, avatar, recording }.tidied()
+    }
+}
+
+/// Whether a viewer shows an avatar, or why not.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Verdict {
+    Shown,
+    TooLarge { limit: u32 },
+    Damaged,
+    Unusable,
+    Declined,
+    OverBudget,
+    RoomOverBudget,
+}
+
+impl Verdict {
+    pub fn new(refusal: Option<AvatarRefusal>) -> Self {
+        match refusal {
+            None => Self::Shown,
+            Some(AvatarRefusal::TooLarge { limit }) => Self::TooLarge { limit },
+            Some(AvatarRefusal::Damaged) => Self::Damaged,
+            Some(AvatarRefusal::Unusable) => Self::Unusable,
+            Some(AvatarRefusal::Declined) => Self::Declined,
+            Some(AvatarRefusal::OverBudget) => Self::OverBudget,
+            Some(AvatarRefusal::RoomOverBudget) => Self::RoomOverBudget,
+        }
+    }
+
+    pub fn refusal(self) -> Option<AvatarRefusal> {
+        Some(match self {
+            Self::Shown => return None,
+            Self::TooLarge { limit } => AvatarRefusal::TooLarge { limit },
+            Self::Damaged => AvatarRefusal::Damaged,
+            Self::Unusable => AvatarRefusal::Unusable,
+            Self::Declined => AvatarRefusal::Declined,
+            Self::OverBudget => AvatarRefusal::OverBudget,
+            Self::RoomOverBudget => AvatarRefusal::RoomOverBudget,
+        })
+    }
+}
+
+/// Parts are a bit for each bone, and a hand is `true` for the right one.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct WirePermissions {
+    version: u32,
+    anyone: u32,
+    exceptions: ArrayVec<(u64, u32), { Permissions::MAX_ENTRIES }>,
+    shaken: ArrayVec<(u64, bool, u16), { Permissions::MAX_ENTRIES }>,
+}
+
+impl From<&Permissions> for WirePermissions {
+    fn from(Permissions { version, anyone, exceptions, shaken }: &Permissions) -> Self {
+        let bits = |parts: Parts| {
+            Bone::ALL.iter().map(|&bone| u32::from(parts.contains(bone)) << bone as u32).sum()
+        };
+        if exceptions.len().max(shaken.len()) > Permissions::MAX_ENTRIES {
+            return Self::from(&Permissions { version: *version, ..Permissions::NONE });
+        }
+        Self {
+            version: *version,
+            anyone: bits(*anyone),
+            exceptions: exceptions.iter().map(|&(player, parts)| (player.0, bits(parts))).collect(),
+            shaken: (shaken.iter().map(|it| (it.player.0, it.side == Side::Right, it.version)))
+                .collect(),
+        }
+    }
+}
+
+impl From<WirePermissions> for Permissions {
+    fn from(WirePermissions { version, anyone, exceptions, shaken }: WirePermissions) -> Self {
+        let parts = |bits: u32| {
+            let bones = Bone::ALL.into_iter().filter(|&bone| bits >> bone as u32 & 1 == 1);
+            bones.fold(Parts::NONE, |parts, bone| parts | Parts::of(&[bone]))
+        };
+        let shaken_off = |(player, is_right, version)| ShakenOff {
+            player: PlayerId(player),
+            side: Side::BOTH[usize::from(is_right)],
+            version,
+        };
+        Self {
+            version,
+            anyone: parts(anyone),
+            exceptions: exceptions.iter().map(|&(id, bits)| (PlayerId(id), parts(bits))).collect(),
+            shaken: shaken.into_iter().map(shaken_off).collect(),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The exact bytes of each kind of packet. A change here needs a new `PROTOCOL_VERSION`.
+
+use glam::{Quat, Vec3};
+use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton};
+use handfast_interaction::{Hold, HoldState, Parts, Permissions, PlayerId, ShakenOff, Target};
+
+use super::message::Message;
+use super::packet::{Greeting, Packet, Part, Pong, RoomReport, Stamp, Token, Update};
+use super::pose::{Context, Detail, Rounded};
+use super::profile::{Verdict, WirePermissions, WireProfile};
+use super::{append, hold};
+use crate::prediction::Order;
+use crate::{AvatarOffer, AvatarRights, Profile, limits};
+
+const ROOM: RoomReport = RoomReport { time: 2.0, is_shared: true, digest: 7 };
+
+fn hex(write: impl FnOnce(&mut Vec<u8>)) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes);
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn permissions(entries: usize, player: PlayerId) -> Permissions {
+    Permissions {
+        version: 3,
+        anyone: Parts::HANDS,
+        exceptions: vec![(player, Parts::ALL); entries],
+        shaken: vec![ShakenOff { player, side: Side::Right, version: u16::MAX }; entries],
+    }
+}
+
+#[test]
+fn a_greeting() {
+    let mut profile = Profile::new("Ada", Skeleton::mannequin());
+    profile.avatar = Some(AvatarOffer::file([1], AvatarRights::Redistributable).unwrap());
+    let greeting = Greeting {
+        token: Token { run: 1, link: 2 },
+        heard: None,
+        time: 1.0,
+        room: ROOM,
+        profile: WireProfile::new(&profile, 4, false),
+        permissions: (&Permissions::NONE).into(),
+    };
+    let hex = hex(|bytes| greeting.write(bytes));
+    // The mannequin's joints lie between the two ends.
+    assert_eq!((&hex[..74], hex.len() / 2, &hex[hex.len() - 92..hex.len() - 2]), ("@", 0, "@"));
+}
+
+#[test]
+fn every_part_of_an_update() {
+    let parts = [
+        Part::Tag([1, 2]),
+        Part::Beacon { run: 3, holds: 4 },
+        Part::LeftHold(&[5]),
+        Part::RightHold(&[6]),
+        Part::HoldsSeen([7, 8]),
+        Part::Ping { sent: 9, order: Order::Kept },
+        Part::Pong(Pong { echo: Stamp(10), waited: 11, loss: 12, room: ROOM }),
+        Part::Segment { offset: 13, bytes: &[14] },
+        Part::Received(15),
+        Part::Datagram { channel: 1, number: 16, bytes: &[17] },
+        Part::Goodbye,
+        Part::Queueing(18),
+        Part::Permissions(&[19]),
+        Part::PermissionsSeen(20),
+    ];
+    let encoded = parts.map(|part| hex(|bytes| append(bytes, &part))).join(" ");
+    assert_eq!(encoded, "@");
+
+    let mut update = Update::new(1.0, None);
+    update.parts.push(parts[0]);
+    assert_eq!(hex(|bytes| update.write(bytes)), "@");
+}
+
+#[test]
+fn every_message() {
+    let hash = [0xaa; 32];
+    let messages = [
+        Message::Data { channel: 0, bytes: &[1] },
+        Message::Entry { key: "k", counter: 2, value: Some(&[3]) },
+        Message::WantState,
+        Message::WantAvatar(hash),
+        Message::AvatarChunk { hash, offset: 4, bytes: &[5] },
+        Message::AvatarVerdict { hash, verdict: Verdict::TooLarge { limit: 6 } },
+        Message::AvatarVerdict { hash, verdict: Verdict::RoomOverBudget },
+    ];
+    let encoded = messages.map(|message| hex(|bytes| append(bytes, &message))).join(" ");
+    assert_eq!(encoded.replace(&"aa".repeat(32), "-"), "@");
+}
+
+#[test]
+fn a_hold_and_a_pose() {
+    let placement = Isometry::new(Vec3::new(0.05, -0.02, 0.0), Quat::from_rotation_x(1.0));
+    let hold = Hold::Grabbed { target: Target::Body(PlayerId(9), Bone::LeftHand), placement };
+    let state = HoldState { version: 2, time: 1.0, hold };
+    assert_eq!(hex(|bytes| hold::encode(bytes, &state, 1.25)), "@");
+
+    let skeleton = Skeleton::mannequin();
+    let pose = Rounded::new(&Pose::rest(&skeleton), &skeleton, &Context::default(), Detail::Fine);
+    assert_eq!(hex(|bytes| pose.write(bytes, None)), "@");
+}
+
+#[test]
+fn permissions_arrive_whole_and_the_largest_fit_one_packet() {
+    let small = WirePermissions::from(&permissions(1, PlayerId(5)));
+    assert_eq!(hex(|bytes| append(bytes, &small)), "@");
+
+    let largest = permissions(Permissions::MAX_ENTRIES, PlayerId(u64::MAX));
+    let (mut encoded, mut packet) = (Vec::new(), Vec::new());
+    append(&mut encoded, &WirePermissions::from(&largest));
+    let mut update = Update::new(0.0, None);
+    update.parts.extend([Part::Tag([0; 2]), Part::Permissions(&encoded)]);
+    update.write(&mut packet);
+    assert!(packet.len() <= limits::UNRELIABLE_PACKET && Packet::read(&packet).is_ok());
+    let decoded: WirePermissions = postcard::from_bytes(&encoded).unwrap();
+    assert_eq!(Permissions::from(decoded), largest);
+}
