@@ -11,11 +11,14 @@ use bevy_handfast::handfast::sim::Link;
 #[command(about = None, long_about = None)]
 pub struct Options {
     /// Watch a scene file, or with "demo" the built-in dance
-    #[arg(long, value_name = "SCENE", conflicts_with_all = ["join", "host"])]
+    #[arg(long, value_name = "SCENE", conflicts_with_all = ["join", "open", "host"])]
     pub(crate) scene: Option<PathBuf>,
     /// Join a room by its address or invitation, such as ws://127.0.0.1:3536/lobby
-    #[arg(long, value_name = "URL", conflicts_with = "host")]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["open", "host"])]
     pub(crate) join: Option<String>,
+    /// Open a private room on this server, and copy its invitation
+    #[arg(long, value_name = "URL", conflicts_with = "host")]
+    pub(crate) open: Option<String>,
     /// Host a room on this address and port, such as 0.0.0.0:3536 for the local network
     #[arg(long, value_name = "ADDR")]
     pub(crate) host: Option<SocketAddr>,

@@ -18,7 +18,9 @@ const MOST_REQUESTS: usize = 8;
 pub enum Question {
     /// Another player's request.
     Hold(PlayerId, Part),
-    /// Whether the avatar's licence lets the user wear and send it.
+    /// Whether the user may wear an avatar whose licence says who may.
+    Wearing,
+    /// Whether the user may send their avatar to others.
     Avatar,
     /// Yes goes on with nobody allowed to touch, and no reads the settings again.
     ConsentUnread,

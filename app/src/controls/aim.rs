@@ -81,7 +81,6 @@ fn trace(ray: Ray3d, distance: impl Fn(Vec3) -> f32) -> Pass {
 #[cfg(test)]
 mod tests {
     use bevy_handfast::handfast::ik::{Isometry, Skeleton};
-    use bevy_handfast::handfast::interaction::ObjectId;
     use bevy_handfast::handfast::{Input, Settings};
 
     use super::*;
@@ -90,11 +89,10 @@ mod tests {
     fn the_cursor_means_the_block_that_it_is_on_and_not_the_one_beneath() {
         let mut peer = Peer::new(PlayerId(1), &Skeleton::mannequin(), Settings::default());
         let blocks = [("lower", 1.06), ("upper", 1.18)].map(|(name, height)| {
-            let block = Grabbable::new(name, Shape::cuboid(Vec3::splat(0.12)).unwrap()).object;
-            peer.objects_mut()
-                .add(ObjectId::named(name), block, Isometry::at(Vec3::Y * height))
-                .unwrap();
-            Target::Object(ObjectId::named(name))
+            let block = Grabbable::new(name, Shape::cuboid(Vec3::splat(0.12)).unwrap());
+            let id = block.id.unwrap();
+            peer.objects_mut().add(id, block.object, Isometry::at(Vec3::Y * height)).unwrap();
+            Target::Object(id)
         });
         peer.step(0.0, &Input::default());
         let eyes = Vec3::new(0.0, 1.6, 0.6);

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use bevy::prelude::*;
 use bevy_handfast::prelude::*;
-use bevy_handfast::{ConfirmAvatar, Wears};
+use bevy_handfast::{AvatarWorn, ConfirmAvatar, ConfirmWearing, Wears};
 
 use crate::base::questions::{Answer, Question};
 use crate::base::{Notices, Options, Settings, Stage};
-use crate::ui::Page;
+use crate::ui::{Page, Sheet};
 
 const ENDINGS: [&str; 3] = ["vrm", "glb", "gltf"];
 /// A folder is read this far, so that a huge one does not stall the frame.
@@ -16,7 +16,7 @@ const MOST_ENTRIES: usize = 5000;
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, wear_first)
-        .add_systems(Update, (take_drops, remember, confirm).in_set(Stage::Act));
+        .add_systems(Update, (take_drops, withdraw_questions, remember, confirm).chain().in_set(Stage::Act));
 }
 
 /// On the local player, while the file that they chose is being read.
@@ -50,25 +50,46 @@ fn take_drops(
     }
 }
 
-/// Only an avatar that could be read is worn next time.
+/// A yes about one avatar must not count for the next.
+pub fn withdraw_questions(
+    _: Single<(), (With<LocalPlayer>, Or<(Changed<AvatarFile>, Changed<Wears>)>)>,
+    mut notices: ResMut<Notices>,
+) {
+    notices.questions.withdraw(Question::Wearing);
+    notices.questions.withdraw(Question::Avatar);
+}
+
+/// Only an avatar that could be drawn is worn next time.
 fn remember(
-    player: Single<(Option<&AvatarFile>, Option<&Chosen>), (With<LocalPlayer>, Changed<Wears>)>,
-    time: Res<Time<Real>>,
+    mut worn: MessageReader<AvatarWorn>,
+    player: Query<(&AvatarFile, &Wears, Option<&Chosen>), With<LocalPlayer>>,
     mut settings: ResMut<Settings>,
     mut notices: ResMut<Notices>,
 ) {
-    // This must also run for the mannequin, or its change would pass for that of the next file.
-    let (Some(AvatarFile(path)), chosen) = *player else { return };
-    // In the first frame it is the mannequin that is new.
-    if time.first_update() != time.last_update() {
-        notices.say(format!("You wear {}", file_name(path)));
+    for (AvatarFile(path), wears, chosen) in player.iter_many(worn.read().map(|it| it.entity)) {
+        let credit = wears.licence().credit().map(|credit| format!(": {credit}"));
+        notices.say(format!("You wear {}{}", file_name(path), credit.unwrap_or_default()));
         settings.avatar = chosen.map_or(&settings.avatar, |chosen| &chosen.0).clone();
     }
 }
 
-fn confirm(mut answers: MessageReader<Answer>, mut confirmations: MessageWriter<ConfirmAvatar>) {
-    let confirmed = answers.read().filter(|it| it.question == Question::Avatar && it.is_yes);
-    confirmations.write_batch(confirmed.map(|_| ConfirmAvatar));
+fn confirm(mut answers: MessageReader<Answer>, mut commands: Commands) {
+    for answer in answers.read().filter(|answer| answer.is_yes) {
+        match answer.question {
+            Question::Wearing => _ = commands.write_message(ConfirmWearing),
+            Question::Avatar => _ = commands.write_message(ConfirmAvatar),
+            _ => {}
+        }
+    }
+}
+
+/// Names the avatar's authors, and what its licence forbids.
+pub fn write_credit(page: &mut Sheet, wears: &Wears) {
+    let licence = wears.licence();
+    licence.credit().into_iter().for_each(|credit| page.note(format!("Avatar: {credit}")));
+    if !licence.restrictions().is_empty() {
+        page.note(format!("Its licence forbids {}", licence.restrictions().join(", ")));
+    }
 }
 
 /// The avatars and the folders in one folder.
@@ -111,13 +132,14 @@ fn file_name(path: &Path) -> String {
 
 pub fn write_page(
     mut page: Page,
-    player: Single<(Entity, Option<&AvatarFile>), With<LocalPlayer>>,
+    player: Single<(Entity, Option<&AvatarFile>, &Wears), With<LocalPlayer>>,
     mut settings: ResMut<Settings>,
     mut notices: ResMut<Notices>,
     mut browser: Local<Option<Browser>>,
     mut commands: Commands,
 ) {
-    let (mut player, file) = (commands.entity(player.0), player.1.map(|file| &file.0));
+    let (entity, file, wears) = *player;
+    let (mut player, file) = (commands.entity(entity), file.map(|file| &file.0));
     let browser = browser.get_or_insert_with(|| {
         let beside =
             file.and_then(|file| std::path::absolute(file).ok()?.parent().map(Path::to_owned));
@@ -128,6 +150,7 @@ pub fn write_page(
         )
     });
     page.heading("Avatar");
+    write_credit(&mut page, wears);
     page.note("Choose a VRM or glTF file, or drop one on the window");
     let mut picked = page
         .field("Path", &mut browser.typed)

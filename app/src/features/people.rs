@@ -1,9 +1,11 @@
 //! Who is here, and who may touch the local player where.
 
 use bevy::prelude::*;
+use bevy_handfast::Wears;
 use bevy_handfast::handfast::net::Remote;
 use bevy_handfast::prelude::*;
 
+use super::avatar;
 use super::camera::Viewpoint;
 use crate::base::consent::{Access, Part, StoredId};
 use crate::base::players::name_of;
@@ -61,11 +63,10 @@ fn write_page(
     mut page: Page,
     mut peer: ResMut<LocalPeer>,
     mut settings: ResMut<Settings>,
-    mut shared: ResMut<SharedOrigin>,
-    mut viewpoint: ResMut<Viewpoint>,
+    (mut shared, mut viewpoint): (ResMut<SharedOrigin>, ResMut<Viewpoint>),
+    (players, outfits): (Res<Players>, Query<&Wears>),
     mut answers: MessageWriter<Answer>,
-    mut chosen: Local<Option<PlayerId>>,
-    mut page_index: Local<usize>,
+    (mut chosen, mut page_index): (Local<Option<PlayerId>>, Local<usize>),
 ) {
     if settings.is_consent_unread {
         page.text("Nobody may touch you until your settings file is mended", Tone::Warning);
@@ -97,6 +98,9 @@ fn write_page(
     if let Some(remote) = chosen.and_then(|id| peer.remote(id)) {
         page.scope(format!("{} rules", remote.id()), |page| {
             write_rules(page, &name_of(&peer, remote.id()), remote, &mut settings);
+            for wears in outfits.iter_many(players.get(&remote.id())) {
+                avatar::write_credit(page, wears);
+            }
             viewpoint.write_follow_button(page, remote.id());
             shared.write_controls(page, remote.id());
         });

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use bevy_handfast::handfast::{Event, Peer, net};
 use bevy_handfast::prelude::*;
 use bevy_handfast::transport::{
-    self, Address, Identity, Listing, RoomInfo, ServerOptions, SignalServer,
+    self, Address, Listing, RoomInfo, ServerOptions, SignalServer,
 };
 use bevy_handfast::{PeerEvent, Room, RoomStatus, ScenePlayback};
 
@@ -53,6 +53,7 @@ struct Destination(Address);
 struct RoomControl<'w, 's> {
     hosting: ResMut<'w, Hosting>,
     notices: ResMut<'w, Notices>,
+    clipboard: ResMut<'w, Clipboard>,
     commands: Commands<'w, 's>,
 }
 
@@ -67,14 +68,26 @@ impl RoomControl<'_, '_> {
     fn host(&mut self, listen: SocketAddr, privately: bool) {
         let mut options = ServerOptions::default();
         options.listen = listen;
-        // An id is 64 bits of a fresh random key's hash.
-        let secret = privately
-            .then(|| format!("{}{}", Identity::generate().id(), Identity::generate().id()));
         self.hosting.0 = None;
-        let address = SignalServer::start(&options).and_then(|server| {
-            self.hosting.0.insert(server).address().with_room("lobby", secret.as_deref())
+        let address = SignalServer::start(&options).map(|server| {
+            let lobby = self.hosting.0.insert(server).address();
+            if privately { lobby.with_random_secret() } else { lobby }
         });
         self.join(address);
+    }
+
+    /// Opens a private room on someone's public server, and copies its invitation.
+    fn open(&mut self, server: &str) {
+        let room = server.parse().map(|server: Address| server.private_room());
+        room.iter().for_each(|room| self.copy_invitation(room));
+        self.join(room);
+    }
+
+    fn copy_invitation(&mut self, room: &Address) {
+        match self.clipboard.set_text(room.to_string()) {
+            Ok(()) => self.notices.say("The invitation is on the clipboard"),
+            Err(error) => self.notices.warn(format!("Cannot copy the invitation: {error}")),
+        }
     }
 
     fn leave(&mut self) {
@@ -84,9 +97,10 @@ impl RoomControl<'_, '_> {
 }
 
 fn enter_first_room(options: Res<Options>, settings: Res<Settings>, mut rooms: RoomControl) {
-    match (&options.join, options.host) {
-        (Some(address), _) => rooms.join(address.parse()),
-        (_, Some(listen)) => rooms.host(listen, settings.host_privately),
+    match (&options.join, &options.open, options.host) {
+        (Some(address), ..) => rooms.join(address.parse()),
+        (_, Some(server), _) => rooms.open(server),
+        (.., Some(listen)) => rooms.host(listen, settings.host_privately),
         _ => {}
     }
 }
@@ -194,7 +208,6 @@ fn write_page(
     mut page: Page,
     room: Res<Room>,
     mut settings: ResMut<Settings>,
-    mut clipboard: ResMut<Clipboard>,
     mut directory: Local<Directory>,
     mut rooms: RoomControl,
 ) {
@@ -203,10 +216,7 @@ fn write_page(
         page.text(format!("{address:?}"), Tone::Plain);
         return page.row(|row| {
             if row.button("Copy the invitation") {
-                match clipboard.set_text(address.to_string()) {
-                    Ok(()) => rooms.notices.say("The invitation is on the clipboard"),
-                    Err(error) => rooms.notices.warn(format!("Cannot copy: {error}")),
-                }
+                rooms.copy_invitation(address);
             }
             if row.button("Leave") {
                 rooms.leave();
@@ -221,7 +231,8 @@ fn write_page(
         }
         if row.button("Join copied invitation") {
             // Anything else on the clipboard must stay out of error messages and the log.
-            match clipboard.fetch_text().poll_result().and_then(|text| text.ok()?.parse().ok()) {
+            let copied = rooms.clipboard.fetch_text().poll_result();
+            match copied.and_then(|text| text.ok()?.parse().ok()) {
                 Some(address) => rooms.join(Ok(address)),
                 None => rooms.notices.warn("The clipboard holds no invitation"),
             }
@@ -256,7 +267,15 @@ fn write_directory(page: &mut Sheet, directory: &mut Directory, rooms: &mut Room
 }
 
 fn write_hosting(page: &mut Sheet, settings: &mut Settings, rooms: &mut RoomControl) {
-    page.heading("Host");
+    page.heading("Meet over the internet");
+    page.field("Server", &mut settings.server);
+    if page.button("Open a private room there") {
+        match settings.server.as_str() {
+            "" => rooms.notices.warn("First give the address that `handfast signal` prints"),
+            server => rooms.open(server),
+        }
+    }
+    page.heading("Host on this machine");
     let mut port = settings.host_port.to_string();
     if page.field("Port", &mut port) {
         match port.parse() {

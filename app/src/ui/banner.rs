@@ -21,7 +21,7 @@ pub fn write_question(
     }
     let [yes, no] = match asked.question {
         Question::Hold(..) => ["Allow", "Do not allow"],
-        Question::Avatar => ["I have permission", "No"],
+        Question::Wearing | Question::Avatar => ["I have permission", "No"],
         Question::ConsentUnread => ["Go on", "Read the file again"],
     };
     let mut choice = None;

@@ -1,6 +1,7 @@
 //! What the app says when something is missing or broken.
 
-use crate::network::{Network, ROOM};
+use handfast_testnet::Host;
+
 use crate::picture::*;
 use crate::support::*;
 
@@ -43,7 +44,7 @@ fn without_vulkan_it_says_what_to_install() {
 #[test]
 #[ignore = "needs root, Xvfb and a Vulkan driver"]
 fn a_broken_avatar_and_a_failed_join_leave_it_running() {
-    let (_turn, network, desk) = (turn(), Network::new(), Desk::new(""));
+    let (_turn, network, desk) = (turn(), Host::hub(), Desk::new(""));
     let avatar = desk.path("torn.vrm");
     std::fs::write(&avatar, b"glTF\x02\0\0\0").unwrap();
     let mut app = desk.open(network.command(APP).args(["--join", ROOM, "--avatar"]).arg(avatar));

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use example::Graph;
 
-use crate::network::{HOST, Network, ROOM};
+use handfast_testnet::Host;
+
 use crate::support::*;
 
 fn program() -> PathBuf {
@@ -47,7 +48,7 @@ fn a_broken_file_is_explained() {
 #[test]
 #[ignore = "needs root, Xvfb, xdotool and a Vulkan driver"]
 fn a_late_joiner_sees_the_highlight_even_if_their_file_is_broken() {
-    let (_turn, network) = (turn(), Network::new());
+    let (_turn, network) = (turn(), Host::hub());
     let [early, late] = ["", ""].map(Desk::small);
     let mut first = early.open(network.command(program()).args(["--host", HOST]));
     first.wait_for("You are in");

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use bevy::math::{Quat, Vec3};
 
-use crate::network::Network;
+use handfast_testnet::Host;
+
 use crate::picture::*;
 use crate::support::*;
 
@@ -83,7 +84,7 @@ impl Cell {
     }
 
     /// As root, Monado would take real-time priority. The mount ends with the command.
-    fn command(&self, network: &Network) -> Command {
+    fn command(&self, network: &Host) -> Command {
         let enter = "mount --bind \"/$1\" \"$0/$1\" && shift && exec chroot --userspec=nobody:nogroup \"$0\" \"$@\"";
         let mut command = network.command("sh");
         command.args(["-c", enter]).args([&self.root, &self.socket]);
@@ -103,7 +104,7 @@ impl Drop for Cell {
 #[test]
 #[ignore = "needs root, Xvfb and Monado"]
 fn controllers_work_the_panel_and_the_menu_and_a_lost_headset_leaves_the_desktop() {
-    let (_turn, network, desk) = (turn(), Network::new(), Desk::new(""));
+    let (_turn, network, desk) = (turn(), Host::hub(), Desk::new(""));
     let cell = Cell::new(&desk);
     let settings = [
         ("XRT_NO_STDIN", "1"),

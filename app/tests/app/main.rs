@@ -7,7 +7,6 @@ mod graph;
 mod headset;
 mod layers;
 mod meeting;
-mod network;
 mod picture;
 mod scenes;
 mod support;

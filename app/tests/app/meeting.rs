@@ -1,6 +1,7 @@
-//! Two apps, over real WebRTC.
+//! Two apps, over real WebRTC and a slow line.
 
-use crate::network::{HOST, Network, ROOM};
+use handfast_testnet::{Host, Line};
+
 use crate::picture::{OPPOSITE, is_amber};
 use crate::support::*;
 
@@ -10,14 +11,15 @@ const MIDDLE: [u32; 2] = [640, 500];
 #[test]
 #[ignore = "needs root, Xvfb, xdotool and a Vulkan driver"]
 fn two_apps_meet_and_hold_hands() {
-    let (_turn, network) = (turn(), Network::new());
+    let (_turn, network) = (turn(), Host::hub());
+    let far = network.remote(2, Line::with_latency_ms(350));
     let [adas, bens] = ["name = 'Ada'\ntouch = []", "name = 'Ben'"].map(Desk::small);
-    let mut ada = adas.open(network.command(APP).args(["--host", HOST]));
+    let mut ada = adas.open(network.command(APP).args(["--host", "0.0.0.0:3536"]));
     ada.wait_for("You are in");
     adas.point([1100, 50]);
     let alone = adas.picture();
 
-    let mut ben = bens.open(network.command(APP).args(["--join", ROOM, "--latency", "100"]));
+    let mut ben = bens.open(far.command(APP).args(["--join", "ws://203.0.113.1:3536/lobby"]));
     ada.wait_for("Ben is here");
     ben.wait_for("Ada is here");
     // The newcomer steps aside, to the place opposite.

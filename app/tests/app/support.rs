@@ -13,11 +13,14 @@ use tempfile::TempDir;
 use crate::picture::Picture;
 
 pub const APP: &str = env!("CARGO_BIN_EXE_handfast-app");
+/// Where the app hosts, in a network of the test's own.
+pub const HOST: &str = "127.0.0.1:3536";
+pub const ROOM: &str = "ws://127.0.0.1:3536/lobby";
 /// Only a test that is failing waits this long.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(120);
 const POLL: Duration = Duration::from_millis(300);
 /// How long input is given to work before it is tried again.
-const RETRY: Duration = Duration::from_secs(8);
+const RETRY: Duration = Duration::from_secs(12);
 
 /// Software rendering takes every core, so tests take turns.
 pub fn turn() -> MutexGuard<'static, ()> {
@@ -88,16 +91,16 @@ impl Process {
         self.says(text, PATIENCE).unwrap_or_else(|| panic!("it never said {text:?}"))
     }
 
-    /// Repeats `attempt` until it says `text`. In a slow frame, a click can outrun the hand.
+    /// Makes an `attempt` after which it must say `text`. There is a second, because in a slow
+    /// frame a click can outrun the hand.
     #[track_caller]
     pub fn insist(&mut self, text: &str, mut attempt: impl FnMut()) -> String {
-        let mut said = None;
-        wait_until(text, || {
+        attempt();
+        let said = self.says(text, RETRY).or_else(|| {
             attempt();
-            said = self.says(text, RETRY);
-            said.is_some()
+            self.says(text, RETRY)
         });
-        said.unwrap()
+        said.unwrap_or_else(|| panic!("it never said {text:?}"))
     }
 
     /// Waits for it to end with this exit code, and gives what is unread.

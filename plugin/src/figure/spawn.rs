@@ -42,7 +42,7 @@ pub(super) fn respawn_changed(
             None => None,
             Some(_) if is_over_budget => {
                 let reason = "nearer avatars already use the room's budget".to_owned();
-                Some(Err(NotDrawn { refusal: AvatarRefusal::RoomFull, reason }))
+                Some(Err(NotDrawn { refusal: AvatarRefusal::RoomOverBudget, reason }))
             }
             Some(_) => models.request(wears).map(|outcome| {
                 outcome.map_err(|reason| NotDrawn { refusal: AvatarRefusal::Unusable, reason })

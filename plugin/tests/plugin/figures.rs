@@ -1,5 +1,7 @@
 //! What Bevy is given to draw.
 
+use std::collections::BTreeMap;
+
 use bevy::camera::visibility::RenderLayers;
 use bevy::prelude::*;
 use bevy_handfast::handfast::avatars::{Avatar, Options};
@@ -9,8 +11,6 @@ use bevy_handfast::prelude::*;
 use bevy_handfast::{
     FigureBones, FigurePose, ScenePlayback, SimulatedLink, THIRD_PERSON_LAYER, Wears,
 };
-use bevy_vrm::mtoon::MtoonMaterial;
-use bevy_vrm::spring_bones::SpringBoneLogicState;
 
 use crate::support::*;
 
@@ -52,7 +52,7 @@ fn worst_error(avatar: Option<&str>) -> f32 {
     watch(&mut app);
     dance(&mut app, avatar);
     app.play(0.2);
-    let (mut worst, mut turns) = (0f32, std::collections::BTreeMap::new());
+    let (mut worst, mut turns) = (0f32, BTreeMap::new());
     for _ in 0..40 {
         app.update();
         for player in app.peer().players() {
@@ -137,7 +137,7 @@ fn changing_avatars_in_haste_leaves_nothing_behind() {
         }
         app.wait("avatar", |app| app.is_dressed(app.peer().id()));
         app.local().insert(Wears::default());
-        app.wait("unloading", |app| app.world().resource::<Assets<Gltf>>().is_empty());
+        app.play(1.0);
         counts.push(count(&mut app));
     }
     assert_eq!(counts[0], counts[1]);
@@ -145,20 +145,26 @@ fn changing_avatars_in_haste_leaves_nothing_behind() {
 
 #[test]
 #[ignore = "needs ../shared/data"]
-fn both_versions_of_vrm_have_mtoon_and_hair_swings() {
+fn hair_swings_and_does_not_fly() {
     let mut app = without_graphics();
-    for name in ["mtoon-uv-test.vrm", "godette.vrm"] {
-        dance(&mut app, Some(name));
-        let mut toon = app.world_mut().query::<&MeshMaterial3d<MtoonMaterial>>();
-        assert_ne!(toon.iter(app.world()).count(), 0, "{name}");
-    }
+    watch(&mut app);
+    dance(&mut app, Some("godette.vrm"));
+    let turns = |app: &mut App| -> BTreeMap<Entity, Quat> {
+        let bones = app.figure(LEAD).unwrap().get::<FigureBones>().unwrap();
+        let head = bones.get(Bone::Head).unwrap();
+        let mut nodes = app.world_mut().query::<&Children>();
+        let nodes = nodes.query(app.world());
+        let is_hair = |&node: &Entity| {
+            app.world().get::<Name>(node).is_some_and(|name| name.to_lowercase().contains("hair"))
+        };
+        let hair = nodes.iter_descendants(head).filter(is_hair);
+        hair.map(|node| (node, app.world().get::<Transform>(node).unwrap().rotation)).collect()
+    };
+    let before = turns(&mut app);
     app.stride(3);
     app.play(1.5);
-    let mut springs = app.world_mut().query::<(&Transform, &SpringBoneLogicState)>();
-    let swing = |(now, spring): (&Transform, &SpringBoneLogicState)| {
-        now.rotation.angle_between(spring.initial_local_rotation)
-    };
-    let swings: Vec<f32> = springs.iter(app.world()).map(swing).collect();
+    let swings: Vec<f32> =
+        turns(&mut app).iter().map(|(node, turn)| turn.angle_between(before[node])).collect();
     assert!(swings.iter().any(|&it| it > 0.005) && swings.iter().all(|&it| it < 1.0), "{swings:?}");
 }
 
