@@ -59,6 +59,11 @@ impl PlacedPoses {
         self.0[index].is_some()
     }
 
+    /// Puts a player back in their base pose.
+    pub fn restore(&mut self, index: usize) {
+        self.0[index] = None;
+    }
+
     pub fn edit(&mut self, snapshot: Snapshot, index: usize) -> &mut Pose {
         self.0[index].get_or_insert_with(|| snapshot.players[index].pose.0.clone())
     }

@@ -15,6 +15,8 @@ use crate::{Error, limits};
 const FROM_ONE_PLAYER: usize = 2;
 /// The same for all players together, which bounds the memory.
 const FROM_ALL_PLAYERS: usize = 16;
+/// The share of the limits that every player may write, however full the state is.
+const RESERVE: f64 = 1.0 / 32.0;
 /// Removed keys that are remembered, so that a late copy of the old value cannot come back.
 const REMOVALS: usize = limits::STATE_KEYS;
 /// The counter cannot outrun the room's clock by more than this a second, so nobody can use it up.
@@ -22,8 +24,14 @@ const COUNTS_PER_SECOND: f64 = 1e6;
 /// Seconds by which a writer's room clock may be ahead of ours.
 const CLOCK_SLACK: f64 = 100.0;
 
-/// Who delivered a value; `None` for our own.
-type Source = Option<PlayerId>;
+/// Who delivered a value. Copies are charged apart, or passing on what another player has filled
+/// the state with would use up one's own share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    Own,
+    Writer(PlayerId),
+    Copier(PlayerId),
+}
 
 #[derive(Debug)]
 struct Entry {
@@ -96,7 +104,7 @@ impl State {
     /// Whether `player` may still deliver a value of any size.
     pub fn takes_from(&self, player: PlayerId) -> bool {
         let largest = Usage { keys: 1, bytes: limits::STATE_KEY + limits::STATE_VALUE };
-        self.has_room(player, largest)
+        self.has_room(Source::Copier(player), largest)
     }
 
     /// Every entry, removals included. Those of the heaviest writer come last, so that they are
@@ -109,6 +117,7 @@ impl State {
             key,
             counter: entry.counter,
             value: entry.value.as_deref(),
+            is_copy: true,
         })
     }
 
@@ -121,18 +130,20 @@ impl State {
         check_sizes(key, value)?;
         let growth = Usage::of(key, value) - Usage::of(key, self.get(key));
         let excused = self.heaviest().map_or_else(Usage::default, |(_, usage)| usage);
-        if growth != Usage::default() && (self.total - excused + growth).load() > 1.0 {
+        let is_full = (self.total - excused + growth).load() > 1.0
+            && self.load_with(Source::Own, growth) > RESERVE;
+        if growth != Usage::default() && is_full {
             return Err(Error::StateFull);
         }
         let counter = self.counter + 1;
-        self.store(key, Entry { counter, value: value.map(Vec::from), source: None });
-        Ok(Message::Entry { key, counter, value })
+        self.store(key, Entry { counter, value: value.map(Vec::from), source: Source::Own });
+        Ok(Message::Entry { key, counter, value, is_copy: false })
     }
 
     /// Takes a write that came `from` another player, and returns whether the value changed.
     pub fn merge(
         &mut self,
-        from: PlayerId,
+        from: Source,
         key: &str,
         counter: u64,
         value: Option<&[u8]>,
@@ -145,25 +156,29 @@ impl State {
             return Ok(false);
         }
         check_sizes(key, value)?;
-        let replaced = known.filter(|it| it.source == Some(from)).and_then(|it| it.value.as_deref());
+        let replaced = known.filter(|it| it.source == from).and_then(|it| it.value.as_deref());
         let growth = Usage::of(key, value) - Usage::of(key, replaced);
         if growth != Usage::default() && !self.has_room(from, growth) {
             return Err(Error::StateFull);
         }
         let changes = self.get(key) != value;
-        self.store(key, Entry { counter, value: value.map(Vec::from), source: Some(from) });
+        self.store(key, Entry { counter, value: value.map(Vec::from), source: from });
         Ok(changes)
     }
 
-    fn has_room(&self, from: PlayerId, growth: Usage) -> bool {
-        let theirs = self.usages.get(&Some(from)).copied().unwrap_or_default();
-        (theirs + growth).load() <= FROM_ONE_PLAYER as f64
-            && (self.total + growth).load() <= FROM_ALL_PLAYERS as f64
+    fn has_room(&self, from: Source, growth: Usage) -> bool {
+        let load = self.load_with(from, growth);
+        load <= RESERVE && matches!(from, Source::Writer(_))
+            || load <= FROM_ONE_PLAYER as f64 && (self.total + growth).load() <= FROM_ALL_PLAYERS as f64
+    }
+
+    fn load_with(&self, source: Source, growth: Usage) -> f64 {
+        (self.usages.get(&source).copied().unwrap_or_default() + growth).load()
     }
 
     /// The other player who has delivered the most.
     fn heaviest(&self) -> Option<(Source, Usage)> {
-        let others = self.usages.iter().filter(|(source, _)| source.is_some());
+        let others = self.usages.iter().filter(|(source, _)| **source != Source::Own);
         let heaviest = others.max_by(|a, b| a.1.load().total_cmp(&b.1.load()));
         heaviest.map(|(&source, &usage)| (source, usage))
     }

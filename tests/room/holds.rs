@@ -19,6 +19,8 @@ const CY: PlayerId = PlayerId(2);
 const LATENCIES: [f64; 4] = [0.0, 0.2, 0.5, 1.0];
 /// A change of hold has blended in after this many seconds.
 const BLEND: f64 = 0.35;
+/// Whoever was placed is back in their base pose this many seconds after letting go.
+const RETURN: f64 = 2.0;
 /// A left palm in its owner's space: hanging, and held out.
 const HANGING: Vec3 = Vec3::new(0.26, 0.86, 0.1);
 const OFFERED: Vec3 = Vec3::new(0.17, 1.13, 0.33);
@@ -141,9 +143,9 @@ impl Stage {
         self.watch(seconds, |_| ());
     }
 
-    /// Runs until every screen has blended into the last change, and everyone has leant.
+    /// Runs until every screen has blended into the last change, and everyone is in their place.
     fn settle(&mut self) {
-        self.run(self.delay + BLEND + 0.6);
+        self.run(self.delay + RETURN);
     }
 
     fn person(&mut self, id: PlayerId) -> &mut Person {

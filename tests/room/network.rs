@@ -250,9 +250,9 @@ fn an_avatar_travels_whole_without_disturbing_poses_and_can_be_changed() {
             assert_eq!(floor.peer(FOLLOW).player(LEAD).unwrap().skeleton, &skeleton);
 
             floor.peer(FOLLOW).answer_avatar(LEAD, AvatarAnswer::Fetch);
-            floor.run(5.0);
+            floor.run(7.0);
             let lead = floor.peer(FOLLOW).remote(LEAD).unwrap();
-            assert!((0.3..0.6).contains(&lead.avatar_progress().unwrap()));
+            assert!((0.2..0.6).contains(&lead.avatar_progress().unwrap()));
             assert!(lead.delay() < 0.28 && lead.statistics().loss == 0.0);
 
             floor.run(6.0);

@@ -28,8 +28,9 @@ fn overheard(consent: &Consent, after: u32, listener: PlayerId) -> Vec<Vec<u8>> 
             peers[0].set_name("Ada");
         }
         let mut input = Input::pose(Pose::rest(&skeleton));
-        input.origin.position.x = now as f32;
         for from in ids {
+            // Too far apart for a hand to be drawn to anyone.
+            input.origin.position = Vec3::new(now as f32, 0.0, 2.0 * from.0 as f32);
             let peer = &mut peers[from.0 as usize];
             peer.step(now, &input);
             ids.into_iter().for_each(|other| peer.connected(other));

@@ -91,7 +91,8 @@ fn retarget_cuts_a_clip_and_replaces_only_its_own_output() {
         );
         let error = fails(1, retarget(&clip, &avatar, &output).args(["--from", "7"]));
         assert!(error.contains("clip.bvh: no frame is left from 7 s on"), "{error}");
-        assert_eq!(Clip::open(&output, &Options::default()).unwrap().frames(), 4);
+        let seconds = Clip::open(&output, &Options::default()).unwrap().duration();
+        assert!((seconds - 0.3).abs() < 1e-3, "{name} lasts {seconds} s");
     }
     let [recording, model] =
         ["recording.bvh", "model.glb"].map(|name| mannequin(folder.path(), name));

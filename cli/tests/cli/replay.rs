@@ -49,7 +49,7 @@ fn the_demo_closes_the_gap_and_writes_a_report() {
         serde_json::from_str(&succeeds(handfast().current_dir(&folder).args(["demo", "--json"])))
             .unwrap();
     assert!(figures["touching_pct"].as_f64().unwrap() > 99.0, "{figures}");
-    assert!(figures["off"]["gap_p50_cm"].as_f64().unwrap() > 10.0, "{figures}");
+    assert!(figures["off"]["gap_p95_cm"].as_f64().unwrap() > 50.0, "{figures}");
     assert!(figures["hold_events"].as_u64().unwrap() >= 12, "{figures}");
     assert!(
         fs::read_to_string(folder.path().join("handfast-report.html"))
@@ -81,19 +81,24 @@ fn a_take_keeps_its_place_on_a_smaller_body_and_is_never_written_over() {
 }
 
 #[test]
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 fn an_interrupted_replay_leaves_no_file() {
     let folder = tempfile::tempdir().unwrap();
     let scene = COUPLE.replace("duration = 8", "duration = 600");
     let playing = Process::start(&mut replay(folder.path(), &scene, "--trace a.jsonl"));
     let started = std::time::Instant::now();
-    let files = || fs::read_dir(&folder).unwrap().count();
-    while files() == 1 {
+    // A draft has no name, so only the process's open files show it.
+    let is_writing = || {
+        let open = fs::read_dir(format!("/proc/{}/fd", playing.id())).unwrap().flatten();
+        let mut paths = open.filter_map(|file| file.path().read_link().ok());
+        paths.any(|path| path.starts_with(&folder) && !path.ends_with("my scene.toml"))
+    };
+    while !is_writing() {
         assert!(started.elapsed() < PATIENCE, "no draft was begun");
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
     assert!(playing.interrupt_with(1).contains("interrupted"));
-    assert_eq!(files(), 1);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }
 
 #[test]

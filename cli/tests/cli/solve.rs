@@ -191,7 +191,7 @@ fn outputs_keep_their_mode_and_a_failed_solve_names_its_file_and_leaves_no_draft
         limited.args(["-c", r#"trap '' XFSZ; ulimit -f 20; exec "$@""#, "sh"]);
         limited.arg(handfast().get_program()).args(["solve", "take.jsonl", option, name]);
         let error = fails(1, limited.current_dir(&folder));
-        assert!(error.starts_with(&format!("error: cannot write {name}: ")), "{error}");
+        assert!(error.contains(&format!(" {name}: File too large")), "{error}");
     }
 
     // A pipe holds less than the take, so the solve is under way when this write returns.

@@ -11,7 +11,7 @@ pub const FOLDED: f32 = 0.94;
 /// Height of an elbow or knee that rests on the floor, in limb lengths.
 pub const FLOOR_CLEARANCE: f32 = 0.05;
 /// How fast an elbow or knee may swivel about its limb, in rad/s.
-pub const MAX_SWIVEL_SPEED: f32 = 8.0;
+pub const MAX_SWIVEL_SPEED: f32 = 7.5;
 
 // Clavicle
 
@@ -49,6 +49,8 @@ pub const MAX_SWIVEL_BY_HAND: f32 = 1.2;
 pub const WRIST_LIMITS: Vec3A = Vec3A::new(1.19, 0.22, 0.52);
 /// In rad/s.
 pub const MAX_WRIST_SPEED: f32 = 12.0;
+/// How much faster than its tracker a hand unwinds a twist of over half a turn, in rad/s.
+pub const UNWIND_SPEED: f32 = 5.0;
 
 // Leg, in the hips' frame
 

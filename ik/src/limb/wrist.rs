@@ -1,6 +1,6 @@
 use glam::{Quat, Vec3A};
 
-use super::tuning::{MAX_WRIST_SPEED, WRIST_LIMITS};
+use super::tuning::{MAX_WRIST_SPEED, UNWIND_SPEED, WRIST_LIMITS};
 use crate::math::sin_cos;
 
 /// Stands for half a turn, whose tangent is infinite.
@@ -118,7 +118,7 @@ impl TrackedTwist {
         let shown = self.0.map_or(tracked, |[last_tracked, last]| {
             last.towards(
                 twisted(last.on_same_side(tracked.0.x)),
-                elapsed,
+                elapsed * UNWIND_SPEED / MAX_WRIST_SPEED,
                 tracked.change(last_tracked),
             )
         });

@@ -11,6 +11,7 @@ mod blend;
 mod carrying;
 mod fingers;
 mod footwork;
+mod homing;
 mod lean;
 mod limiter;
 mod mutual;
@@ -38,6 +39,7 @@ pub(crate) struct Contact {
     placement: placement::Placement,
     turns: turn::Turns,
     footwork: footwork::Footwork,
+    homing: homing::Homing,
     carrying: carrying::Carrying,
     attachments: attachment::Attachments,
     leans: lean::Leans,
@@ -68,6 +70,7 @@ impl Contact {
         self.placement.step(snapshot, ties, settings, placed);
         self.turns.step(snapshot, ties, settings, placed);
         self.footwork.step(snapshot, &self.placement, &self.turns, placed);
+        self.homing.step(snapshot, ties, placed);
         self.carrying.move_objects(snapshot, holds, placed, objects);
         let targets = Targets { snapshot, shown, objects };
         attachments.step(targets, holds, placed, settings.magnet);

@@ -32,6 +32,8 @@ pub(super) struct SharedContact {
     pub point: Vec3,
     /// The way that this hand's palm faces.
     pub normal: Vec3,
+    /// What both wrists would prefer for that, smoothed.
+    preferred_normal: Vec3,
     /// Which way and how much both hands veer so as to cross, from -1 to 1.
     crossing: f32,
     /// From where the hands would meet to where they do, outside both torsos.
@@ -48,7 +50,8 @@ impl SharedContact {
 
     /// The contact as the other partner has it.
     pub fn reversed(self) -> Self {
-        Self { normal: -self.normal, elbows: [self.elbows[1], self.elbows[0]], ..self }
+        let elbows = [self.elbows[1], self.elbows[0]];
+        Self { normal: -self.normal, preferred_normal: -self.preferred_normal, elbows, ..self }
     }
 }
 
@@ -184,13 +187,14 @@ pub(super) fn solve(
     // What the last frame's turn counts for, beside 1 for this frame's: a lag, integrated implicitly.
     let inertia = last.map_or(0.0, |_| TURN_LAG / elapsed.max(1e-5));
     let (last_normal, last_crossing) =
-        last.map_or((Vec3::ZERO, 0.0), |it| (it.normal, it.crossing));
-    let normal = shared_normal(partners, &arms, last_normal * inertia);
+        last.map_or((Vec3::ZERO, 0.0), |it| (it.preferred_normal, it.crossing));
+    let preferred_normal = (preferred_normal(partners, &arms) + last_normal * inertia) / (1.0 + inertia);
+    let normal = manageable(&arms, preferred_normal);
     let elbows = arms.each_ref().map(PlacedArm::elbow);
     let forearms = elbows.map(|elbow| (point - elbow).normalize_or_zero());
     let wanted = crossing(partners, forearms, normal, last_crossing);
     let crossing = (wanted + last_crossing * inertia) / (1.0 + inertia);
-    SharedContact { point, normal, crossing, detour, elbows }
+    SharedContact { point, normal, preferred_normal, crossing, detour, elbows }
 }
 
 /// Hands that lie end to end have no edge for the fingers to close round. So they veer further
@@ -201,8 +205,8 @@ fn crossing(partners: [Partner; 2], [first, second]: [Vec3; 2], normal: Vec3, la
     way.clamp(-1.0, 1.0) * smoothstep(-1.5 * first.dot(second))
 }
 
-/// A way for the first palm to face that both wrists can manage, near to `bias` if that is long.
-fn shared_normal(partners: [Partner; 2], [first, second]: &[PlacedArm; 2], bias: Vec3) -> Vec3 {
+/// The way for the first palm to face that turns the wrists least. It is short if they disagree.
+fn preferred_normal(partners: [Partner; 2], [first, second]: &[PlacedArm; 2]) -> Vec3 {
     let preferred =
         first.normal(first.posed()).lerp(-second.normal(second.posed()), priority(partners));
     // Hands that mirror each other prefer opposite normals. The left one then turns its palm up.
@@ -211,7 +215,11 @@ fn shared_normal(partners: [Partner; 2], [first, second]: &[PlacedArm; 2], bias:
         Side::Right => Vec3::ZERO,
     };
     let undecided = (1.0 - preferred.length_squared()).powi(2);
-    let mut normal = preferred + (held_out(partners[0]) - held_out(partners[1])) * undecided + bias;
+    preferred + (held_out(partners[0]) - held_out(partners[1])) * undecided
+}
+
+/// A way for the first palm to face that is near to `normal`, and that both wrists can manage.
+fn manageable([first, second]: &[PlacedArm; 2], mut normal: Vec3) -> Vec3 {
     for _ in 0..2 {
         normal = normal.normalize_or(Vec3::Y);
         normal =

@@ -175,6 +175,7 @@ impl Objects {
     }
 
     pub(super) fn forget(&mut self, id: ObjectId) {
+        self.keep_own_claim(id);
         self.table.remove(id);
         self.outbox.raise(ObjectEvent::Deleted(id));
     }

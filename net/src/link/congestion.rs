@@ -20,7 +20,7 @@ const CAUTION: f64 = 0.25;
 /// The share of the rate that is kept on slowing down, if the queue is short.
 const BACKOFF: f64 = 0.8;
 /// Bytes a second: of a transfer that starts alone, and the least of any.
-const FIRST_RATE: f64 = 64e3;
+const FIRST_RATE: f64 = 32e3;
 const LEAST_RATE: f64 = 4e3;
 /// Bytes a second that stay clear of what a receiver accepts.
 const MOST_RATE: f64 = limits::BYTE_RATE / 1.2;
@@ -76,7 +76,7 @@ impl QueueGauge {
     /// Milliseconds of queueing since the last report, beyond what jitter explains.
     pub fn report(&mut self) -> u8 {
         let lowest = std::mem::replace(&mut self.lowest, f64::INFINITY);
-        ((lowest - self.base[0].min(self.base[1]) - 1.5 * self.noise) * 1000.0) as u8
+        ((lowest - self.base[0].min(self.base[1]) - 2.5 * self.noise) * 1000.0) as u8
     }
 }
 

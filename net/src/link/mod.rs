@@ -115,6 +115,8 @@ pub struct Link {
     pub owes_answer: bool,
     /// Whether their room state differs from ours, so that we should ask for it.
     pub has_other_state: bool,
+    /// Whether their last pong suggested so.
+    pub state_differed: bool,
     /// When they were last sent the whole of ours.
     pub state_sent_at: f64,
     /// Whether the reliable stream has lost something, which only a new link can mend.
@@ -146,6 +148,7 @@ impl Link {
             is_foreign: false,
             owes_answer: false,
             has_other_state: false,
+            state_differed: false,
             state_sent_at: f64::NEG_INFINITY,
             is_broken: false,
         }

@@ -6,6 +6,8 @@ const WINDOW: usize = 128;
 const RECENT: usize = 16;
 /// The share of poses that should arrive before they are needed.
 const IN_TIME: f32 = 0.95;
+/// The share of the jitter that is allowed for on top, since a change of delay bends time.
+const MARGIN: f32 = 0.12;
 /// A pose that is this many seconds later than the quickest is put down to a stall, and not
 /// buffered against: at the least, and where most poses are late, at the most.
 const DEEPEST: (f32, f32) = (0.3, 0.75);
@@ -53,7 +55,7 @@ impl Lateness {
         self.spread = usual - quickest;
         // A few arrivals show only part of the jitter, and it is best allowed for from the start.
         let unseen = self.spread * (2.0 / self.count as f32).min(0.5);
-        self.usual = usual + unseen;
+        self.usual = usual + unseen.max(MARGIN * self.spread);
     }
 
     /// In seconds, how much later than the quickest poses the slow ones come.

@@ -190,7 +190,9 @@ impl Session {
             Part::Ping { sent, order } => link.meter.receive_ping(now, time, sent, order),
             Part::Pong(pong) => {
                 let age = link.meter.receive_pong(now, &pong) / 2.0;
-                link.has_other_state |= self.shared.doubts_state(now, pong.room.digest, link.meter.patience());
+                // A pong can overtake a write, so it takes two in a row.
+                let differs = self.shared.doubts_state(now, pong.room.digest, link.meter.patience());
+                link.has_other_state |= std::mem::replace(&mut link.state_differed, differs) && differs;
                 self.read_clock(index, now, &pong.room, Some(age));
             }
             Part::Received(offset) => link.sender.acknowledge(now, offset),

@@ -6,7 +6,7 @@ use super::Session;
 use crate::clock::RoomClock;
 use crate::link::{Link, stream};
 use crate::queue::Queue;
-use crate::state::State;
+use crate::state::{Source, State};
 use crate::wire::Corrupt;
 use crate::wire::message::Message;
 use crate::wire::packet::RoomReport;
@@ -178,9 +178,10 @@ impl Session {
         match message {
             Message::Data { channel, bytes } => self.shared.deliver(link, channel, bytes)?,
             Message::Profile(profile) => self.take_profile(index, *profile),
-            Message::Entry { key, counter, value } => {
+            Message::Entry { key, counter, value, is_copy } => {
+                let source = if is_copy { Source::Copier(link.id) } else { Source::Writer(link.id) };
                 let room_time = self.shared.clock.time(now);
-                match self.shared.state.merge(link.id, key, counter, value, room_time) {
+                match self.shared.state.merge(source, key, counter, value, room_time) {
                     Ok(false) => {}
                     Ok(true) => {
                         self.shared.state_changed_at = Some(now);

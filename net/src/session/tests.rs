@@ -261,7 +261,7 @@ fn an_avatar_that_is_not_the_one_announced_is_refused() {
 fn the_state_can_be_neither_frozen_nor_filled_without_end() {
     let mut trio = Trio::new(Topology::Mesh);
     for counter in [100_000_000, 1 << 40, u64::MAX] {
-        trio.whisper(&Message::Entry { key: "song", counter, value: Some(b"noise") });
+        trio.whisper(&Message::Entry { key: "song", counter, value: Some(b"noise"), is_copy: false });
     }
     trio.run(0.2);
     trio.players[VIEWER].set_state("song", Some(b"a salsa")).unwrap();
@@ -269,9 +269,11 @@ fn the_state_can_be_neither_frozen_nor_filled_without_end() {
     assert!(trio.players.iter().all(|player| player.state("song") == Some(b"a salsa")));
 
     for key in 0..3 * limits::STATE_KEYS {
-        trio.whisper(&Message::Entry { key: &key.to_string(), counter: 1, value: Some(b"") });
+        trio.whisper(&Message::Entry { key: &key.to_string(), counter: 1, value: Some(b""), is_copy: false });
     }
-    trio.run(3.0);
+    // Long enough for the friend to have asked for a copy of it all.
+    trio.run(9.0);
+    assert!(trio.players[FRIEND].states().count() > limits::STATE_KEYS);
     assert_eq!(trio.players[VIEWER].states().count(), 2 * limits::STATE_KEYS + 1);
 
     trio.players[VIEWER].set_state("step", Some(b"cross")).unwrap();

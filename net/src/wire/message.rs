@@ -18,6 +18,8 @@ pub enum Message<'a> {
         key: &'a str,
         counter: u64,
         value: Option<&'a [u8]>,
+        /// Whether it answers [`WantState`](Self::WantState), and so may be anyone's write.
+        is_copy: bool,
     },
     /// Asks for every entry.
     WantState,

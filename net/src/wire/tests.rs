@@ -43,7 +43,9 @@ fn a_greeting() {
     };
     let hex = hex(|bytes| greeting.write(bytes));
     // The mannequin's joints lie between the two ends.
-    assert_eq!((&hex[..74], hex.len() / 2, &hex[hex.len() - 92..hex.len() - 2]), ("@", 0, "@"));
+    let start = "ff4846 0200 01000000 02 00 000000000000f03f 0000000000000040 01 07000000 04 03416461";
+    assert!(hex.starts_with(&start.replace(' ', "")) && hex.len() == 2 * 406, "{hex}");
+    assert!(hex[..hex.len() - 2].ends_with("88652b000101000000000000"), "{hex}");
 }
 
 #[test]
@@ -65,11 +67,13 @@ fn every_part_of_an_update() {
         Part::PermissionsSeen(20),
     ];
     let encoded = parts.map(|part| hex(|bytes| append(bytes, &part))).join(" ");
-    assert_eq!(encoded, "@");
+    let expected = "000102 010304 020105 030106 040708 050901 060a000b0c00000000000000400107000000 \
+                    070d010e 080f 0901100111 0a 0b12 0c0113 0d14";
+    assert_eq!(encoded, expected);
 
     let mut update = Update::new(1.0, None);
     update.parts.push(parts[0]);
-    assert_eq!(hex(|bytes| update.write(bytes)), "@");
+    assert_eq!(hex(|bytes| update.write(bytes)), "20100e000102fff7");
 }
 
 #[test]
@@ -77,7 +81,7 @@ fn every_message() {
     let hash = [0xaa; 32];
     let messages = [
         Message::Data { channel: 0, bytes: &[1] },
-        Message::Entry { key: "k", counter: 2, value: Some(&[3]) },
+        Message::Entry { key: "k", counter: 2, value: Some(&[3]), is_copy: true },
         Message::WantState,
         Message::WantAvatar(hash),
         Message::AvatarChunk { hash, offset: 4, bytes: &[5] },
@@ -85,7 +89,7 @@ fn every_message() {
         Message::AvatarVerdict { hash, verdict: Verdict::RoomOverBudget },
     ];
     let encoded = messages.map(|message| hex(|bytes| append(bytes, &message))).join(" ");
-    assert_eq!(encoded.replace(&"aa".repeat(32), "-"), "@");
+    assert_eq!(encoded.replace(&"aa".repeat(32), "-"), "00000101 02016b0201010301 03 04- 05-040105 06-0106 06-06");
 }
 
 #[test]
@@ -93,17 +97,17 @@ fn a_hold_and_a_pose() {
     let placement = Isometry::new(Vec3::new(0.05, -0.02, 0.0), Quat::from_rotation_x(1.0));
     let hold = Hold::Grabbed { target: Target::Body(PlayerId(9), Bone::LeftHand), placement };
     let state = HoldState { version: 2, time: 1.0, hold };
-    assert_eq!(hex(|bytes| hold::encode(bytes, &state, 1.25)), "@");
+    assert_eq!(hex(|bytes| hold::encode(bytes, &state, 1.25)), "02009e7d4a0000000000000040cd5d01bcd6fffb1f");
 
     let skeleton = Skeleton::mannequin();
     let pose = Rounded::new(&Pose::rest(&skeleton), &skeleton, &Context::default(), Detail::Fine);
-    assert_eq!(hex(|bytes| pose.write(bytes, None)), "@");
+    assert_eq!(hex(|bytes| pose.write(bytes, None)), "0a0161270821042668053215220844b10e5c16222863322e2da18ccab8b44400a10100");
 }
 
 #[test]
 fn permissions_arrive_whole_and_the_largest_fit_one_packet() {
     let small = WirePermissions::from(&permissions(1, PlayerId(5)));
-    assert_eq!(hex(|bytes| append(bytes, &small)), "@");
+    assert_eq!(hex(|bytes| append(bytes, &small)), "0380440105ffffff01010501ffff03");
 
     let largest = permissions(Permissions::MAX_ENTRIES, PlayerId(u64::MAX));
     let (mut encoded, mut packet) = (Vec::new(), Vec::new());

@@ -64,8 +64,11 @@ fn my_own_hand_comes_first_and_onlookers_see_the_middle() {
 }
 
 #[test]
-fn out_of_reach_only_the_partner_leans_and_contact_returns_with_reach() {
+fn without_placement_only_the_partner_leans_and_contact_returns_with_reach() {
     let mut stage = Stage::couple(Link::with_latency(0.2));
+    for viewer in stage.viewers() {
+        stage.peer(viewer).interaction_settings_mut().longest_placement = 0.0;
+    }
     stage.join_hands(ADA, BEN);
     let mut jolts = Jolts::default();
     let mut back_off = |stage: &mut Stage, speed: f32| {
@@ -96,6 +99,9 @@ fn a_player_who_was_only_touched_does_not_move() {
     for bone in [Bone::RightHand, Bone::RightLowerArm, Bone::RightUpperArm, Bone::Chest, Bone::Head]
     {
         let mut stage = Stage::couple(Link::with_latency(0.2));
+        // Otherwise his open hand would be drawn to the arm that she brings near.
+        stage.peer(ADA).set_consent(Consent::none());
+        stage.settle();
         stage.person(BEN).palms[Side::Left] = HANGING;
         stage.person(ADA).palms[Side::Right] = on(Side::Right, HANGING);
         stage.person(ADA).hands[Side::Left] = HandInput::holding(Target::Body(BEN, bone));
@@ -173,6 +179,7 @@ fn results_agree_at_30_90_and_144_hz() {
                 _ => {}
             }
             stage.run(1.0 / 6.0);
+            println!("DBG {rate} {sixth} {:.2} {:.2} {:.3} {:.3} {:.3?}", stage.palm(ADA,ADA,Side::Left).rotation*Vec3::Y,stage.palm(ADA,ADA,Side::Left).rotation*Vec3::X, stage.palm(ADA,BEN,Side::Right).position,stage.seen(ADA,BEN).shown[Bone::Hips].position, match stage.room.peer(BEN).unwrap().own_holds()[1].hold { handfast::Hold::Grabbed{placement,..}=>Some(placement.position),_=>None});
             // What Ada does shows on her screen at once; when Ben's answer arrives depends on the rate.
             if !(6..12).contains(&sixth) {
                 screens.extend([ADA, BEN].map(|id| Pose::clone(stage.seen(ADA, id).shown)));

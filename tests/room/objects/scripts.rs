@@ -34,7 +34,7 @@ fn objects_are_spawned_moved_disabled_and_deleted_on_cue() {
             { at = 2, object = "rail", action = "disable" },
             { at = 3, object = "kite", action = "move", position = [0, 3, 1], player = "ada" },
             { at = 3, object = "rail", action = "enable" },
-            { at = 7, object = "kite", action = "delete", player = "ada" },
+            { at = 7, object = "kite", action = "delete", player = "ben" },
             { at = 7, object = "rail", action = "delete" },
         ]"#,
     );

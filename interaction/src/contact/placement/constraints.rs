@@ -29,21 +29,30 @@ pub fn within_reach(shoulder: Vec3, reach: f32, point: Vec3) -> Vec3 {
     direction * (distance - radius_at(reach, to_point.y)).max(0.0)
 }
 
+/// Where the viewer's palm will be a moment from now, against the partner's. Only the gap between
+/// the two is extrapolated, so hands that move together ask for nothing.
+pub fn palm_ahead(arm: ArmOutline, viewer: ArmOutline) -> Vec3 {
+    viewer.palm + (viewer.palm_velocity - arm.palm_velocity) * *PALM_LOOK_AHEAD
+}
+
 /// A partner's arm reaches the viewer's palm. If that is too high for it, the two hands meet at a
 /// height that it does reach.
 pub fn reaches_viewer(arm: ArmOutline, viewer: ArmOutline) -> Vec3 {
-    let height = viewer.palm.y.min(arm.shoulder.y + 0.9 * arm.full_reach);
-    let lowered = viewer.palm.with_y(height);
-    let point = lowered + within_reach(lowered, viewer.reach.max(viewer.full_reach), viewer.shoulder);
-    within_reach(arm.shoulder, arm.reach, if height < viewer.palm.y { point } else { lowered })
+    let palm = palm_ahead(arm, viewer);
+    let highest = (arm.shoulder.y + *HIGHEST * arm.full_reach).max(arm.palm.y);
+    let lowered = palm.with_y(palm.y.min(highest));
+    let help = within_reach(lowered, viewer.reach.max(viewer.full_reach), viewer.shoulder);
+    within_reach(arm.shoulder, arm.reach + *SLACK, if palm.y > highest { lowered + help } else { palm })
 }
 
-/// The viewer's palm, which the body's own hand is to hold, is outside the body's torso.
-pub fn clear_of_palm(body: Shifted, palm: Vec3) -> Vec3 {
-    let (torso, palm) = (body.outline.torso, palm - body.shift);
+/// The viewer's palm is outside the torso of the partner whose `arm` holds it, or no deeper in it
+/// than that arm's own palm.
+pub fn clear_of_palm(body: Shifted, arm: ArmOutline, viewer: ArmOutline) -> Vec3 {
+    let (torso, palm) = (body.outline.torso, palm_ahead(arm, viewer) - body.shift);
+    let clearance = torso.distance(arm.palm - body.shift).min(*PALM_CLEARANCE);
     let outward = palm - torso.nearest_on_axis(palm);
-    let depth = torso.radius + (*PALM_CLEARANCE) - outward.length();
-    -outward.with_y(0.0).normalize_or_zero() * depth.max(0.0)
+    let depth = torso.radius + clearance - outward.length();
+    -outward.with_y(0.0).normalize_or_zero() * depth.max(0.0) * *PALM_ON
 }
 
 /// Trunks and heads will not overlap a moment from now, with more air the faster they move.
@@ -55,7 +64,7 @@ pub fn stays_apart(first: Shifted, second: Shifted) -> Vec3 {
 
 /// Trunks and heads do not overlap now.
 pub fn is_apart(first: Shifted, second: Shifted) -> Vec3 {
-    let (normal, depth) = overlap(first, second, 0.0, (*CLEARANCE));
+    let (normal, depth) = overlap(first, second, 0.0, *NOW_CLEARANCE);
     normal * depth
 }
 
@@ -68,7 +77,7 @@ fn overlap(first: Shifted, second: Shifted, time: f32, air: f32) -> (Vec3, f32) 
     let mut depth = 0.0f32;
     for a in a.slices.iter().filter(|_| distance < a.extent + b.extent + air) {
         for b in &b.slices {
-            let width = a.half_width.dot(normal).abs() + b.half_width.dot(normal).abs();
+            let width = *WIDTH * (a.half_width.dot(normal).abs() + b.half_width.dot(normal).abs());
             let between = a.centre - b.centre + (a.velocity - b.velocity) * time + shift;
             let along = between.dot(normal);
             let aside = between.length_squared() - along * along;
@@ -99,5 +108,5 @@ fn with_friction(normal: Vec3, depth: f32, travel: Vec3) -> Vec3 {
 /// The radius of a ball of reach at `height` above its centre. It stays above zero, so that a hold
 /// which is too high or low is still followed smoothly.
 fn radius_at(reach: f32, height: f32) -> f32 {
-    (reach * reach - height * height).max((0.3 * reach).powi(2)).sqrt()
+    (reach * reach - height * height).max((*NARROWEST * reach).powi(2)).sqrt()
 }

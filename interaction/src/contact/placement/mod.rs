@@ -160,7 +160,7 @@ impl Placement {
             TieKind::Mutual(_) if is_viewer(hand.player) => return,
             TieKind::Mutual(other) if is_viewer(partner) => {
                 let viewer = theirs.arm(other.side);
-                [constraints::reaches_viewer(arm, viewer), constraints::clear_of_palm(own, viewer.palm)]
+                [constraints::reaches_viewer(arm, viewer), constraints::clear_of_palm(own, arm, viewer)]
             }
             TieKind::Mutual(other) => {
                 let other = theirs.arm(other.side);
@@ -168,8 +168,8 @@ impl Placement {
             }
             TieKind::OnBody(bone, spot) => {
                 let spot = placed.get(snapshot, partner)[bone] * spot + theirs.shift;
-                let spot = spot + theirs.outline.velocity * (*LOOK_AHEAD);
-                [constraints::within_reach(arm.shoulder, arm.reach, spot), Vec3::ZERO]
+                let spot = spot + (theirs.outline.velocity - own.outline.velocity) * *SHOULDER_AHEAD;
+                [constraints::within_reach(arm.shoulder, arm.reach * *BODY_REACH, spot), Vec3::ZERO]
             }
             TieKind::Carrying(other, span) => {
                 let palms = [arm.palm, theirs.arm(other.side).palm];

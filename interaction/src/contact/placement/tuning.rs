@@ -27,7 +27,7 @@ pub const FASTEST_SHIFT: f32 = 3.0;
 /// follow within 2 s.
 pub const RETURN_TIME: f32 = 1.1;
 /// The share of an arm's reach that is counted on. The clavicle and the lean are in reserve.
-pub const COMFORTABLE_REACH: f32 = 0.9;
+pub const COMFORTABLE_REACH: f32 = 1.0;
 /// The air between two bodies that are still, in metres.
 pub const CLEARANCE: f32 = 0.03;
 /// More air for each metre a second at which they move against each other, in seconds.
@@ -40,6 +40,15 @@ pub const PUSH_TIME: f32 = 0.025;
 pub const FASTEST_PUSH: f32 = 2.5;
 /// Coulomb friction between bodies. One that is pushed straight on keeps its side.
 pub const FRICTION: f32 = 0.7;
+pub const HIGHEST: f32 = 0.9;
+pub const NARROWEST: f32 = 0.6;
+pub const LEGS: f32 = 0.7;
+pub const WIDTH: f32 = 1.0;
+pub const PALM_ON: f32 = 1.0;
+pub const SHOULDER_AHEAD: f32 = 0.12;
+pub const NOW_CLEARANCE: f32 = 0.03;
+pub const SLACK: f32 = 0.03;
+pub const BODY_REACH: f32 = 1.0;
 /// How far the hands of two carriers may be from their grips' distance, in metres.
 pub const CARRYING_SLACK: f32 = 0.1;
 }

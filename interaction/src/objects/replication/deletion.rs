@@ -4,6 +4,7 @@
 //! until the spawner leaves, and a spawner who hears of it gives the object back to its sender.
 
 use super::EVERY_ID;
+use super::message::Report;
 use crate::objects::{ObjectError, Objects};
 use crate::{ObjectId, PlayerId};
 
@@ -26,6 +27,10 @@ impl Objects {
                     } else if !entry.is_granted() && !known {
                         // A spawner who has restarted, and lacks the object, confirms the deletion.
                         self.outbox.introduce(judge, entry);
+                        // The spawner's copy, which the sender gets back, may be older than ours.
+                        if entry.owner() == Some(me) {
+                            self.outbox.introduce(Some(from), entry);
+                        }
                         self.tombstones.insert(id, from);
                     }
                     continue;
@@ -42,6 +47,16 @@ impl Objects {
         }
         if made_room {
             self.retry_deferred(EVERY_ID);
+        }
+    }
+
+    /// Keeps our claim to an object that is being deleted. If its spawner gives it back, peers who
+    /// refused the deletion still take us for its owner.
+    pub(in crate::objects) fn keep_own_claim(&mut self, id: ObjectId) {
+        let me = self.outbox.me;
+        let entry = self.table.get(id).filter(|it| it.owner() == Some(me) && !it.is_granted());
+        if let Some(state) = entry.and_then(|entry| entry.state) {
+            _ = self.deferred.insert(me, id, Report { state, spawn: None });
         }
     }
 

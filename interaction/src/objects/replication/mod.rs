@@ -130,6 +130,9 @@ impl Objects {
             return Err(ObjectError::NotOwner(id));
         } else if is_newer {
             self.outbox.adopt(entry, state);
+            if from == self.outbox.me {
+                self.outbox.introduce(None, entry);
+            }
         }
         Ok(new_claim && entry.state.is_some_and(|known| known.claim == state.claim))
     }
