@@ -4,7 +4,7 @@ use glam::Vec3;
 use handfast_ik::Bone;
 
 use crate::holds::Holds;
-use crate::snapshot::HandIndex;
+use crate::snapshot::{HandIndex, Snapshot};
 use crate::targets::Targets;
 use crate::{Grip, Hold, Magnet, Sharing, Target};
 
@@ -15,6 +15,19 @@ pub(super) struct Tie {
     /// The other player.
     pub partner: usize,
     pub kind: TieKind,
+}
+
+impl Tie {
+    /// How far the hand misses what it holds in the base poses, in metres.
+    pub fn base_gap(&self, snapshot: Snapshot) -> f32 {
+        let palm = |hand: HandIndex| snapshot.players[hand.player].palm(hand.side).position;
+        let distance = |point| palm(self.hand).distance(point);
+        match self.kind {
+            TieKind::Mutual(other) => distance(palm(other)),
+            TieKind::OnBody(bone, spot) => distance(snapshot.players[self.partner].pose[bone] * spot),
+            TieKind::Carrying(other, span) => (distance(palm(other)) - span).abs(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -13,6 +13,9 @@ pub struct Shifted<'a> {
     pub shift: Vec3,
     /// How far its centre has gone since the last frame, with that shift.
     pub travel: Vec3,
+    /// How much of each margin it is given, from 0 to 1. Hands that nearly meet in the base poses
+    /// show that the two bodies fit as they are, and margins would only push them about.
+    pub caution: f32,
 }
 
 impl Shifted<'_> {
@@ -37,19 +40,19 @@ pub fn palm_ahead(arm: ArmOutline, viewer: ArmOutline) -> Vec3 {
 
 /// A partner's arm reaches the viewer's palm. If that is too high for it, the two hands meet at a
 /// height that it does reach.
-pub fn reaches_viewer(arm: ArmOutline, viewer: ArmOutline) -> Vec3 {
+pub fn reaches_viewer(arm: ArmOutline, viewer: ArmOutline, caution: f32) -> Vec3 {
     let palm = palm_ahead(arm, viewer);
     let highest = (arm.shoulder.y + *HIGHEST * arm.full_reach).max(arm.palm.y);
     let lowered = palm.with_y(palm.y.min(highest));
     let help = within_reach(lowered, viewer.reach.max(viewer.full_reach), viewer.shoulder);
-    within_reach(arm.shoulder, arm.reach + *SLACK, if palm.y > highest { lowered + help } else { palm })
+    within_reach(arm.shoulder, arm.reach + *SLACK * (1.0 - caution), if palm.y > highest { lowered + help } else { palm })
 }
 
 /// The viewer's palm is outside the torso of the partner whose `arm` holds it, or no deeper in it
 /// than that arm's own palm.
 pub fn clear_of_palm(body: Shifted, arm: ArmOutline, viewer: ArmOutline) -> Vec3 {
     let (torso, palm) = (body.outline.torso, palm_ahead(arm, viewer) - body.shift);
-    let clearance = torso.distance(arm.palm - body.shift).min(*PALM_CLEARANCE);
+    let clearance = torso.distance(arm.palm - body.shift).min(*PALM_CLEARANCE) - *PALM_SLACK * (1.0 - body.caution);
     let outward = palm - torso.nearest_on_axis(palm);
     let depth = torso.radius + clearance - outward.length();
     -outward.with_y(0.0).normalize_or_zero() * depth.max(0.0) * *PALM_ON
@@ -58,13 +61,13 @@ pub fn clear_of_palm(body: Shifted, arm: ArmOutline, viewer: ArmOutline) -> Vec3
 /// Trunks and heads will not overlap a moment from now, with more air the faster they move.
 pub fn stays_apart(first: Shifted, second: Shifted) -> Vec3 {
     let speed = first.outline.velocity.distance(second.outline.velocity);
-    let (normal, depth) = overlap(first, second, (*LOOK_AHEAD), (*CLEARANCE) + (*CLEARANCE_TIME) * speed);
+    let (normal, depth) = overlap(first, second, (*LOOK_AHEAD), (*CLEARANCE) + (*CLEARANCE_TIME) * speed * first.caution.max(second.caution));
     with_friction(normal, depth, first.travel - second.travel)
 }
 
 /// Trunks and heads do not overlap now.
 pub fn is_apart(first: Shifted, second: Shifted) -> Vec3 {
-    let (normal, depth) = overlap(first, second, 0.0, *NOW_CLEARANCE);
+    let (normal, depth) = overlap(first, second, 0.0, *CLEARANCE + *NOW_CLEARANCE * first.caution.max(second.caution));
     normal * depth
 }
 

@@ -11,7 +11,7 @@ mod outline;
 pub mod tuning;
 
 use glam::Vec3;
-use handfast_ik::{Isometry, Spring};
+use handfast_ik::{Isometry, Spring, smoothstep};
 
 use self::constraints::Shifted;
 use self::outline::{Outline, OutlineTracker};
@@ -45,6 +45,8 @@ struct Placed {
     /// The goal stays within `leash` metres of `anchor`.
     anchor: Vec3,
     leash: f32,
+    /// The widest recent gap of this player's holds in the base poses, in metres.
+    mismatch: f32,
     moves: Moves,
 }
 
@@ -89,6 +91,9 @@ impl Placement {
         for (index, player) in snapshot.players.iter().enumerate() {
             let partner = ties.of(index).first().map(|tie| snapshot.players[tie.partner].id);
             let partner = partner.filter(|_| player.id != snapshot.viewer);
+            let gap = ties.of(index).iter().map(|tie| tie.base_gap(snapshot)).fold(0.0, f32::max);
+            let mismatch = &mut self.players[index].mismatch;
+            *mismatch = gap.max(*mismatch * (-snapshot.elapsed / *MISMATCH_TIME).exp());
             self.players[index].relax(player, partner, settings, snapshot.elapsed);
         }
         self.find_groups(snapshot, ties);
@@ -160,7 +165,7 @@ impl Placement {
             TieKind::Mutual(_) if is_viewer(hand.player) => return,
             TieKind::Mutual(other) if is_viewer(partner) => {
                 let viewer = theirs.arm(other.side);
-                [constraints::reaches_viewer(arm, viewer), constraints::clear_of_palm(own, arm, viewer)]
+                [constraints::reaches_viewer(arm, viewer, own.caution), constraints::clear_of_palm(own, arm, viewer)]
             }
             TieKind::Mutual(other) => {
                 let other = theirs.arm(other.side);
@@ -239,14 +244,18 @@ impl Placed {
         self.goal = self.goal.lerp(self.anchor, 1.0 - (-elapsed / (*RELAX_TIME)).exp());
     }
 
+    fn caution(&self) -> f32 {
+        smoothstep(self.mismatch / *FULL_MISMATCH)
+    }
+
     fn shifted(&self) -> Shifted<'_> {
         let centre = self.outline.centre + self.goal;
         let travel = centre - self.last_centre.unwrap_or(centre);
-        Shifted { outline: &self.outline, shift: self.goal, travel }
+        Shifted { outline: &self.outline, shift: self.goal, travel, caution: self.caution() }
     }
 
     fn as_shown(&self) -> Shifted<'_> {
-        Shifted { outline: &self.outline, shift: self.shift.value, travel: Vec3::ZERO }
+        Shifted { outline: &self.outline, shift: self.shift.value, travel: Vec3::ZERO, caution: self.caution() }
     }
 
     fn follow_goal(&mut self, elapsed: f32) {

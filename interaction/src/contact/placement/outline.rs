@@ -48,18 +48,26 @@ pub struct Outline {
 
 /// Estimates the velocities of hips, head and palms.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct OutlineTracker(Option<[Spring<Vec3>; 4]>);
+pub struct OutlineTracker {
+    points: Option<[Spring<Vec3>; 4]>,
+    /// How fast the hands have lately moved against the hips, in metres a second.
+    liveliness: Spring<f32>,
+}
 
 impl OutlineTracker {
     pub fn update(&mut self, body: PlacedPose, elapsed: f32) -> Outline {
         let [left, right] = Side::BOTH.map(|side| body.palm(side).position);
         let [hips, head] = [Bone::Hips, Bone::Head].map(|bone| body[bone].position);
         let points = [hips, head, left, right];
-        let followers = self.0.get_or_insert_with(|| points.map(Spring::at));
+        let followers = self.points.get_or_insert_with(|| points.map(Spring::at));
         let velocities: [Vec3; 4] = std::array::from_fn(|index| {
             followers[index].follow(points[index], (*VELOCITY_LAG), elapsed);
             followers[index].velocity.clamp_length_max((*FASTEST_POINT))
         });
+        let fastest = velocities[2].distance(velocities[0]).max(velocities[3].distance(velocities[0]));
+        let liveliness = self.liveliness.follow(fastest, *LIVELINESS_LAG, elapsed) / *LIVELY_SPEED;
+        // The viewer never leans.
+        let lean = if body.is_viewer { 0.0 } else { *LEAN_REACH * liveliness.min(1.0) };
 
         let slice = |bone: Bone| {
             let Capsule { start, end, radius } = body.skeleton.capsule(bone).placed(body[bone]);
@@ -87,7 +95,7 @@ impl OutlineTracker {
                     shoulder,
                     palm,
                     palm_velocity: velocities[2 + side as usize],
-                    reach: shoulder.distance(palm).max(*COMFORTABLE_REACH * full_reach),
+                    reach: shoulder.distance(palm).max(*COMFORTABLE_REACH * full_reach) + lean * full_reach,
                     full_reach,
                 }
             }),

@@ -40,6 +40,12 @@ pub const PUSH_TIME: f32 = 0.025;
 pub const FASTEST_PUSH: f32 = 2.5;
 /// Coulomb friction between bodies. One that is pushed straight on keeps its side.
 pub const FRICTION: f32 = 0.7;
+pub const LIVELINESS_LAG: f32 = 0.3;
+pub const LIVELY_SPEED: f32 = 0.5;
+pub const LEAN_REACH: f32 = 0.25;
+pub const MISMATCH_TIME: f32 = 1.0;
+pub const FULL_MISMATCH: f32 = 0.5;
+pub const PALM_SLACK: f32 = 0.1;
 pub const HIGHEST: f32 = 0.9;
 pub const NARROWEST: f32 = 0.6;
 pub const LEGS: f32 = 0.7;
