@@ -3,13 +3,14 @@
 //! With the clavicle, it moves a shoulder by under 25 cm. The viewer never leans.
 
 use glam::Vec3;
-use handfast_ik::{Lean, Side};
+use handfast_ik::{Bone, Lean, Side, smoothstep};
 
 use super::attachment::Attachments;
 use super::mutual::{self, Partner};
 use crate::Magnet;
 use crate::per_player::PerPlayer;
-use crate::poses::PlacedPoses;
+use crate::poses::{PlacedPose, PlacedPoses};
+use super::placement::tuning::*;
 use crate::snapshot::HandIndex;
 use crate::targets::Targets;
 
@@ -34,10 +35,14 @@ impl Leans {
             let attachment = attachments.get(hand).filter(|it| it.closed)?;
             let partner =
                 |it: HandIndex| Partner { body: placed.get(snapshot, it.player), side: it.side };
-            Some(match attachments.mutual(hand) {
+            let hold = match attachments.mutual(hand) {
                 Some(other) => mutual::reach_target([hand, other].map(partner)),
                 None => targets.locate(attachment.target, attachment.spot)?.position,
-            })
+            };
+            let held = attachment.target.player().and_then(|id| snapshot.index_of(id));
+            let body = placed.get(snapshot, hand.player);
+            let room = held.map_or(1.0, |held| headroom(body, placed.get(snapshot, held)));
+            Some(body.palm(hand.side).position.lerp(hold, room))
         };
         // Every goal is found before anyone leans, so that the order of players changes nothing.
         self.goals.clear();
@@ -54,4 +59,10 @@ impl Leans {
             self.leans[index].towards(goals, skeleton, pose, snapshot.elapsed);
         }
     }
+}
+
+/// From 0 to 1: how freely `body` may lean without its head meeting the `partner`'s.
+fn headroom(body: PlacedPose, partner: PlacedPose) -> f32 {
+    let apart = body[Bone::Head].position.distance(partner[Bone::Head].position);
+    smoothstep((apart - *HEAD_NEAR) / *HEAD_RANGE)
 }

@@ -235,7 +235,7 @@ impl Placed {
                 (self.role, self.leash) = (Role::Holding(partner), settings.longest_placement.max(0.0));
             }
             (None, Role::Holding(partner)) => {
-                (self.anchor, self.leash) = (Vec3::ZERO, self.goal.length());
+                (self.anchor, self.leash) = (Vec3::ZERO, self.goal.length().max(*RETURN_LEASH).min(self.leash));
                 self.role = Role::Returning(partner, self.leash / (*RETURN_TIME));
             }
             (None, Role::Returning(_, speed)) => self.leash = (self.leash - speed * elapsed).max(0.0),
@@ -273,7 +273,7 @@ impl Placed {
             return Some(shift);
         }
         self.shift = Spring::default();
-        if matches!(self.role, Role::Returning(..)) {
+        if matches!(self.role, Role::Returning(..)) && self.leash == 0.0 {
             *self = Self::default();
         }
         None
