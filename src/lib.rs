@@ -30,13 +30,17 @@
 //! ```
 //!
 //! [`scene`] scripts players from a file, and [`sim`] plays them in a room with a virtual clock.
-//! [`record`] writes a performer or a whole room to disk.
+//! [`record`] writes a performer or a whole room to disk. They are in the default feature `scenes`.
 //! Units are metres, seconds and radians; space is right-handed with +Y up.
 
 mod peer;
+#[cfg(feature = "scenes")]
 pub mod record;
+#[cfg(feature = "scenes")]
 pub mod scene;
+#[cfg(feature = "scenes")]
 pub mod sim;
+#[cfg(feature = "scenes")]
 pub mod trace;
 
 pub use handfast_avatars as avatars;
@@ -68,3 +72,7 @@ struct TrackersPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/wire.md")]
 struct WirePage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/released/programs.md")]
+struct ReleasedPrograms;

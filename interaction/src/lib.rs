@@ -4,7 +4,6 @@
 //! [`BasePose`], and gives the [`ShownPose`]s to draw and the [`HoldState`]s to replicate, by any
 //! means. Units are metres, seconds and radians; space is right-handed with +Y up.
 
-#[allow(unused_parens)]
 mod contact;
 mod holds;
 mod id;

@@ -20,12 +20,7 @@ pub struct Profile {
 impl Profile {
     /// With no avatar.
     pub fn new(name: impl Into<String>, skeleton: Skeleton) -> Self {
-        Self {
-            name: name.into(),
-            skeleton,
-            avatar: None,
-            recording: false,
-        }
+        Self { name: name.into(), skeleton, avatar: None, recording: false }
     }
 
     /// Makes the text safe to show and log.

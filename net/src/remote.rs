@@ -120,7 +120,8 @@ impl<'a> Remote<'a> {
     /// How the link is doing.
     pub fn statistics(self) -> Statistics {
         let meter = &self.link.meter;
-        let buffer = self.presence.replica.playback.delay().map_or(0.0, |delay| delay - meter.transit);
+        let buffer =
+            self.presence.replica.playback.delay().map_or(0.0, |delay| delay - meter.transit);
         let pose_rate = self.presence.replica.pace.interval().recip().round();
         Statistics { buffer: buffer.max(0.0), pose_rate, ..meter.statistics }
     }

@@ -152,7 +152,9 @@ impl State {
         let known = self.entries.get(key);
         let is_possible = counter as f64 <= (room_time + CLOCK_SLACK) * COUNTS_PER_SECOND;
         // The value settles writes with the same counter.
-        if known.map(|it| (it.counter, it.value.as_deref())) >= Some((counter, value)) || !is_possible {
+        if known.map(|it| (it.counter, it.value.as_deref())) >= Some((counter, value))
+            || !is_possible
+        {
             return Ok(false);
         }
         check_sizes(key, value)?;
@@ -169,7 +171,8 @@ impl State {
     fn has_room(&self, from: Source, growth: Usage) -> bool {
         let load = self.load_with(from, growth);
         load <= RESERVE && matches!(from, Source::Writer(_))
-            || load <= FROM_ONE_PLAYER as f64 && (self.total + growth).load() <= FROM_ALL_PLAYERS as f64
+            || load <= FROM_ONE_PLAYER as f64
+                && (self.total + growth).load() <= FROM_ALL_PLAYERS as f64
     }
 
     fn load_with(&self, source: Source, growth: Usage) -> f64 {

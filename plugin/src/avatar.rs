@@ -122,7 +122,8 @@ fn finish_reading(
             give_up(&mut commands, entity, format!("{}: {error}", file.0.display()));
             continue;
         }
-        let is_confirmed = |model: &Model| wardrobe.as_ref().is_some_and(|it| it.is_confirmed(model.glb()));
+        let is_confirmed =
+            |model: &Model| wardrobe.as_ref().is_some_and(|it| it.is_confirmed(model.glb()));
         let is_restricted = is_local
             && avatar.licence().anyone_may_wear() == Some(false)
             && !avatar.model().is_none_or(is_confirmed);

@@ -48,8 +48,8 @@ pub use avatar::{AvatarFile, AvatarWorn, ConfirmWearing, Wears};
 pub use convert::{to_isometry, to_transform};
 pub use debug::{DebugGizmos, DebugPlugin};
 pub use figure::{
-    AvatarBudget, PersonalSpace, FIRST_PERSON_LAYER, Figure, FigureBones, FigurePlugin, FigurePose, FirstPerson,
-    THIRD_PERSON_LAYER,
+    AvatarBudget, FIRST_PERSON_LAYER, Figure, FigureBones, FigurePlugin, FigurePose, FirstPerson,
+    PersonalSpace, THIRD_PERSON_LAYER,
 };
 pub use messages::{Grabbed, Joined, Left, PeerEvent, Problem, Refused, Released};
 pub use network::{
@@ -105,3 +105,7 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../tests/released/bevy-programs.md")]
+struct ReleasedPrograms;

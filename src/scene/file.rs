@@ -192,8 +192,9 @@ fn read_source(
         return Err(past_the_end(clip.frames()));
     }
     let start = start_frame as f64 * clip.frame_time();
-    let retarget =
-        worn.as_ref().map(|avatar| Arc::new(Retarget::new(clip.skeleton(), avatar.skeleton()).with_original_travel()));
+    let retarget = worn.as_ref().map(|avatar| {
+        Arc::new(Retarget::new(clip.skeleton(), avatar.skeleton()).with_original_travel())
+    });
     let avatar = worn.unwrap_or_else(|| Arc::new(Avatar::from(clip.skeleton().clone())));
     Ok((Source::Clip(clip, retarget), start, avatar))
 }

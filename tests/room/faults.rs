@@ -63,9 +63,10 @@ fn disagreement(viewer: &Peer, other: &Peer) -> Option<String> {
         format!("players: {:?} against {:?}", everyone(viewer), everyone(other))
     } else if held(viewer) != held(other) {
         format!("holds: {:?} against {:?}", held(viewer), held(other))
-    } else if viewer.remote(other.id()).is_some_and(|r| {
-        r.permissions().parts(viewer.id()) != other.consent().parts(viewer.id())
-    }) {
+    } else if viewer
+        .remote(other.id())
+        .is_some_and(|r| r.permissions().parts(viewer.id()) != other.consent().parts(viewer.id()))
+    {
         "consent".into()
     } else if !viewer.states().eq(other.states()) {
         "the state".into()

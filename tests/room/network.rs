@@ -245,7 +245,9 @@ fn an_avatar_travels_whole_without_disturbing_poses_and_can_be_changed() {
         for (seed, rights) in (0..).zip(rights) {
             let (file, skeleton) =
                 (file(1 << 20, seed), Skeleton::mannequin().scaled(0.9).unwrap());
-            floor.peer(LEAD).set_avatar(&skeleton, Some(AvatarOffer::file(&file[..], rights).unwrap()));
+            floor
+                .peer(LEAD)
+                .set_avatar(&skeleton, Some(AvatarOffer::file(&file[..], rights).unwrap()));
             floor.run(0.5);
             assert_eq!(floor.peer(FOLLOW).player(LEAD).unwrap().skeleton, &skeleton);
 
@@ -285,7 +287,9 @@ fn the_wearer_is_told_of_an_avatar_over_the_limit_and_none_of_it_travels() {
 #[test]
 fn an_application_can_resolve_avatars_by_name() {
     let mut floor = couple(Topology::Mesh, Link::default());
-    floor.peer(LEAD).set_avatar(&Skeleton::mannequin(), Some(AvatarOffer::named("store/42").unwrap()));
+    floor
+        .peer(LEAD)
+        .set_avatar(&Skeleton::mannequin(), Some(AvatarOffer::named("store/42").unwrap()));
     floor.run(0.1);
     let follow = floor.peer(FOLLOW);
     let worn = follow.remote(LEAD).unwrap().profile().avatar.as_ref();

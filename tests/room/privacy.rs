@@ -34,7 +34,8 @@ fn overheard(consent: &Consent, after: u32, listener: PlayerId) -> Vec<Vec<u8>> 
             let peer = &mut peers[from.0 as usize];
             peer.step(now, &input);
             ids.into_iter().for_each(|other| peer.connected(other));
-            for (to, bytes) in Vec::from_iter(peer.outgoing().map(|it| (it.to, it.bytes.to_vec()))) {
+            for (to, bytes) in Vec::from_iter(peer.outgoing().map(|it| (it.to, it.bytes.to_vec())))
+            {
                 let Recipient::Player(to) = to else { unreachable!() };
                 peers[to.0 as usize].receive(now, from, &bytes);
                 heard.extend(((from, to) == (LEAD, listener)).then_some(bytes));
@@ -97,7 +98,8 @@ fn blocking_cuts_both_ways_until_it_is_undone() {
             floor.peer(viewer).answer_avatar(other, AvatarAnswer::Fetch);
         }
         floor.run(2.0);
-        let is_file = |it: &(_, Event)| matches!(it.1, Event::Network(net::Event::AvatarArrived { .. }));
+        let is_file =
+            |it: &(_, Event)| matches!(it.1, Event::Network(net::Event::AvatarArrived { .. }));
         assert!(!floor.events.iter().any(is_file));
 
         floor.peer(LEAD).set_consent(Consent::default());

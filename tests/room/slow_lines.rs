@@ -1,8 +1,8 @@
 //! Lines that are slow, narrow or jittery.
 
 use glam::Vec3;
-use handfast::interaction::{Object, Shape};
 use handfast::ik::Skeleton;
+use handfast::interaction::{Object, Shape};
 use handfast::net::{self, AvatarAnswer, AvatarOffer, AvatarRights, Topology, limits};
 use handfast::sim::Link;
 use handfast::{Delivery, Event, PlayerId};

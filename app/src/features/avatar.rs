@@ -15,8 +15,10 @@ const ENDINGS: [&str; 3] = ["vrm", "glb", "gltf"];
 const MOST_ENTRIES: usize = 5000;
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Startup, wear_first)
-        .add_systems(Update, (take_drops, withdraw_questions, remember, confirm).chain().in_set(Stage::Act));
+    app.add_systems(Startup, wear_first).add_systems(
+        Update,
+        (take_drops, withdraw_questions, remember, confirm).chain().in_set(Stage::Act),
+    );
 }
 
 /// On the local player, while the file that they chose is being read.

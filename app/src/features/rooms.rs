@@ -7,9 +7,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_handfast::handfast::{Event, Peer, net};
 use bevy_handfast::prelude::*;
-use bevy_handfast::transport::{
-    self, Address, Listing, RoomInfo, ServerOptions, SignalServer,
-};
+use bevy_handfast::transport::{self, Address, Listing, RoomInfo, ServerOptions, SignalServer};
 use bevy_handfast::{PeerEvent, Room, RoomStatus, ScenePlayback};
 
 use crate::base::players::name_of;
@@ -256,7 +254,8 @@ fn write_directory(page: &mut Sheet, directory: &mut Directory, rooms: &mut Room
         _ if directory.request.is_some() => page.note("Asking…"),
         (_, Some(listed)) if listed.is_empty() => page.note("No public room is open"),
         (Some(server), Some(listed)) => {
-            for RoomInfo { name, players, limit, .. } in page.paged(listed, 5, &mut directory.page) {
+            for RoomInfo { name, players, limit, .. } in page.paged(listed, 5, &mut directory.page)
+            {
                 if page.button(&format!("{name} ({players} of {limit})")) {
                     rooms.join(server.with_room(name, None));
                 }

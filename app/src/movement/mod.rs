@@ -79,7 +79,12 @@ fn go_home(mut intent: ResMut<MoveIntent>) {
 }
 
 /// A partner leads no faster than the player would walk.
-fn allow_pull(settings: Res<Settings>, mut peer: ResMut<LocalPeer>, mut fade: ResMut<ViewFade>, time: Res<Time>) {
+fn allow_pull(
+    settings: Res<Settings>,
+    mut peer: ResMut<LocalPeer>,
+    mut fade: ResMut<ViewFade>,
+    time: Res<Time>,
+) {
     let fastest = settings.walking_speed as f32;
     peer.interaction_settings_mut().pull_speed = if settings.led_by_hand { fastest } else { 0.0 };
     if let Some(shift) = peer.pull() {

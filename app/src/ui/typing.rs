@@ -15,10 +15,7 @@ pub fn plugin(app: &mut App) {
     let keys = panel_keys.run_if(resource_equals(InputSource::Headset));
     // Bevy applies edits in `PostUpdate`, which would lose those typed in the frame of Enter.
     app.add_observer(drop_focus)
-        .add_systems(
-            Update,
-            (apply_text_edits, finish_typing).chain().in_set(Stage::Ui),
-        )
+        .add_systems(Update, (apply_text_edits, finish_typing).chain().in_set(Stage::Ui))
         .add_systems(Update, keys.in_set(Stage::Draw).before(draw));
 }
 

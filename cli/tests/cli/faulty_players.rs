@@ -40,7 +40,10 @@ fn wear_too_much(address: &Address) -> PlayerId {
     let mut peer = Peer::new(identity.id(), &Skeleton::mannequin(), Settings::default());
     let limit = peer.network_settings().avatar_limit;
     let file = vec![0; limit as usize + 1];
-    peer.set_avatar(&Skeleton::mannequin(), Some(AvatarOffer::file(file, AvatarRights::Redistributable).unwrap()));
+    peer.set_avatar(
+        &Skeleton::mannequin(),
+        Some(AvatarOffer::file(file, AvatarRights::Redistributable).unwrap()),
+    );
     let mut client = Client::join(address, &identity, &Options::default());
     let (start, mut refusals) = (Instant::now(), 0);
     while refusals < 2 {

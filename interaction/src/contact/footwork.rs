@@ -13,44 +13,40 @@ use crate::Player;
 use crate::per_player::PerPlayer;
 use crate::poses::PlacedPoses;
 use crate::snapshot::Snapshot;
-use std::sync::LazyLock;
-use super::placement::tuning::{tune, tv};
 
-tune! {
 /// Seconds that an added step takes.
-pub const STEP_TIME: f32 = 0.24;
+const STEP_TIME: f32 = 0.24;
 /// Seconds in which a foot is freed or planted.
-pub const HANDOVER_TIME: f32 = 0.07;
+const HANDOVER_TIME: f32 = 0.05;
 /// The time constant with which a free foot catches up, in seconds.
-pub const CATCH_UP_TIME: f32 = 0.06;
+const CATCH_UP_TIME: f32 = 0.06;
 /// The most that catching up adds to a foot's speed, in leg lengths a second.
-pub const FASTEST_FOOT: f32 = 4.5;
+const FASTEST_FOOT: f32 = 4.5;
 /// A foot aims for where the body will be this many seconds later.
-pub const LEAD_TIME: f32 = 0.2;
+const LEAD_TIME: f32 = 0.2;
 /// How far a foot lags before it takes an added step, in leg lengths: while both feet stand...
-pub const STANDING_LAG: f32 = 0.07;
+const STANDING_LAG: f32 = 0.07;
 /// ...and while it bears the weight, which the other foot then takes over.
-pub const BEARING_LAG: f32 = 0.4;
+const BEARING_LAG: f32 = 0.36;
 /// Further behind than this, in leg lengths, a foot is dragged.
-pub const LONGEST_LAG: f32 = 0.7;
+const LONGEST_LAG: f32 = 0.5;
 /// A foot swings if it is this much faster than the other, in leg lengths a second.
-pub const SWING_SPEED: f32 = 0.25;
+const SWING_SPEED: f32 = 0.25;
 /// How high a foot that catches up at full speed is lifted, in leg lengths.
-pub const LIFT: f32 = 0.06;
+const LIFT: f32 = 0.04;
 /// The most by which the hips sink for a wide stance, in leg lengths.
-pub const DEEPEST_DIP: f32 = 0.08;
+const DEEPEST_DIP: f32 = 0.1;
 /// How far they trail that, in seconds.
-pub const DIP_LAG: f32 = 0.06;
+const DIP_LAG: f32 = 0.06;
 /// The bend that is left in a leg which the hips sink for, in leg lengths.
-pub const SOFT_KNEE: f32 = 0.02;
+const SOFT_KNEE: f32 = 0.02;
 /// The most that placement adds to the speed at which a knee bends, in leg lengths a second. A leg
 /// that is nearly straight would otherwise snap.
-pub const FASTEST_KNEE: f32 = 1.8;
+const FASTEST_KNEE: f32 = 2.4;
 /// A radian of a foot's turn counts as so many leg lengths of lag.
-pub const TURN_AS_LAG: f32 = 0.15;
+const TURN_AS_LAG: f32 = 0.15;
 /// A foot that lags less than this, in leg lengths, slides the rest of the way back unseen.
-pub const NEARLY_HOME: f32 = 0.01;
-}
+const NEARLY_HOME: f32 = 0.01;
 
 #[derive(Debug, Default)]
 pub(super) struct Footwork(PerPlayer<Option<Feet>>);
@@ -88,7 +84,13 @@ struct Body {
 }
 
 impl Footwork {
-    pub fn step(&mut self, snapshot: Snapshot, placement: &Placement, turns: &Turns, placed: &mut PlacedPoses) {
+    pub fn step(
+        &mut self,
+        snapshot: Snapshot,
+        placement: &Placement,
+        turns: &Turns,
+        placed: &mut PlacedPoses,
+    ) {
         self.0.align(snapshot);
         for (index, player) in snapshot.players.iter().enumerate() {
             let is_moved = placed.is_moved(index);
@@ -103,11 +105,17 @@ impl Footwork {
             let pose = placed.edit(snapshot, index);
             let hips = pose[Bone::Hips];
             let needs = Side::BOTH.map(|side| dip_for(player, side, hips, goals[side].position));
-            let dip = feet.dip.follow(needs[0].max(needs[1]), (*DIP_LAG), snapshot.elapsed);
+            let dip = feet.dip.follow(needs[0].max(needs[1]), DIP_LAG, snapshot.elapsed);
             pose.transform(Isometry::at(Vec3::NEG_Y * dip));
             for side in Side::BOTH {
                 let hip = pose[Bone::Hips] * player.skeleton.offset(side.upper_leg());
-                let ankle = feet.feet[side].ease_knee(player, side, hip, goals[side].position, snapshot.elapsed);
+                let ankle = feet.feet[side].ease_knee(
+                    player,
+                    side,
+                    hip,
+                    goals[side].position,
+                    snapshot.elapsed,
+                );
                 move_foot(player.skeleton, side, Isometry::new(ankle, goals[side].rotation), pose);
             }
         }
@@ -116,25 +124,26 @@ impl Footwork {
 
 impl Feet {
     fn is_home(&self) -> bool {
-        let is_home = |foot: &Foot| foot.lag(Vec3::ZERO, 0.0, 1.0).max(foot.lift.value.abs()) < 3e-4;
+        let is_home =
+            |foot: &Foot| foot.lag(Vec3::ZERO, 0.0, 1.0).max(foot.lift.value.abs()) < 3e-4;
         self.feet.iter().all(is_home) && self.dip.value < 3e-4
     }
 
     /// Moves on by `elapsed` seconds under a placed body, and returns the feet's poses.
     fn walk(&mut self, player: &Player, Body { shift, turn }: Body, elapsed: f32) -> [Isometry; 2] {
         let (leg, body) = (player.skeleton.leg_length(Side::Left), shift.value.with_y(0.0));
-        let landing = body + (shift.velocity * (*LEAD_TIME)).with_y(0.0).clamp_length_max(0.4 * leg);
+        let landing = body + (shift.velocity * LEAD_TIME).with_y(0.0).clamp_length_max(0.4 * leg);
         let posed = Side::BOTH.map(|side| player.pose[side.foot()]);
         let travels = Side::BOTH.map(|side| {
             let ankle = posed[side].position;
             ankle - self.feet[side].ankle.replace(ankle).unwrap_or(ankle)
         });
         let swinging = Side::BOTH.into_iter().find(|&side| {
-            travels[side].length() - travels[side.other()].length() > (*SWING_SPEED) * leg * elapsed
+            travels[side].length() - travels[side.other()].length() > SWING_SPEED * leg * elapsed
         });
         let lags = self.feet.map(|foot| foot.lag(landing, turn, leg));
-        let is_back = Foot::default().lag(landing, turn, leg) < (*NEARLY_HOME);
-        let is_urgent = self.feet.map(|foot| foot.shift.distance(body) > (*BEARING_LAG) * leg);
+        let is_back = Foot::default().lag(landing, turn, leg) < NEARLY_HOME;
+        let is_urgent = self.feet.map(|foot| foot.shift.distance(body) > BEARING_LAG * leg);
         self.plan_step(swinging, lags, is_urgent, is_back, elapsed);
         let stepping = self.step.map(|(side, _)| side);
 
@@ -142,21 +151,28 @@ impl Feet {
         Side::BOTH.map(|side| {
             let foot = &mut self.feet[side];
             let approach = |value: f32, is_on| {
-                value + (f32::from(is_on) - value).clamp(-elapsed / (*HANDOVER_TIME), elapsed / (*HANDOVER_TIME))
+                value
+                    + (f32::from(is_on) - value)
+                        .clamp(-elapsed / HANDOVER_TIME, elapsed / HANDOVER_TIME)
             };
-            foot.freedom = approach(foot.freedom, stepping.or(swinging) == Some(side) || is_back && lags[side] < (*NEARLY_HOME));
+            foot.freedom = approach(
+                foot.freedom,
+                stepping.or(swinging) == Some(side) || is_back && lags[side] < NEARLY_HOME,
+            );
             foot.support = approach(foot.support, stepping == Some(side.other()));
             let (freedom, support) = (smoothstep(foot.freedom), smoothstep(foot.support));
 
-            let rate = (1.0 - (-elapsed / (*CATCH_UP_TIME)).exp()) / elapsed.max(1e-4);
-            let velocity = ((landing - foot.shift) * rate).clamp_length_max((*FASTEST_FOOT) * leg) * freedom;
+            let rate = (1.0 - (-elapsed / CATCH_UP_TIME).exp()) / elapsed.max(1e-4);
+            let velocity =
+                ((landing - foot.shift) * rate).clamp_length_max(FASTEST_FOOT * leg) * freedom;
             foot.shift += velocity * elapsed - travels[side].with_y(0.0) * support;
             foot.turn += (turn - foot.turn) * rate * freedom * elapsed;
-            foot.shift = body + (foot.shift - body).clamp_length_max((*LONGEST_LAG) * leg);
+            foot.shift = body + (foot.shift - body).clamp_length_max(LONGEST_LAG * leg);
 
             let raised = posed[side].position.y - floor;
-            let wanted = (*LIFT) * leg * (3.0 * velocity.length() / ((*FASTEST_FOOT) * leg)).min(1.0);
-            let lift = foot.lift.follow((wanted - raised).max(0.0) - raised * support, 0.04, elapsed);
+            let wanted = LIFT * leg * (3.0 * velocity.length() / (FASTEST_FOOT * leg)).min(1.0);
+            let lift =
+                foot.lift.follow((wanted - raised).max(0.0) - raised * support, 0.04, elapsed);
             let position = posed[side].position + foot.shift + Vec3::Y * (shift.value.y + lift);
             Isometry::new(position, Quat::from_rotation_y(foot.turn) * posed[side].rotation)
         })
@@ -172,31 +188,39 @@ impl Feet {
         elapsed: f32,
     ) {
         self.step = self.step.map(|(side, left)| (side, left - elapsed)).filter(|&(side, left)| {
-            left > 0.0 && (swinging != Some(side.other()) || lags[side] > (*STANDING_LAG))
+            left > 0.0 && (swinging != Some(side.other()) || lags[side] > STANDING_LAG)
         });
         let side = if lags[0] > lags[1] { Side::Left } else { Side::Right };
         let is_due = match swinging {
             // Once the body is back, the feet come all the way.
-            None => lags[side] > if is_back { (*NEARLY_HOME) } else { (*STANDING_LAG) },
+            None => lags[side] > if is_back { NEARLY_HOME } else { STANDING_LAG },
             Some(swinging) => swinging != side && is_urgent[side],
         };
-        self.step = self.step.or(is_due.then_some((side, (*STEP_TIME))));
+        self.step = self.step.or(is_due.then_some((side, STEP_TIME)));
     }
 }
 
 impl Foot {
     /// How far it is from this `shift` and `turn`, in lengths of its `leg`.
     fn lag(&self, shift: Vec3, turn: f32, leg: f32) -> f32 {
-        self.shift.distance(shift) / leg + (*TURN_AS_LAG) * (self.turn - turn).abs()
+        self.shift.distance(shift) / leg + TURN_AS_LAG * (self.turn - turn).abs()
     }
 
     /// The point on the way from `hip` to `ankle` that the knee can bend or straighten to by now.
-    fn ease_knee(&mut self, player: &Player, side: Side, hip: Vec3, ankle: Vec3, elapsed: f32) -> Vec3 {
+    fn ease_knee(
+        &mut self,
+        player: &Player,
+        side: Side,
+        hip: Vec3,
+        ankle: Vec3,
+        elapsed: f32,
+    ) -> Vec3 {
         let leg = player.skeleton.leg_length(side);
         // As if thigh and shin were of one length. Half the span and the bend each give the other.
         let other = |one: f32| (0.25 * leg * leg - one * one).max(0.0).sqrt();
-        let (posed, wanted) = (other(posed_span(player, side) / 2.0), other(hip.distance(ankle) / 2.0));
-        let most = (*FASTEST_KNEE) * leg * elapsed;
+        let (posed, wanted) =
+            (other(posed_span(player, side) / 2.0), other(hip.distance(ankle) / 2.0));
+        let most = FASTEST_KNEE * leg * elapsed;
         self.bend += (wanted - posed - self.bend).clamp(-most, most);
         let error = 2.0 * (other((posed + self.bend).max(0.0)) - other(wanted));
         let (axis, span) = (ankle - hip).normalize_and_length();
@@ -214,6 +238,8 @@ fn dip_for(player: &Player, side: Side, hips: Isometry, ankle: Vec3) -> f32 {
     let leg = player.skeleton.leg_length(side);
     let posed = posed_span(player, side);
     let down = hips * player.skeleton.offset(side.upper_leg()) - ankle;
-    let height = (posed.max((1.0 - (*SOFT_KNEE)) * leg).powi(2) - down.with_y(0.0).length_squared()).max(0.0).sqrt();
-    (down.y - height).clamp(0.0, (*DEEPEST_DIP) * leg)
+    let height = (posed.max((1.0 - SOFT_KNEE) * leg).powi(2) - down.with_y(0.0).length_squared())
+        .max(0.0)
+        .sqrt();
+    (down.y - height).clamp(0.0, DEEPEST_DIP * leg)
 }

@@ -37,7 +37,8 @@ impl Homing {
                 let (pose, weight) = (placed.edit(snapshot, index), smoothstep(*progress));
                 let hips = pose[Bone::Hips].position.lerp(player.pose[Bone::Hips].position, weight);
                 for bone in Bone::ALL {
-                    pose[bone].rotation = pose[bone].rotation.lerp(player.pose[bone].rotation, weight);
+                    pose[bone].rotation =
+                        pose[bone].rotation.lerp(player.pose[bone].rotation, weight);
                 }
                 pose[Bone::Hips].position = hips;
                 pose.place_joints(player.skeleton);

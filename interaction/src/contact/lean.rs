@@ -1,6 +1,7 @@
 //! Bends and twists each holder's back towards what they cannot comfortably reach.
 //!
-//! With the clavicle, it moves a shoulder by under 25 cm. The viewer never leans.
+//! With the clavicle, it moves a shoulder by under 25 cm. The viewer never leans, and nobody leans
+//! into their partner's head.
 
 use glam::Vec3;
 use handfast_ik::{Bone, Lean, Side, smoothstep};
@@ -10,9 +11,12 @@ use super::mutual::{self, Partner};
 use crate::Magnet;
 use crate::per_player::PerPlayer;
 use crate::poses::{PlacedPose, PlacedPoses};
-use super::placement::tuning::*;
 use crate::snapshot::HandIndex;
 use crate::targets::Targets;
+
+/// Two heads this many metres apart allow no lean, and this much further apart, all of it.
+const HEADS_TOUCH: f32 = 0.24;
+const HEADROOM: f32 = 0.2;
 
 #[derive(Debug, Default)]
 pub(super) struct Leans {
@@ -64,5 +68,5 @@ impl Leans {
 /// From 0 to 1: how freely `body` may lean without its head meeting the `partner`'s.
 fn headroom(body: PlacedPose, partner: PlacedPose) -> f32 {
     let apart = body[Bone::Head].position.distance(partner[Bone::Head].position);
-    smoothstep((apart - *HEAD_NEAR) / *HEAD_RANGE)
+    smoothstep((apart - HEADS_TOUCH) / HEADROOM)
 }

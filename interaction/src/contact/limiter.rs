@@ -11,6 +11,8 @@ use crate::poses::PlacedPose;
 /// The most that a joint accelerates, unless it does more in the placed pose, in metres a second
 /// squared: about that of a punch.
 const ACCELERATION: f32 = 270.0;
+/// How many times its acceleration in the placed pose a joint may have as well.
+const PLACED_MARGIN: f32 = 1.3;
 /// How much faster than in the placed pose a joint moves, in metres a second.
 const ELBOW_SPEED: f32 = 5.5;
 const WRIST_SPEED: f32 = 9.0;
@@ -18,8 +20,6 @@ const WRIST_SPEED: f32 = 9.0;
 const ROLL_SPEED: f32 = 10.0;
 /// A joint that catches up plans to brake with half this share of its acceleration.
 const BRAKING: f32 = 0.7;
-/// From the wrist to the palm of an ordinary hand, in forearms.
-const ORDINARY_HAND: f32 = 0.3;
 /// A shoulder that moves faster than this, in metres a second, is in a snap turn or a teleport.
 const TELEPORT_SPEED: f32 = 7.0;
 
@@ -63,8 +63,6 @@ struct JointGoal {
     placed: Vec3,
     /// The joint that it swings about.
     pivot: Vec3,
-    /// What the limits are multiplied by.
-    scale: f32,
     elapsed: f32,
 }
 
@@ -87,15 +85,10 @@ impl Limiter {
         self.shoulder.move_to(placed[upper].position, elapsed);
 
         let palm = shown.palm(skeleton, side).position;
-        // An outsized hand that turns about its palm moves the arm that much more.
-        let scale = (skeleton.hand(side).palm.length() / (ORDINARY_HAND * skeleton.length(lower)))
-            .max(1.0)
-            .powf(1.5);
         let joint_goal = |shown: &Pose, pivot: Bone, joint: Bone| JointGoal {
             goal: shown[joint].position,
             placed: placed[joint].position,
             pivot: shown[pivot].position,
-            scale,
             elapsed,
         };
         let elbow = joint_goal(shown, upper, lower);
@@ -142,11 +135,11 @@ impl Joint {
         top_speed: f32,
         in_touch: impl Fn(Vec3) -> Vec3,
     ) -> Option<Vec3> {
-        let JointGoal { goal, placed, pivot, scale, elapsed } = joint_goal;
+        let JointGoal { goal, placed, pivot, elapsed } = joint_goal;
         let (from, coasting) = (self.shown.position, self.shown.extrapolate(elapsed));
-        let budget = (scale * ACCELERATION * elapsed * elapsed)
-            .hypot(1.5 * placed.distance(self.placed.extrapolate(elapsed)));
-        let max_step = scale * top_speed * elapsed + placed.distance(self.placed.position);
+        let budget = (ACCELERATION * elapsed * elapsed)
+            .hypot(PLACED_MARGIN * placed.distance(self.placed.extrapolate(elapsed)));
+        let max_step = top_speed * elapsed + placed.distance(self.placed.position);
         // It closes in no faster than it can stop again, or it would swing past.
         let closing = (BRAKING * budget * self.behind.length()).sqrt();
         let left = self.behind - self.behind.clamp_length_max(closing);

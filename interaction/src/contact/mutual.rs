@@ -188,7 +188,8 @@ pub(super) fn solve(
     let inertia = last.map_or(0.0, |_| TURN_LAG / elapsed.max(1e-5));
     let (last_normal, last_crossing) =
         last.map_or((Vec3::ZERO, 0.0), |it| (it.preferred_normal, it.crossing));
-    let preferred_normal = (preferred_normal(partners, &arms) + last_normal * inertia) / (1.0 + inertia);
+    let preferred_normal =
+        (preferred_normal(partners, &arms) + last_normal * inertia) / (1.0 + inertia);
     let normal = manageable(&arms, preferred_normal);
     let elbows = arms.each_ref().map(PlacedArm::elbow);
     let forearms = elbows.map(|elbow| (point - elbow).normalize_or_zero());

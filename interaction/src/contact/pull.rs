@@ -28,7 +28,8 @@ impl Pull {
     pub fn step(&mut self, snapshot: Snapshot, ties: &Ties, settings: &Settings) {
         let viewer = snapshot.index_of(snapshot.viewer).filter(|_| settings.pull_speed > 0.0);
         let pulls = viewer.into_iter().flat_map(|it| ties.of(it)).filter_map(|tie| {
-            let (me, partner) = (&snapshot.players[tie.hand.player], &snapshot.players[tie.partner]);
+            let (me, partner) =
+                (&snapshot.players[tie.hand.player], &snapshot.players[tie.partner]);
             let hold = match tie.kind {
                 TieKind::Mutual(other) => partner.palm(other.side).position,
                 TieKind::OnBody(bone, spot) => partner.pose[bone] * spot,
@@ -38,7 +39,8 @@ impl Pull {
             let away = (hold + partner.predicted_travel(settings) - shoulder).with_y(0.0);
             Some(away - away.clamp_length_max(SLACK * Reach::radius(me.skeleton, tie.hand.side)))
         });
-        let (sum, count) = pulls.fold((Vec3::ZERO, 0.0), |(sum, count), it| (sum + it, count + 1.0));
+        let (sum, count) =
+            pulls.fold((Vec3::ZERO, 0.0), |(sum, count), it| (sum + it, count + 1.0));
         if count == 0.0 {
             *self = Self::default();
             return;

@@ -24,7 +24,9 @@ impl Tie {
         let distance = |point| palm(self.hand).distance(point);
         match self.kind {
             TieKind::Mutual(other) => distance(palm(other)),
-            TieKind::OnBody(bone, spot) => distance(snapshot.players[self.partner].pose[bone] * spot),
+            TieKind::OnBody(bone, spot) => {
+                distance(snapshot.players[self.partner].pose[bone] * spot)
+            }
             TieKind::Carrying(other, span) => (distance(palm(other)) - span).abs(),
         }
     }

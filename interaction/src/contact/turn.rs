@@ -11,21 +11,17 @@ use crate::Settings;
 use crate::per_player::PerPlayer;
 use crate::poses::PlacedPoses;
 use crate::snapshot::Snapshot;
-use std::sync::LazyLock;
-use super::placement::tuning::{tune, tv};
 
-tune! {
 /// In radians.
-pub const WIDEST: f32 = 0.8;
+const WIDEST: f32 = 0.8;
 /// How far past straight ahead an arm reaches across with ease, in radians.
-pub const ACROSS: f32 = 0.4;
+const ACROSS: f32 = 0.4;
 /// From this far round, in radians, the arm rather goes behind the back.
-pub const BEHIND: f32 = 2.2;
+const BEHIND: f32 = 2.2;
 /// How far the turn trails the hold, in seconds.
-pub const TURN_LAG: f32 = 0.1;
+const TURN_LAG: f32 = 0.1;
 /// In radians a second.
-pub const FASTEST: f32 = 5.0;
-}
+const FASTEST: f32 = 5.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Turns {
@@ -51,13 +47,14 @@ impl Turns {
             self.goals[tie.hand.player] += turn_for(snapshot, placed, tie);
         }
         for (index, player) in snapshot.players.iter().enumerate() {
-            let (goal, angle) = (self.goals[index].clamp(-(*WIDEST), (*WIDEST)), &mut self.angles[index]);
+            let (goal, angle) = (self.goals[index].clamp(-WIDEST, WIDEST), &mut self.angles[index]);
             if goal == 0.0 && angle.value.abs() < 1e-4 || player.teleported || !player.visible {
                 *angle = Spring::default();
                 continue;
             }
-            let next = goal.clamp(angle.value - (*FASTEST) * (*TURN_LAG), angle.value + (*FASTEST) * (*TURN_LAG));
-            let turn = Quat::from_rotation_y(angle.follow(next, (*TURN_LAG), snapshot.elapsed));
+            let next =
+                goal.clamp(angle.value - FASTEST * TURN_LAG, angle.value + FASTEST * TURN_LAG);
+            let turn = Quat::from_rotation_y(angle.follow(next, TURN_LAG, snapshot.elapsed));
             let pose = placed.edit(snapshot, index);
             let pivot = pose[Bone::Hips].position;
             pose.transform(Isometry::new(pivot - turn * pivot, turn));
@@ -86,8 +83,8 @@ fn turn_for(snapshot: Snapshot, placed: &PlacedPoses, &Tie { hand, partner, kind
         let point = chest.local(point);
         (-hand.side.sign() * point.x).atan2(point.z)
     };
-    let excess = (across(hold) - across(palm).max((*ACROSS))).max(0.0);
-    let is_in_front = smoothstep(((*BEHIND) - across(hold)) / 0.5 + 1.0);
+    let excess = (across(hold) - across(palm).max(ACROSS)).max(0.0);
+    let is_in_front = smoothstep((BEHIND - across(hold)) / 0.5 + 1.0);
     // An arm passes over the head.
     let head = body[Bone::Head].position.y;
     let is_low = smoothstep((head - hold.y) / (head - chest.position.y).max(1e-3) + 1.0);

@@ -113,7 +113,8 @@ impl OwnHand {
         let far = input.target.is_none() && context.shortfall(target) > Some(allowed);
         self.too_far_for =
             if far { self.too_far_for + rules.targets.snapshot.elapsed } else { 0.0 };
-        let too_far = (self.too_far_for > settings.release_after + round_trip).then_some(Release::TooFar);
+        let too_far =
+            (self.too_far_for > settings.release_after + round_trip).then_some(Release::TooFar);
         rules.ending(me.id, side, replica).or(too_far)
     }
 }

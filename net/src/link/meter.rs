@@ -1,9 +1,9 @@
 //! Measures a link: round trip, jitter, loss, and the other end's clock.
 
 use super::congestion::QueueGauge;
-use crate::{Statistics, limits};
 use crate::prediction::Order;
 use crate::wire::packet::{Part, Pong, RoomReport, Stamp};
+use crate::{Statistics, limits};
 
 /// Packets that are remembered in order to drop their duplicates.
 const REMEMBERED: usize = 32;

@@ -45,7 +45,9 @@ impl Playback {
         let sample = match (pose, before) {
             (_, Some(before)) if before.time > time - INSTANT => return,
             (None, None) => return,
-            (None, Some(before)) => Sample { time, is_still: true, is_copy: true, ..before.clone() },
+            (None, Some(before)) => {
+                Sample { time, is_still: true, is_copy: true, ..before.clone() }
+            }
             (Some(pose), _) => {
                 let lanes = Lanes::of(&pose);
                 let is_still = before.is_some_and(|before| before.lanes == lanes);

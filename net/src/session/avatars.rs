@@ -95,12 +95,7 @@ impl Session {
         }
     }
 
-    pub(super) fn take_verdict(
-        &mut self,
-        index: usize,
-        hash: AvatarHash,
-        verdict: Verdict,
-    ) {
+    pub(super) fn take_verdict(&mut self, index: usize, hash: AvatarHash, verdict: Verdict) {
         if self.wears(hash) && !self.links[index].is_blocked {
             let link = &mut self.links[index];
             let player = link.id;

@@ -39,7 +39,11 @@ impl Session {
 
     /// The index of a sender's link. A greeting opens it, and in a relayed room any packet does.
     fn admit(&mut self, from: PlayerId, bytes: &[u8]) -> Option<usize> {
-        if self.is_relayed() || bytes.starts_with(GREETING) { self.open(from) } else { self.find(from).ok() }
+        if self.is_relayed() || bytes.starts_with(GREETING) {
+            self.open(from)
+        } else {
+            self.find(from).ok()
+        }
     }
 
     fn read(&mut self, index: usize, now: f64, bytes: &[u8]) -> Result<(), Corrupt> {
@@ -191,8 +195,10 @@ impl Session {
             Part::Pong(pong) => {
                 let age = link.meter.receive_pong(now, &pong) / 2.0;
                 // A pong can overtake a write, so it takes two in a row.
-                let differs = self.shared.doubts_state(now, pong.room.digest, link.meter.patience());
-                link.has_other_state |= std::mem::replace(&mut link.state_differed, differs) && differs;
+                let differs =
+                    self.shared.doubts_state(now, pong.room.digest, link.meter.patience());
+                link.has_other_state |=
+                    std::mem::replace(&mut link.state_differed, differs) && differs;
                 self.read_clock(index, now, &pong.room, Some(age));
             }
             Part::Received(offset) => link.sender.acknowledge(now, offset),

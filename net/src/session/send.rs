@@ -224,7 +224,8 @@ impl Session {
             .map(|(frame, pace)| (if link.is_blocked { Frame::Absent } else { frame }, pace));
         let mut update = Update::new(time, frame);
         // Parts wait for a frame to ride with, unless there will be none or they cannot wait.
-        let is_fetching = link.presence.as_ref().is_some_and(|them| matches!(them.fetch, Fetch::Downloading(_)));
+        let is_fetching =
+            link.presence.as_ref().is_some_and(|them| matches!(them.fetch, Fetch::Downloading(_)));
         let carries_parts = frame.is_some()
             || is_fetching
             || is_relayed
@@ -239,7 +240,8 @@ impl Session {
                 false => Route::Clean,
             };
             for side in Side::BOTH {
-                if !link.is_blocked && link.holds.take(side, &self.holds.states[side], tick, route) {
+                if !link.is_blocked && link.holds.take(side, &self.holds.states[side], tick, route)
+                {
                     parts.push(Part::hold(side, &self.holds.encoded[side]));
                 }
             }
@@ -256,8 +258,9 @@ impl Session {
                 parts.extend(is_fetching.then_some(Part::Queueing(queueing)));
             }
             let is_distant = is_relayed && !link.is_subscribed && index >= TIMEKEEPERS;
-            let order =
-                || link.presence.as_ref().map_or(Order::Unknown, |it| it.replica.follower.order(time));
+            let order = || {
+                link.presence.as_ref().map_or(Order::Unknown, |it| it.replica.follower.order(time))
+            };
             parts.extend(link.meter.ping(time, PINGS[usize::from(is_distant)], order));
             parts.extend(link.meter.pong(time, self.shared.report(time)));
             if std::mem::take(&mut link.owes_answer) || !parts.is_empty() {

@@ -100,7 +100,9 @@ impl Session {
         if let Some(first) = links.first().filter(|_| links.iter().all(|link| is_full(&link))) {
             return Err(Error::Backlog(first.id));
         }
-        links.iter_mut().for_each(|link| link.send(&Message::Data { channel: channel as u8, bytes }));
+        links
+            .iter_mut()
+            .for_each(|link| link.send(&Message::Data { channel: channel as u8, bytes }));
         Ok(())
     }
 
@@ -164,9 +166,7 @@ impl Session {
     pub(super) fn read_messages(&mut self, index: usize, now: f64) -> Result<(), Corrupt> {
         let mut bytes = std::mem::take(&mut self.scratch);
         let outcome = self.links[index].receiver.take(&mut bytes).and_then(|()| {
-            stream::messages(&bytes).try_for_each(|message| {
-                self.read_message(index, now, message?)
-            })
+            stream::messages(&bytes).try_for_each(|message| self.read_message(index, now, message?))
         });
         self.links[index].is_broken |= outcome.is_err();
         self.scratch = bytes;
@@ -179,7 +179,8 @@ impl Session {
             Message::Data { channel, bytes } => self.shared.deliver(link, channel, bytes)?,
             Message::Profile(profile) => self.take_profile(index, *profile),
             Message::Entry { key, counter, value, is_copy } => {
-                let source = if is_copy { Source::Copier(link.id) } else { Source::Writer(link.id) };
+                let source =
+                    if is_copy { Source::Copier(link.id) } else { Source::Writer(link.id) };
                 let room_time = self.shared.clock.time(now);
                 match self.shared.state.merge(source, key, counter, value, room_time) {
                     Ok(false) => {}
@@ -211,7 +212,8 @@ impl Session {
 
     pub(super) fn take_profile(&mut self, index: usize, profile: WireProfile) {
         let link = &mut self.links[index];
-        let Some(presence) = link.presence.as_mut().filter(|them| them.revision < profile.revision) else {
+        let Some(presence) = link.presence.as_mut().filter(|them| them.revision < profile.revision)
+        else {
             return;
         };
         (presence.revision, presence.is_withheld) = (profile.revision, profile.is_withheld);

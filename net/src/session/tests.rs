@@ -9,8 +9,8 @@ use handfast_interaction::BasePose;
 use super::*;
 use crate::wire::message::Message;
 use crate::wire::packet::{Encoded, Frame, Number, Part, Pong, RoomReport, Stamp, Update, seal};
-use crate::wire::profile::WireProfile;
 use crate::wire::pose::{Context, Detail, Rounded};
+use crate::wire::profile::WireProfile;
 use crate::{AvatarAnswer, AvatarOffer, AvatarRefusal, AvatarRights, Delivery, PROTOCOL_VERSION};
 
 const VIEWER: usize = 0;
@@ -261,7 +261,12 @@ fn an_avatar_that_is_not_the_one_announced_is_refused() {
 fn the_state_can_be_neither_frozen_nor_filled_without_end() {
     let mut trio = Trio::new(Topology::Mesh);
     for counter in [100_000_000, 1 << 40, u64::MAX] {
-        trio.whisper(&Message::Entry { key: "song", counter, value: Some(b"noise"), is_copy: false });
+        trio.whisper(&Message::Entry {
+            key: "song",
+            counter,
+            value: Some(b"noise"),
+            is_copy: false,
+        });
     }
     trio.run(0.2);
     trio.players[VIEWER].set_state("song", Some(b"a salsa")).unwrap();
@@ -269,7 +274,12 @@ fn the_state_can_be_neither_frozen_nor_filled_without_end() {
     assert!(trio.players.iter().all(|player| player.state("song") == Some(b"a salsa")));
 
     for key in 0..3 * limits::STATE_KEYS {
-        trio.whisper(&Message::Entry { key: &key.to_string(), counter: 1, value: Some(b""), is_copy: false });
+        trio.whisper(&Message::Entry {
+            key: &key.to_string(),
+            counter: 1,
+            value: Some(b""),
+            is_copy: false,
+        });
     }
     // Long enough for the friend to have asked for a copy of it all.
     trio.run(9.0);
@@ -298,7 +308,10 @@ fn one_player_can_neither_set_the_clock_nor_drag_it() {
         for _ in 0..300 {
             let time = lie(trio.players[VIEWER].room_time());
             let room = RoomReport { time, is_shared: true, digest: 0 };
-            trio.forge(None, &[Part::Pong(Pong { echo: Stamp::of(trio.now), waited: 0, loss: 0, room })]);
+            trio.forge(
+                None,
+                &[Part::Pong(Pong { echo: Stamp::of(trio.now), waited: 0, loss: 0, room })],
+            );
             trio.run(0.03);
         }
         let error = trio.players[VIEWER].room_time() - (trio.now - started);

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::profile::{WirePermissions, WireProfile};
 use super::{Corrupt, append};
+use crate::PROTOCOL_VERSION;
 use crate::pace::Pace;
 use crate::prediction::Order;
-use crate::PROTOCOL_VERSION;
 
 /// How a greeting starts in every version, followed by the version in two bytes.
 pub const GREETING: &[u8] = b"\xffHF";

@@ -43,7 +43,8 @@ fn a_greeting() {
     };
     let hex = hex(|bytes| greeting.write(bytes));
     // The mannequin's joints lie between the two ends.
-    let start = "ff4846 0200 01000000 02 00 000000000000f03f 0000000000000040 01 07000000 04 03416461";
+    let start =
+        "ff4846 0200 01000000 02 00 000000000000f03f 0000000000000040 01 07000000 04 03416461";
     assert!(hex.starts_with(&start.replace(' ', "")) && hex.len() == 2 * 406, "{hex}");
     assert!(hex[..hex.len() - 2].ends_with("88652b000101000000000000"), "{hex}");
 }
@@ -89,7 +90,10 @@ fn every_message() {
         Message::AvatarVerdict { hash, verdict: Verdict::RoomOverBudget },
     ];
     let encoded = messages.map(|message| hex(|bytes| append(bytes, &message))).join(" ");
-    assert_eq!(encoded.replace(&"aa".repeat(32), "-"), "00000101 02016b0201010301 03 04- 05-040105 06-0106 06-06");
+    assert_eq!(
+        encoded.replace(&"aa".repeat(32), "-"),
+        "00000101 02016b0201010301 03 04- 05-040105 06-0106 06-06"
+    );
 }
 
 #[test]
@@ -97,11 +101,17 @@ fn a_hold_and_a_pose() {
     let placement = Isometry::new(Vec3::new(0.05, -0.02, 0.0), Quat::from_rotation_x(1.0));
     let hold = Hold::Grabbed { target: Target::Body(PlayerId(9), Bone::LeftHand), placement };
     let state = HoldState { version: 2, time: 1.0, hold };
-    assert_eq!(hex(|bytes| hold::encode(bytes, &state, 1.25)), "02009e7d4a0000000000000040cd5d01bcd6fffb1f");
+    assert_eq!(
+        hex(|bytes| hold::encode(bytes, &state, 1.25)),
+        "02009e7d4a0000000000000040cd5d01bcd6fffb1f"
+    );
 
     let skeleton = Skeleton::mannequin();
     let pose = Rounded::new(&Pose::rest(&skeleton), &skeleton, &Context::default(), Detail::Fine);
-    assert_eq!(hex(|bytes| pose.write(bytes, None)), "0a0161270821042668053215220844b10e5c16222863322e2da18ccab8b44400a10100");
+    assert_eq!(
+        hex(|bytes| pose.write(bytes, None)),
+        "0a0161270821042668053215220844b10e5c16222863322e2da18ccab8b44400a10100"
+    );
 }
 
 #[test]

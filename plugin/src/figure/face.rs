@@ -104,13 +104,17 @@ fn gaze_at_partner(
             let offset = head.local(eyes) - wears.skeleton().eye();
             let is_in_cone = offset.z > offset.length() * GAZE_CONE.to_radians().cos();
             (is_in_cone && offset.length() < GAZE_RANGE).then(|| {
-                let is_partner = holds(peer, me.id(), other.id()) || holds(peer, other.id(), me.id());
+                let is_partner =
+                    holds(peer, me.id(), other.id()) || holds(peer, other.id(), me.id());
                 (offset.length() + if is_partner { 0.0 } else { GAZE_RANGE }, offset)
             })
         },
     );
     let (_, offset) = in_front.min_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some(Vec2::new(offset.x.atan2(offset.z), offset.y.atan2(offset.xz().length())).map(f32::to_degrees))
+    Some(
+        Vec2::new(offset.x.atan2(offset.z), offset.y.atan2(offset.xz().length()))
+            .map(f32::to_degrees),
+    )
 }
 
 fn holds(peer: &Peer, holder: PlayerId, held: PlayerId) -> bool {
@@ -132,7 +136,8 @@ pub(super) fn write_morphs(
     }
 }
 
-type AnyMaterial<'a> = AnyOf<(&'a MeshMaterial3d<FadingMaterial>, &'a MeshMaterial3d<MToonMaterial>)>;
+type AnyMaterial<'a> =
+    AnyOf<(&'a MeshMaterial3d<FadingMaterial>, &'a MeshMaterial3d<MToonMaterial>)>;
 
 pub(super) fn write_materials(
     meshes: Query<(&PartOf, &ModelPart, AnyMaterial)>,

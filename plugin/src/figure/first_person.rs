@@ -20,7 +20,8 @@ const HEAD_WEIGHT: f32 = 0.25;
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct FirstPerson;
 
-type CameraOrLight = Or<(With<Camera3d>, With<DirectionalLight>, With<PointLight>, With<SpotLight>)>;
+type CameraOrLight =
+    Or<(With<Camera3d>, With<DirectionalLight>, With<PointLight>, With<SpotLight>)>;
 
 pub(super) fn assign_layers(
     viewers: Query<(Entity, Option<&RenderLayers>, Has<FirstPerson>), CameraOrLight>,

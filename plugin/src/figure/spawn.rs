@@ -16,11 +16,11 @@ use super::face::{Face, ModelPart};
 use super::first_person::without_head;
 use super::pose::{Joint, Poser};
 use super::{FIRST_PERSON_LAYER, Figure, FigureBones, PartOf, THIRD_PERSON_LAYER};
+use crate::Wears;
 use crate::avatar::NotDrawn;
 use crate::mannequin::{self, MannequinBuilder};
 use crate::model::{DecodedModel, ModelMaterial, Models, Part};
 use crate::shading::{Fading, FadingMaterial, MToonMaterial};
-use crate::Wears;
 
 /// What a figure's entities were spawned for.
 #[derive(Component, PartialEq)]
@@ -51,7 +51,9 @@ pub(super) fn respawn_changed(
         let is_new_avatar = look.is_none_or(|look| look.wears != *wears);
         let mut commands = spawner.commands.entity(entity);
         match &outcome {
-            Some(Err(new)) if is_new_avatar || not_drawn != Some(new) => _ = commands.insert(new.clone()),
+            Some(Err(new)) if is_new_avatar || not_drawn != Some(new) => {
+                _ = commands.insert(new.clone())
+            }
             Some(Ok(_)) | None if not_drawn.is_some() => _ = commands.remove::<NotDrawn>(),
             _ => {}
         }
@@ -116,7 +118,9 @@ impl Spawner<'_, '_> {
         let tree = &model.nodes;
         let nodes: Vec<Entity> = (tree.rest.iter().enumerate())
             .map(|(index, &rest)| {
-                self.commands.spawn((Joint { figure: owner, index }, rest, Visibility::default())).id()
+                self.commands
+                    .spawn((Joint { figure: owner, index }, rest, Visibility::default()))
+                    .id()
             })
             .collect();
         for &node in &tree.order {
@@ -138,7 +142,10 @@ impl Spawner<'_, '_> {
         }
         self.commands.entity(owner).insert(Face::new(model.clone(), owner.to_bits()));
         let bones = Bone::ALL.map(|bone| look.wears.node(bone).map(|node| nodes[node]));
-        (bones, look.wears.model().map_or_else(Poser::mannequin, |it| Poser::model(model, it.rig())))
+        (
+            bones,
+            look.wears.model().map_or_else(Poser::mannequin, |it| Poser::model(model, it.rig())),
+        )
     }
 
     /// The meshes that draw a part, each with its render layer unless every camera sees it.

@@ -37,7 +37,8 @@ pub(crate) struct MannequinBuilder<'w> {
 impl MannequinBuilder<'_> {
     pub fn skin(&mut self, skeleton: &Skeleton, head_and_hands: bool) -> Skin {
         let cache = &mut self.cache.0;
-        if let Some((.., skin)) = cache.iter().find(|it| it.0 == *skeleton && it.1 == head_and_hands)
+        if let Some((.., skin)) =
+            cache.iter().find(|it| it.0 == *skeleton && it.1 == head_and_hands)
         {
             return skin.clone();
         }

@@ -60,7 +60,8 @@ impl Models {
 
     /// Unloads the newest model for good, unless it is [`retry`](Self::retry)ed. Returns its avatar.
     pub fn reject_newest(&mut self, reason: &str) -> Option<Weak<Avatar>> {
-        let entry = self.entries.iter_mut().rfind(|entry| matches!(entry.state, State::Ready(_)))?;
+        let entry =
+            self.entries.iter_mut().rfind(|entry| matches!(entry.state, State::Ready(_)))?;
         entry.state = State::Failed(reason.to_owned());
         Some(entry.avatar.clone())
     }

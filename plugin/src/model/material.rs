@@ -101,7 +101,8 @@ fn mtoon(toon: &Value, textures: &mut Textures) -> Result<MToon, DecodeError> {
     ]
     .map(|key| &toon[key]);
     let [shade, shift, rim, outline, animation, matcap] = references;
-    let (shift_texture, matcap_texture) = (textures.get(shift, Linear)?, textures.get(matcap, Srgb)?);
+    let (shift_texture, matcap_texture) =
+        (textures.get(shift, Linear)?, textures.get(matcap, Srgb)?);
     let outline_mode = toon["outlineWidthMode"].as_str().unwrap_or("none");
     // Bevy binds white for an absent texture, so those that are added need a factor of zero.
     let if_present = |texture: &Option<_>| f32::from(texture.is_some());

@@ -211,11 +211,16 @@ impl<'a> Meshes<'a> {
     ) -> Result<Option<Vec<[f32; WIDTH]>>, DecodeError> {
         let Some(numbers) = self.numbers(accessor, WIDTH)? else { return Ok(None) };
         let all = numbers.as_chunks().0;
-        let found = elements.iter().map(|&element| all.get(element).copied()).collect::<Option<_>>();
+        let found =
+            elements.iter().map(|&element| all.get(element).copied()).collect::<Option<_>>();
         found.map(Some).ok_or(DecodeError::Malformed("a mesh refers past the end of its data"))
     }
 
-    fn numbers(&mut self, accessor: &Value, width: usize) -> Result<Option<Rc<[f32]>>, DecodeError> {
+    fn numbers(
+        &mut self,
+        accessor: &Value,
+        width: usize,
+    ) -> Result<Option<Rc<[f32]>>, DecodeError> {
         let Some(index) = accessor.as_index() else { return Ok(None) };
         if !self.accessors.contains_key(&(index, width)) {
             let mut numbers = self.contents.numbers(index, width)?;

@@ -57,7 +57,9 @@ pub(crate) fn subtrees(file: &Value, roots: impl Iterator<Item = usize>) -> Vec<
 
 fn transform(node: &Value) -> Transform {
     let mut local = match node.get("matrix") {
-        Some(matrix) => Transform::from_matrix(Mat4::from_cols_array(&matrix.numbers_or([0.0; 16]))),
+        Some(matrix) => {
+            Transform::from_matrix(Mat4::from_cols_array(&matrix.numbers_or([0.0; 16])))
+        }
         None => Transform {
             translation: node["translation"].vec3_or(Vec3::ZERO),
             rotation: Quat::from_array(node["rotation"].numbers_or([0.0, 0.0, 0.0, 1.0])),

@@ -49,13 +49,16 @@ fn offer(
         return;
     }
     let offer = wears.model().map(|model| wardrobe.offer(model.glb(), wears.licence())).transpose();
-    peer.set_avatar(wears.skeleton(), offer.unwrap_or_else(|error| {
-        problems.write(match error {
-            Error::Unconfirmed => Problem::AvatarUnconfirmed,
-            other => Problem::Network(other),
-        });
-        None
-    }));
+    peer.set_avatar(
+        wears.skeleton(),
+        offer.unwrap_or_else(|error| {
+            problems.write(match error {
+                Error::Unconfirmed => Problem::AvatarUnconfirmed,
+                other => Problem::Network(other),
+            });
+            None
+        }),
+    );
 }
 
 fn collect(

@@ -142,7 +142,8 @@ impl ExpressionSet {
         };
         let expressions = &vrm["expressions"];
         let mut set = SLOTS.map(|(name, _)| Definition::read(&expressions["preset"][name]));
-        let custom: BTreeMap<_, _> = expressions["custom"].as_object().into_iter().flatten().collect();
+        let custom: BTreeMap<_, _> =
+            expressions["custom"].as_object().into_iter().flatten().collect();
         for (slot, expression) in CUSTOM.zip(custom.into_values()) {
             set[slot] = Definition::read(expression);
         }
@@ -154,7 +155,9 @@ impl ExpressionSet {
         let Definition { morphs, materials, .. } = &self.0[BLINK];
         match morphs.is_empty() && materials.is_empty() {
             true => weights[WINKS].iter_mut().for_each(|weight| *weight = weight.max(blink)),
-            false => weights[BLINK] = blink * (1.0 - weights[WINKS.start].max(weights[WINKS.end - 1])),
+            false => {
+                weights[BLINK] = blink * (1.0 - weights[WINKS.start].max(weights[WINKS.end - 1]))
+            }
         }
         let mut allowed = [1.0_f32; 3];
         for (weight, definition) in weights.iter_mut().zip(&self.0) {
@@ -168,7 +171,8 @@ impl ExpressionSet {
             }
         }
         let [blinking, gaze, mouth] = allowed.map(|allowed| allowed.max(0.0));
-        let groups = [(WINKS, blinking), (BLINK..BLINK + 1, blinking), (LOOK, gaze), (MOUTH, mouth)];
+        let groups =
+            [(WINKS, blinking), (BLINK..BLINK + 1, blinking), (LOOK, gaze), (MOUTH, mouth)];
         for (slots, allowed) in groups {
             for slot in slots {
                 weights[slot] *= if self.0[slot].is_binary { allowed.floor() } else { allowed };
@@ -269,7 +273,9 @@ impl MaterialChange {
                     ("shadeColor", Some((it, rest))) => it.shade_color += rgb(rest.shade_color),
                     ("matcapColor", Some((it, rest))) => it.matcap_color += rgb(rest.matcap_color),
                     ("rimColor", Some((it, rest))) => it.rim_color += rgb(rest.rim_color),
-                    ("outlineColor", Some((it, rest))) => it.outline_color += rgb(rest.outline_color),
+                    ("outlineColor", Some((it, rest))) => {
+                        it.outline_color += rgb(rest.outline_color)
+                    }
                     _ => {}
                 }
             }
@@ -280,7 +286,10 @@ impl MaterialChange {
                 if let Some((toon, rest)) = toon {
                     // The last is the matcap's, which does not lie on the mesh.
                     let [on_mesh @ .., _] = &mut toon.uv_transforms;
-                    on_mesh.iter_mut().zip(rest.uv_transforms).for_each(|(it, rest)| *it += change(rest));
+                    on_mesh
+                        .iter_mut()
+                        .zip(rest.uv_transforms)
+                        .for_each(|(it, rest)| *it += change(rest));
                 }
             }
         }

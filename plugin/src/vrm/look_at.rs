@@ -35,8 +35,11 @@ impl LookAt {
         let uses_expressions = vrm["lookAt"]["type"] == "expression";
         let range = |key: &str| RangeMap {
             max_input: vrm["lookAt"][key]["inputMaxValue"].number_or(90.0).max(0.01),
-            max_output: (vrm["lookAt"][key]["outputScale"])
-                .number_or(if uses_expressions { 1.0 } else { 10.0 }),
+            max_output: (vrm["lookAt"][key]["outputScale"]).number_or(if uses_expressions {
+                1.0
+            } else {
+                10.0
+            }),
         };
         let eye = |name: &str| nodes.find(&vrm["humanoid"]["humanBones"][name]["node"]);
         Self {

@@ -55,7 +55,8 @@ fn render_queue(properties: &Value) -> Option<(bool, i64)> {
 /// `queues` has the [`render_queue`] of every material.
 fn mtoon(properties: &Value, fallback: &Value, queues: &BTreeSet<(bool, i64)>) -> Value {
     let number = |key: &str, default| properties["floatProperties"][key].number_or(default);
-    let color = |key: &str, default| linear(properties["vectorProperties"][key].numbers_or(default));
+    let color =
+        |key: &str, default| linear(properties["vectorProperties"][key].numbers_or(default));
     let [x, y, width, height] =
         properties["vectorProperties"]["_MainTex"].numbers_or([0.0, 0.0, 1.0, 1.0]);
     let extensions = json!({"KHR_texture_transform": uv_transform([width, height, x, y])});
@@ -189,7 +190,8 @@ fn expressions(file: &Value, groups: &Value) -> Value {
     let mut new = json!({});
     for group in groups.items().iter().take(MAX_ITEMS) {
         let morphs = group["binds"].items().iter().flat_map(|bind| {
-            let (index, weight) = (bind["index"].as_index(), 0.01 * bind["weight"].number_or(100.0));
+            let (index, weight) =
+                (bind["index"].as_index(), 0.01 * bind["weight"].number_or(100.0));
             let nodes = nodes_of_mesh.get(&bind["mesh"].as_index()).into_iter().flatten();
             nodes.map(move |node| json!({"node": node, "index": index, "weight": weight}))
         });

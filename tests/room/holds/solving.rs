@@ -179,7 +179,6 @@ fn results_agree_at_30_90_and_144_hz() {
                 _ => {}
             }
             stage.run(1.0 / 6.0);
-            println!("DBG {rate} {sixth} {:.2} {:.2} {:.3} {:.3} {:.3?}", stage.palm(ADA,ADA,Side::Left).rotation*Vec3::Y,stage.palm(ADA,ADA,Side::Left).rotation*Vec3::X, stage.palm(ADA,BEN,Side::Right).position,stage.seen(ADA,BEN).shown[Bone::Hips].position, match stage.room.peer(BEN).unwrap().own_holds()[1].hold { handfast::Hold::Grabbed{placement,..}=>Some(placement.position),_=>None});
             // What Ada does shows on her screen at once; when Ben's answer arrives depends on the rate.
             if !(6..12).contains(&sixth) {
                 screens.extend([ADA, BEN].map(|id| Pose::clone(stage.seen(ADA, id).shown)));

@@ -1,7 +1,7 @@
 //! What a player and the signalling server say to each other, as JSON over a WebSocket.
 //!
 //! The server sends a [`Challenge`], and the player answers with a [`Hello`]. [`Request`]s and
-//! [`Reply`]s follow. `docs/signalling.md` describes the same for clients in other languages.
+//! [`Reply`]s follow.
 
 use std::{net::SocketAddr, time::Duration};
 

@@ -52,7 +52,12 @@ impl Wardrobe {
     /// Keeps at most `capacity` bytes in `folder`, which is created when first needed. The least
     /// recently used avatars go first. Several programs may share one folder.
     pub fn new(folder: impl Into<PathBuf>, capacity: u64) -> Self {
-        Self { cache: Cache::new(folder.into(), capacity), budget: Cost::AVATAR_BUDGET, last_served: None, running: None }
+        Self {
+            cache: Cache::new(folder.into(), capacity),
+            budget: Cost::AVATAR_BUDGET,
+            last_served: None,
+            running: None,
+        }
     }
 
     /// Keeps 2 GB in this user's usual cache folder.
@@ -144,7 +149,8 @@ impl Job {
         let file = file.or_else(|| cache.get(offer.hash()).map(Arc::from));
         let file = file.ok_or(AvatarAnswer::Fetch)?;
         let name = format!("the avatar of player {player}");
-        let avatar = Avatar::from_bytes(name, &file, &avatars::Options::default().with_budget(budget));
+        let avatar =
+            Avatar::from_bytes(name, &file, &avatars::Options::default().with_budget(budget));
         let avatar = avatar.map_err(|error| {
             log::warn!("showing the mannequin in place of {error}");
             match error.kind() {

@@ -8,7 +8,7 @@
 
 mod constraints;
 mod outline;
-pub mod tuning;
+mod tuning;
 
 use glam::Vec3;
 use handfast_ik::{Isometry, Spring, smoothstep};
@@ -93,7 +93,7 @@ impl Placement {
             let partner = partner.filter(|_| player.id != snapshot.viewer);
             let gap = ties.of(index).iter().map(|tie| tie.base_gap(snapshot)).fold(0.0, f32::max);
             let mismatch = &mut self.players[index].mismatch;
-            *mismatch = gap.max(*mismatch * (-snapshot.elapsed / *MISMATCH_TIME).exp());
+            *mismatch = gap.max(*mismatch * (-snapshot.elapsed / MISMATCH_TIME).exp());
             self.players[index].relax(player, partner, settings, snapshot.elapsed);
         }
         self.find_groups(snapshot, ties);
@@ -102,7 +102,7 @@ impl Placement {
             player.outline = player.tracker.update(placed.get(snapshot, index), snapshot.elapsed);
         }
         for _ in 0..ROUNDS {
-            ties.all().iter().for_each(|tie| self.keep_tie(snapshot, placed, tie));
+            ties.all().iter().for_each(|tie| self.keep_tie(snapshot, placed, ties, tie));
             self.make_moves();
             // Last, so that bodies stay apart when not everything can be had.
             self.for_pairs(|a, b| constraints::stays_apart(a.shifted(), b.shifted()));
@@ -157,28 +157,44 @@ impl Placement {
         before == [group; 2]
     }
 
-    fn keep_tie(&mut self, snapshot: Snapshot, placed: &PlacedPoses, tie: &Tie) {
+    fn keep_tie(&mut self, snapshot: Snapshot, placed: &PlacedPoses, ties: &Ties, tie: &Tie) {
         let &Tie { hand, partner, kind } = tie;
         let [own, theirs] = [hand.player, partner].map(|it| self.players[it].shifted());
-        let (arm, is_viewer) = (own.arm(hand.side), |it: usize| snapshot.players[it].id == snapshot.viewer);
+        let (arm, is_viewer) =
+            (own.arm(hand.side, theirs), |it: usize| snapshot.players[it].id == snapshot.viewer);
         let steps = match kind {
             TieKind::Mutual(_) if is_viewer(hand.player) => return,
             TieKind::Mutual(other) if is_viewer(partner) => {
-                let viewer = theirs.arm(other.side);
-                [constraints::reaches_viewer(arm, viewer, own.caution), constraints::clear_of_palm(own, arm, viewer)]
+                let viewer = theirs.arm(other.side, own);
+                [
+                    constraints::reaches_viewer(arm, viewer, own.caution),
+                    constraints::clear_of_palm(own, arm, viewer),
+                ]
             }
             TieKind::Mutual(other) => {
-                let other = theirs.arm(other.side);
-                [constraints::within_reach(arm.shoulder, arm.reach + other.reach, other.shoulder), Vec3::ZERO]
+                let other = theirs.arm(other.side, own);
+                [
+                    constraints::within_reach(
+                        arm.shoulder,
+                        arm.reach + other.reach,
+                        other.shoulder,
+                    ),
+                    Vec3::ZERO,
+                ]
             }
             TieKind::OnBody(bone, spot) => {
                 let spot = placed.get(snapshot, partner)[bone] * spot + theirs.shift;
-                let spot = spot + (theirs.outline.velocity - own.outline.velocity) * *SHOULDER_AHEAD;
-                [constraints::within_reach(arm.shoulder, arm.reach * *BODY_REACH, spot), Vec3::ZERO]
+                let spot =
+                    spot + (theirs.outline.velocity - own.outline.velocity) * SPOT_LOOK_AHEAD;
+                let hands = ties.of(hand.player).iter().filter(|it| it.partner == partner).count();
+                let is_closed = hands > 1 && bone.side().is_none();
+                let frame =
+                    if is_closed { constraints::keeps_frame(own, theirs) } else { Vec3::ZERO };
+                [constraints::within_reach(arm.shoulder, arm.reach, spot), frame]
             }
             TieKind::Carrying(other, span) => {
-                let palms = [arm.palm, theirs.arm(other.side).palm];
-                [constraints::keeps_span(palms, span, own.travel - theirs.travel), Vec3::ZERO]
+                let arms = [arm, theirs.arm(other.side, own)];
+                [constraints::keeps_span(arms, span, own.travel - theirs.travel), Vec3::ZERO]
             }
         };
         steps.into_iter().for_each(|step| self.share(hand.player, partner, step));
@@ -217,7 +233,13 @@ impl Placement {
 
 impl Placed {
     /// Lets the goal fade towards the prediction, or after letting go, towards the base pose.
-    fn relax(&mut self, player: &Player, partner: Option<PlayerId>, settings: &Settings, elapsed: f32) {
+    fn relax(
+        &mut self,
+        player: &Player,
+        partner: Option<PlayerId>,
+        settings: &Settings,
+        elapsed: f32,
+    ) {
         if self.role == Role::Fixed && partner.is_none() {
             if player.teleported {
                 *self = Self::default();
@@ -231,21 +253,25 @@ impl Placed {
         match (partner, self.role) {
             (Some(partner), _) => {
                 let predicted = player.predicted_travel(settings);
-                self.anchor = self.anchor.lerp(predicted, 1.0 - (-elapsed / (*PREDICTION_TIME)).exp());
-                (self.role, self.leash) = (Role::Holding(partner), settings.longest_placement.max(0.0));
+                self.anchor = self.anchor.lerp(predicted, 1.0 - (-elapsed / PREDICTION_TIME).exp());
+                (self.role, self.leash) =
+                    (Role::Holding(partner), settings.longest_placement.max(0.0));
             }
             (None, Role::Holding(partner)) => {
-                (self.anchor, self.leash) = (Vec3::ZERO, self.goal.length().max(*RETURN_LEASH).min(self.leash));
-                self.role = Role::Returning(partner, self.leash / (*RETURN_TIME));
+                (self.anchor, self.leash) =
+                    (Vec3::ZERO, self.goal.length().max(RETURN_LEASH).min(self.leash));
+                self.role = Role::Returning(partner, self.leash / RETURN_TIME);
             }
-            (None, Role::Returning(_, speed)) => self.leash = (self.leash - speed * elapsed).max(0.0),
+            (None, Role::Returning(_, speed)) => {
+                self.leash = (self.leash - speed * elapsed).max(0.0)
+            }
             (None, Role::Fixed) => {}
         }
-        self.goal = self.goal.lerp(self.anchor, 1.0 - (-elapsed / (*RELAX_TIME)).exp());
+        self.goal = self.goal.lerp(self.anchor, 1.0 - (-elapsed / RELAX_TIME).exp());
     }
 
     fn caution(&self) -> f32 {
-        smoothstep(self.mismatch / *FULL_MISMATCH)
+        smoothstep(self.mismatch / FULL_MISMATCH)
     }
 
     fn shifted(&self) -> Shifted<'_> {
@@ -255,19 +281,25 @@ impl Placed {
     }
 
     fn as_shown(&self) -> Shifted<'_> {
-        Shifted { outline: &self.outline, shift: self.shift.value, travel: Vec3::ZERO, caution: self.caution() }
+        Shifted {
+            outline: &self.outline,
+            shift: self.shift.value,
+            travel: Vec3::ZERO,
+            caution: self.caution(),
+        }
     }
 
     fn follow_goal(&mut self, elapsed: f32) {
         self.last_centre = Some(self.outline.centre + self.goal);
-        let next = self.shift.value.move_towards(self.goal, (*FASTEST_SHIFT) * (*LAG));
-        self.shift.follow(next, (*LAG), elapsed);
+        let next = self.shift.value.move_towards(self.goal, FASTEST_SHIFT * LAG);
+        self.shift.follow(next, LAG, elapsed);
     }
 
     /// Gives way to the bodies that it still touches. Returns the shift, if there is one.
     fn finish(&mut self, elapsed: f32) -> Option<Vec3> {
         let push = self.moves.take_mean().clamp_length_max(self.leash);
-        self.shift.value += (push / (*PUSH_TIME).max(elapsed)).clamp_length_max((*FASTEST_PUSH)) * elapsed;
+        self.shift.value +=
+            (push / PUSH_TIME.max(elapsed)).clamp_length_max(FASTEST_PUSH) * elapsed;
         let shift = self.shift.value;
         if shift.length_squared() > 1e-8 || self.goal.length_squared() > 1e-8 {
             return Some(shift);

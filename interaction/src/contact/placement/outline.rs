@@ -37,6 +37,10 @@ pub struct Outline {
     pub centre: Vec3,
     /// Of the centre, in metres a second.
     pub velocity: Vec3,
+    /// From 0 for someone who keeps still, to 1.
+    pub liveliness: f32,
+    /// How far a lean adds to the reach, in reaches. The viewer never leans.
+    pub lean: f32,
     /// No slice is further than this from the centre on the floor, in metres.
     pub extent: f32,
     /// The trunk, the head, and a stand-in for the legs.
@@ -50,7 +54,7 @@ pub struct Outline {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OutlineTracker {
     points: Option<[Spring<Vec3>; 4]>,
-    /// How fast the hands have lately moved against the hips, in metres a second.
+    /// How fast the hands have lately moved, in metres a second.
     liveliness: Spring<f32>,
 }
 
@@ -61,13 +65,11 @@ impl OutlineTracker {
         let points = [hips, head, left, right];
         let followers = self.points.get_or_insert_with(|| points.map(Spring::at));
         let velocities: [Vec3; 4] = std::array::from_fn(|index| {
-            followers[index].follow(points[index], (*VELOCITY_LAG), elapsed);
-            followers[index].velocity.clamp_length_max((*FASTEST_POINT))
+            followers[index].follow(points[index], VELOCITY_LAG, elapsed);
+            followers[index].velocity.clamp_length_max(FASTEST_POINT)
         });
-        let fastest = velocities[2].distance(velocities[0]).max(velocities[3].distance(velocities[0]));
-        let liveliness = self.liveliness.follow(fastest, *LIVELINESS_LAG, elapsed) / *LIVELY_SPEED;
-        // The viewer never leans.
-        let lean = if body.is_viewer { 0.0 } else { *LEAN_REACH * liveliness.min(1.0) };
+        let fastest = velocities[2].length().max(velocities[3].length());
+        let liveliness = self.liveliness.follow(fastest, LIVELINESS_LAG, elapsed) / LIVELY_SPEED;
 
         let slice = |bone: Bone| {
             let Capsule { start, end, radius } = body.skeleton.capsule(bone).placed(body[bone]);
@@ -77,13 +79,16 @@ impl OutlineTracker {
         };
         let [seat, waist, chest, upper_chest, skull] = TRUNK.map(slice);
         let drop = Vec3::NEG_Y * 0.35 * body.skeleton.leg_length(Side::Left);
-        let legs = Slice { centre: seat.centre + drop, radius: *LEGS * seat.radius, ..seat };
-        let (centre, slices) = (hips.midpoint(head), [legs, seat, waist, chest, upper_chest, skull]);
+        let legs = Slice { centre: seat.centre + drop, radius: 0.7 * seat.radius, ..seat };
+        let (centre, slices) =
+            (hips.midpoint(head), [legs, seat, waist, chest, upper_chest, skull]);
         let extent = |it: Slice| {
             (it.centre - centre).with_y(0.0).length() + it.half_width.length() + it.radius
         };
         Outline {
             centre,
+            liveliness: liveliness.min(1.0),
+            lean: if body.is_viewer { 0.0 } else { LEAN_REACH },
             extent: slices.map(extent).into_iter().fold(0.0, f32::max),
             velocity: velocities[0].midpoint(velocities[1]),
             slices,
@@ -95,7 +100,7 @@ impl OutlineTracker {
                     shoulder,
                     palm,
                     palm_velocity: velocities[2 + side as usize],
-                    reach: shoulder.distance(palm).max(*COMFORTABLE_REACH * full_reach) + lean * full_reach,
+                    reach: shoulder.distance(palm).max(COMFORTABLE_REACH * full_reach),
                     full_reach,
                 }
             }),
