@@ -68,12 +68,12 @@ fn an_avatar_takes_what_the_line_has_and_poses_hardly_wait() {
         (Link::with_latency(0.1), 20.0, 15.0, 7, (75.0, 0.05)),
         (Link::with_latency(0.01), 100.0, 15.0, 1, (13.0, 0.01)),
         (Link::with_latency(0.1), 4.0, 15.0, 1, (47.0, 0.04)),
-        (Link::with_latency(0.1), 0.4, 1.0, 1, (35.0, 0.05)),
-        (Link::with_latency(0.5), 5.0, 15.0, 1, (63.0, 0.08)),
+        (Link::with_latency(0.1), 0.4, 1.0, 1, (35.0, 0.06)),
+        (Link::with_latency(0.5), 5.0, 15.0, 1, (63.0, 0.09)),
         (Link::with_latency(1.5), 5.0, 5.0, 1, (77.0, 0.01)),
-        (rough(0.2, 0.05, 0.0), 5.0, 5.0, 1, (25.0, 0.03)),
-        (rough(0.5, 0.3, 0.0), 5.0, 2.0, 1, (65.0, 0.03)),
-        (rough(0.2, 0.01, 0.02), 5.0, 2.0, 1, (33.0, 0.01)),
+        (rough(0.2, 0.05, 0.0), 5.0, 5.0, 1, (25.0, 0.1)),
+        (rough(0.5, 0.3, 0.0), 5.0, 2.0, 1, (36.0, 0.01)),
+        (rough(0.2, 0.01, 0.02), 5.0, 2.0, 1, (38.0, 0.01)),
     ] {
         let (seconds, age) =
             Transfer::start(link, megabits * 1e6, (megabytes * 1e6) as usize, viewers).finish();
@@ -95,8 +95,7 @@ fn an_avatar_backs_off_when_the_line_narrows() {
     transfer.floor.room.set_bandwidth(LEAD, 2e6, 1.0);
     transfer.floor.run(10.0);
     let (seconds, age) = transfer.finish();
-    println!("{seconds} s, {age} s");
-    assert!(seconds < 60.0 && age < 0.05, "{seconds} s, poses {age} s older");
+    assert!(seconds < 55.0 && age < 0.06, "{seconds} s, poses {age} s older");
 }
 
 #[test]

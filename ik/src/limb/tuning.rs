@@ -50,7 +50,7 @@ pub const WRIST_LIMITS: Vec3A = Vec3A::new(1.19, 0.22, 0.52);
 /// In rad/s.
 pub const MAX_WRIST_SPEED: f32 = 12.0;
 /// How much faster than its tracker a hand unwinds a twist of over half a turn, in rad/s.
-pub const UNWIND_SPEED: f32 = 6.0;
+pub const UNWIND_SPEED: f32 = 4.5;
 
 // Leg, in the hips' frame
 

@@ -18,6 +18,8 @@ use crate::snapshot::HandIndex;
 
 /// An arm that holds an arm that holds it needs several passes; most need one.
 const MAX_PASSES: usize = 12;
+/// Two such arms can swing each other to and fro, so later passes go only half of the way.
+const UNDAMPED_PASSES: usize = 4;
 /// An arm is solved again if its goal has moved by this many metres, or turned by 20 times as
 /// many radians.
 const TOLERANCE: f32 = 1e-4;
@@ -68,6 +70,16 @@ enum Turn {
 }
 
 impl Goal {
+    fn halfway_to(self, mut next: Self) -> Self {
+        next.aim.palm = self.aim.palm.midpoint(next.aim.palm);
+        if let (Turn::Facing { normal: last, .. }, Turn::Facing { normal, .. }) =
+            (self.turn, &mut next.turn)
+        {
+            *normal = (last + *normal).normalize_or(*normal);
+        }
+        next
+    }
+
     fn is_near(&self, other: &Self) -> bool {
         let turned = match (self.turn, other.turn) {
             (Turn::Facing { normal: a, .. }, Turn::Facing { normal: b, .. }) => {
@@ -92,7 +104,9 @@ impl Arms {
                 job.stale =
                     pass == 0 || goal.zip(job.next.goal).is_some_and(|(a, b)| !a.is_near(&b));
                 if job.stale {
-                    job.next.goal = goal;
+                    let last = job.next.goal.filter(|_| pass >= UNDAMPED_PASSES);
+                    job.next.goal =
+                        goal.map(|goal| last.map_or(goal, |last| last.halfway_to(goal)));
                 }
             }
             if !self.jobs.iter().any(|job| job.stale) {

@@ -72,6 +72,7 @@ impl Attachments {
         let switched = std::mem::replace(&mut self.magnet, magnet) != magnet;
         self.hands.align(snapshot);
         self.changed.clear();
+        self.changed.reserve(4 * snapshot.players.len());
         for hand in snapshot.hands() {
             let player = &snapshot.players[hand.player];
             let drawn = player.visible && magnet != Magnet::Off;

@@ -208,15 +208,17 @@ fn crossing(partners: [Partner; 2], [first, second]: [Vec3; 2], normal: Vec3, la
 
 /// The way for the first palm to face that turns the wrists least. It is short if they disagree.
 fn preferred_normal(partners: [Partner; 2], [first, second]: &[PlacedArm; 2]) -> Vec3 {
-    let preferred =
-        first.normal(first.posed()).lerp(-second.normal(second.posed()), priority(partners));
+    let posed = [first.normal(first.posed()), -second.normal(second.posed())];
+    let preferred = posed[0].lerp(posed[1], priority(partners));
     // Hands that mirror each other prefer opposite normals. The left one then turns its palm up.
     let held_out = |partner: Partner| match partner.side {
         Side::Left => partner.body[Bone::UpperChest].rotation * HELD_OUT,
         Side::Right => Vec3::ZERO,
     };
-    let undecided = (1.0 - preferred.length_squared()).powi(2);
-    preferred + (held_out(partners[0]) - held_out(partners[1])) * undecided
+    let undecided = (1.0 - posed[0].midpoint(posed[1]).length_squared()).powi(2);
+    // The viewer's wrist needs only a hint.
+    let hint = 1.0 - (priority(partners) - 0.5).abs();
+    preferred + (held_out(partners[0]) - held_out(partners[1])) * (undecided * hint)
 }
 
 /// A way for the first palm to face that is near to `normal`, and that both wrists can manage.

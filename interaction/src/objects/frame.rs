@@ -11,6 +11,9 @@ use super::replication::outbox::Outbox;
 use super::{Motion, ObjectEvent, Objects, Sharing, digest};
 use crate::{ObjectId, PlayerId};
 
+/// Seconds after a release by which the holder's claim has come, if it ever will.
+const LATEST_CLAIM: f64 = 3.0;
+
 /// A report further ahead of its owner's pose than this, in seconds, is not waited for.
 const LONGEST_WAIT: f64 = 1.0;
 
@@ -82,6 +85,10 @@ impl Entry {
         let was_held = std::mem::replace(&mut self.display.held, !hands.is_empty());
         let hands = if self.object.movable { hands } else { &[] };
         let holding = self.claim_or_lose(outbox, hands.iter().any(|hand| hand.player == me));
+        if was_held && hands.is_empty() && self.is_unclaimed() {
+            // Its carrier may have left before their claim got here, and every screen has moved it.
+            self.adopt_at = Some(outbox.now + LATEST_CLAIM);
+        }
         self.adopt_if_due(outbox);
 
         let source = self.display.source;
@@ -137,6 +144,10 @@ impl Entry {
             outbox.raise(ObjectEvent::Lost(self.id));
         }
         !self.display.lost
+    }
+
+    fn is_unclaimed(&self) -> bool {
+        self.state.is_none() && self.is_replicated() && !self.is_granted()
     }
 
     fn adopt_if_due(&mut self, outbox: &mut Outbox) {

@@ -14,9 +14,11 @@ const RESET: f64 = 1.0;
 /// Seconds of lost poses that still count as loss to be buffered against, and not as an outage.
 const LONGEST_LOSS: f64 = 4.0 * TICK;
 
-/// A route whose first poses come within this many seconds of each other's delay is steady.
+/// A route is steady if this many of its first poses differ in delay by under this many seconds.
+const STEADY_POSES: usize = 5;
 const STEADY: f64 = 0.04;
-/// The most seconds for which the jitter of any other is measured before the body is shown.
+/// The least and the most seconds for which the jitter of any other is measured before the body is shown.
+const SHORTEST_START: f64 = 0.35;
 const LONGEST_START: f64 = 1.0;
 
 /// One player's buffer.
@@ -95,7 +97,11 @@ impl Playback {
     /// them would run dry at once, so it waits for the slow ones.
     fn knows_jitter(&self, now: f64) -> bool {
         let spread = self.lateness.spread();
-        let wait = if spread < STEADY { 0.0 } else { (4.0 * spread).min(LONGEST_START) };
+        let wait = match (spread < STEADY, self.samples.len() < STEADY_POSES) {
+            (true, false) => 0.0,
+            (true, true) => SHORTEST_START,
+            (false, _) => (4.0 * spread).clamp(SHORTEST_START, LONGEST_START),
+        };
         self.first_at.is_some_and(|first| now - first >= wait)
     }
 

@@ -42,6 +42,7 @@ impl Replication {
         let (settings, skeleton) =
             (pair.sender.settings().clone(), &pair.sender.profile().skeleton);
         let mut pair = Pair::with(settings, skeleton, Path::default(), 0);
+        (0..45).for_each(|_| pair.show(motion(0.0)));
         for pose in (0..(seconds * 10.0) as u32).map(|tenth| motion(f64::from(tenth) / 10.0)) {
             (0..25).for_each(|_| pair.show(pose.clone()));
             self.quantization = self.quantization.max(wrist_error(pair.seen().unwrap(), &pose));

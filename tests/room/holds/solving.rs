@@ -23,6 +23,7 @@ fn arm_in_arm(ids: [PlayerId; 2], apart: f32) -> Stage {
     for (index, side) in Side::BOTH.into_iter().enumerate() {
         let arm = Target::Body(ids[1 - index], side.other().upper_arm());
         stage.person(ids[index]).hands[side] = HandInput::holding(arm);
+        stage.person(ids[index]).palms[side.other()] = on(side.other(), HANGING);
     }
     stage
 }

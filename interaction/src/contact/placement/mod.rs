@@ -140,6 +140,7 @@ impl Placement {
             }
         }
         self.members.clear();
+        self.members.reserve(self.players.len());
         for (index, player) in self.players.values_mut().enumerate() {
             match player.group {
                 Some(group) => self.members.push((group, index)),
