@@ -69,6 +69,13 @@ pub fn last_sight(bot: Process, trace: &Path) -> Value {
     serde_json::from_str::<Value>(trace.lines().last().unwrap()).unwrap()["players"].take()
 }
 
+/// The players of a trace's first frame after so many `seconds`.
+pub fn sight_at(trace: &Path, seconds: f64) -> Value {
+    let trace = fs::read_to_string(trace).unwrap();
+    let mut frames = trace.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    frames.find(|frame| frame["t"].as_f64() > Some(seconds)).unwrap()["players"].take()
+}
+
 #[track_caller]
 pub fn assert_hands_joined(players: &Value) {
     let gap = |layer: &str| {

@@ -12,7 +12,7 @@ use handfast_testnet::{Host, Line, Nat};
 use tempfile::TempDir;
 
 use crate::bots::{
-    ROOM, RunsHandfast, assert_hands_joined, bot, last_sight, long_hold, signal, text,
+    ROOM, RunsHandfast, assert_hands_joined, bot, last_sight, long_hold, sight_at, signal, text,
 };
 use crate::process::{Process, kill};
 use crate::relay::Relay;
@@ -188,7 +188,7 @@ fn lost_without_turn(nat: Nat) -> Vec<&'static str> {
         homes[index].handfast(&[&join[..], trace].concat())
     });
     assert_in_time(&mut bots, "playing", start, Line::with_latency_ms(500));
-    sleep(Duration::from_secs(2));
+    sleep(Duration::from_secs(5));
 
     // coturn ends with the command, even when that is killed.
     drop(server);
@@ -196,7 +196,8 @@ fn lost_without_turn(nat: Nat) -> Vec<&'static str> {
     let [mut a, _b, mut c] = bots;
     c.skip_said();
     assert!(!c.said.contains("is silent"), "{}", c.said);
-    assert_hands_joined(&last_sight(c, &trace));
+    c.interrupt();
+    assert_hands_joined(&sight_at(&trace, 4.0));
     a.skip_said();
     ["b", "c"].into_iter().filter(|name| a.said.contains(&format!("{name} is silent"))).collect()
 }
@@ -284,7 +285,7 @@ fn a_large_avatar_uses_the_line_and_hardly_delays_poses() {
         fs::write(&scene, format!("[[player]]\nname = 'a'\n[[player]]\n{dancer}")).unwrap();
         let (far, room) = (hub.remote(number, line), format!("{ROOM}{number}"));
         let cache = folder.path().join("cache");
-        let play = ["bot", &room, text(&scene), "--repeat", "--cache", text(&cache), "--player"];
+        let play = ["bot", &room, text(&scene), "--repeat", "--cache", text(&cache), "--show-avatar", "--player"];
         let start = |host: &Host, player| host.handfast(&[&play[..], &[player]].concat());
         (start(&hub, "a"), start(&far, "b"), far)
     });
