@@ -1,6 +1,7 @@
 //! Holds between players, on every screen.
 
 mod consent;
+mod couples;
 mod ending;
 mod solving;
 mod taking;

@@ -7,6 +7,9 @@ use super::{Clip, heading, smoothstep, sole};
 const FOOT_LIFTED: [f32; 2] = [0.1, 0.4];
 /// Heights of a knee, in leg lengths, over which the leg goes from kneeling or lying to standing.
 const KNEE_LIFTED: [f32; 2] = [0.12, 0.3];
+/// Leg lengths, against those that the strides suit, over which legs go from sliding to taking the
+/// strides. Shorter ones would do the splits.
+const SHORT_LEGS: [f32; 2] = [0.5, 0.7];
 /// The most that the hips sink so that a foot can reach its place, in leg lengths.
 const DEEPEST_DIP: f32 = 0.1;
 
@@ -134,7 +137,8 @@ impl Retarget {
         });
         let height = pose[side.foot()].position.y + self.ratio * clearance - own;
         let weight = (1.0 - smoothstep(clearance / leg, FOOT_LIFTED))
-            * smoothstep(source[side.lower_leg()].position.y / leg, KNEE_LIFTED);
+            * smoothstep(source[side.lower_leg()].position.y / leg, KNEE_LIFTED)
+            * smoothstep(self.ratio / self.travel, SHORT_LEGS);
         ((foot.position * self.travel + wider + roll).with_y(height), weight)
     }
 }

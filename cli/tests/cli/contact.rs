@@ -54,19 +54,34 @@ fn assert_touching(figures: &Value, least: f64) {
     );
 }
 
-fn salsa_at(latency: f64, touching: f64, through_torso: f64, pops: f64) {
+/// Limits on how a placed partner moves, at any latency.
+const GAIT: &[(&str, f64)] = &[
+    ("extra_slide_cm_s", 3.0),
+    ("extra_pace_m_s", 0.5),
+    ("floating_p99_cm", 6.0),
+    ("body_pops", 5.0),
+];
+
+fn salsa_at(
+    latency: f64,
+    touching: f64,
+    [overlap, own_shift, through_torso, placed, pops]: [f64; 5],
+) {
     let (figures, own) = replay(duets(SALSA), &format!("--latency {latency}"));
     assert_touching(&figures, touching);
     assert_at_most(&figures, GUARDS);
+    assert_at_most(&figures, GAIT);
     assert_at_most(
         &figures,
         &[
-            ("gap_in_reach_p99_cm", 0.5),
-            ("own_shift_p50_cm", 3.0),
-            ("palms_facing_p50_deg", 25.0),
-            ("broken_wrist_pct", 0.5),
-            ("wrung_wrist_pct", 2.0),
+            ("gap_in_reach_p99_cm", 0.1),
+            ("palms_facing_p50_deg", 1.0),
+            ("broken_wrist_pct", 0.1),
+            ("wrung_wrist_pct", 0.4),
+            ("overlap_pct", overlap),
+            ("own_shift_p95_cm", own_shift),
             ("through_torso_pct", through_torso),
+            ("placed_p95_cm", placed),
             ("pops", pops),
             ("replication_p99_mm", 20.0),
             ("lag_ms", latency + 80.0),
@@ -78,46 +93,52 @@ fn salsa_at(latency: f64, touching: f64, through_torso: f64, pops: f64) {
 #[test]
 #[ignore = "needs the test data, and Python with numpy"]
 fn salsa_with_no_latency() {
-    salsa_at(0.0, 99.0, 1.0, 10.0);
+    salsa_at(0.0, 99.9, [0.3, 3.0, 0.2, 10.0, 2.0]);
 }
 
 #[test]
 #[ignore = "needs the test data, and Python with numpy"]
 fn salsa_at_200_ms() {
-    salsa_at(200.0, 99.0, 1.0, 10.0);
+    salsa_at(200.0, 99.75, [0.3, 5.5, 0.45, 45.0, 2.0]);
 }
 
 #[test]
 #[ignore = "needs the test data, and Python with numpy"]
 fn salsa_at_500_ms() {
-    salsa_at(500.0, 97.0, 1.5, 20.0);
+    salsa_at(500.0, 99.8, [0.8, 7.0, 0.3, 72.0, 2.0]);
 }
 
 #[test]
 #[ignore = "needs the test data, and Python with numpy"]
 fn salsa_at_1000_ms() {
-    salsa_at(1000.0, 97.0, 1.5, 20.0);
+    salsa_at(1000.0, 99.75, [1.0, 7.5, 0.5, 100.0, 4.0]);
 }
 
 #[test]
 #[ignore = "needs the test data, and Python with numpy"]
 fn salsa_over_a_rough_link() {
     let (figures, _) = replay(duets(SALSA), "--latency 500 --jitter 50 --loss 10");
-    assert_touching(&figures, 95.0);
+    assert_touching(&figures, 99.7);
     assert_at_most(&figures, GUARDS);
-    assert_at_most(&figures, &[("pops", 40.0), ("replication_p99_mm", 60.0), ("lag_ms", 660.0)]);
+    assert_at_most(&figures, &[("pops", 5.0), ("replication_p99_mm", 30.0), ("lag_ms", 660.0)]);
+}
+
+#[test]
+#[ignore = "needs the test data, and Python with numpy"]
+fn playback_follows_300_ms_of_jitter() {
+    let (figures, _) = replay(duets(SALSA), "--latency 500 --jitter 300");
+    assert_touching(&figures, 99.7);
+    assert_at_most(&figures, &[("replication_p99_mm", 30.0), ("lag_ms", 920.0)]);
 }
 
 #[test]
 #[ignore = "needs the test data, and Python with numpy"]
 fn each_dancer_holds_the_arm_that_holds_them() {
     let (figures, _) = replay(duets(ARM_IN_ARM), "--latency 500");
-    assert_touching(&figures, 65.0);
+    assert_touching(&figures, 97.0);
     assert_at_most(&figures, GUARDS);
-    assert_at_most(
-        &figures,
-        &[("gap_in_reach_p99_cm", 2.0), ("broken_wrist_pct", 0.5), ("pops", 30.0)],
-    );
+    assert_at_most(&figures, GAIT);
+    assert_at_most(&figures, &[("gap_in_reach_p99_cm", 0.1), ("overlap_pct", 1.4), ("pops", 2.0)]);
 }
 
 #[test]
@@ -125,9 +146,12 @@ fn each_dancer_holds_the_arm_that_holds_them() {
 fn the_printed_figures_agree_with_the_scorer() {
     for magnet in ["on", "basic", "off"] {
         let (figures, own) = replay(duets(&["14"]), &format!("--latency 500 --magnet {magnet}"));
-        for (name, tolerance) in
-            [("touching_pct", 1.0), ("gap_p50_cm", 1.0), ("own_shift_p50_cm", 1.0)]
-        {
+        for (name, tolerance) in [
+            ("touching_pct", 1.0),
+            ("gap_p50_cm", 1.0),
+            ("overlap_pct", 1.5),
+            ("own_shift_p95_cm", 1.5),
+        ] {
             let [theirs, ours] = [&figures, &own[0]].map(|figures| figures[name].as_f64().unwrap());
             assert!(
                 (theirs - ours).abs() <= tolerance,
@@ -139,7 +163,7 @@ fn the_printed_figures_agree_with_the_scorer() {
 
 #[test]
 #[ignore = "needs the test data, and Python with numpy"]
-fn every_avatar_dances_with_another() {
+fn every_avatar_dances_with_itself_and_another() {
     const AVATARS: [&str; 8] = [
         "cool-banana.vrm",
         "knight.glb",
@@ -151,9 +175,10 @@ fn every_avatar_dances_with_another() {
         "AnimationLibrary_Godot_Standard.gltf",
     ];
     let folder = tempfile::tempdir().unwrap();
-    for (index, avatar) in AVATARS.into_iter().enumerate() {
+    for (index, next) in (0..AVATARS.len()).flat_map(|index| [(index, 0), (index, 1)]) {
+        let (avatar, partner) = (AVATARS[index], AVATARS[(index + next) % AVATARS.len()]);
         let mut text = std::fs::read_to_string(shared("data/duets/salsa-14.toml")).unwrap();
-        for (player, avatar) in [("a", avatar), ("b", AVATARS[(index + 1) % AVATARS.len()])] {
+        for (player, avatar) in [("a", avatar), ("b", partner)] {
             let clip = format!("salsa-14.{player}.bvh");
             let [motion, avatar] = [format!("data/duets/{clip}"), format!("data/avatars/{avatar}")]
                 .map(|path| shared(&path));
@@ -162,6 +187,11 @@ fn every_avatar_dances_with_another() {
         }
         let scene = folder.path().join(format!("{avatar}.toml"));
         std::fs::write(&scene, text).unwrap();
-        assert_at_most(&replay([scene], "--latency 500").0, &[("gap_in_reach_p99_cm", 1.0)]);
+        for link in ["--latency 200", "--latency 500"] {
+            println!("{avatar} with {partner}");
+            let (figures, _) = replay([scene.clone()], link);
+            assert_touching(&figures, 95.0);
+            assert_at_most(&figures, &[("pops", 5.0), ("overlap_pct", 3.5)]);
+        }
     }
 }

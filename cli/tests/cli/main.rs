@@ -9,6 +9,7 @@ mod faulty_players;
 mod inspect;
 mod process;
 mod relay;
+mod released;
 mod replay;
 mod rooms;
 mod slow_lines;

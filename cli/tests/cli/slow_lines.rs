@@ -111,7 +111,9 @@ fn salsa_on_a_relay_that_loses_a_node() {
     let killed = Instant::now();
     bots[1].wait_for("joined the room again");
     assert_in_time(&mut bots, " is here", killed, line);
-    let next_pass = ((playing.elapsed().as_secs_f64() + 2.0) / duration).ceil();
+    // The last pass that begins within the time that joining may take.
+    let allowed = (killed - playing) + 30 * line.latency + Duration::from_secs(5);
+    let next_pass = (allowed.as_secs_f64() / duration).floor();
     wait_for_pass(next_pass + 1.0);
     for bot in bots {
         assert!(!bot.interrupt().contains("ignoring"));
@@ -285,7 +287,16 @@ fn a_large_avatar_uses_the_line_and_hardly_delays_poses() {
         fs::write(&scene, format!("[[player]]\nname = 'a'\n[[player]]\n{dancer}")).unwrap();
         let (far, room) = (hub.remote(number, line), format!("{ROOM}{number}"));
         let cache = folder.path().join("cache");
-        let play = ["bot", &room, text(&scene), "--repeat", "--cache", text(&cache), "--show-avatar", "--player"];
+        let play = [
+            "bot",
+            &room,
+            text(&scene),
+            "--repeat",
+            "--cache",
+            text(&cache),
+            "--show-avatar",
+            "--player",
+        ];
         let start = |host: &Host, player| host.handfast(&[&play[..], &[player]].concat());
         (start(&hub, "a"), start(&far, "b"), far)
     });

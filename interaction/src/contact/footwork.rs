@@ -222,7 +222,8 @@ impl Foot {
             (other(posed_span(player, side) / 2.0), other(hip.distance(ankle) / 2.0));
         let most = FASTEST_KNEE * leg * elapsed;
         self.bend += (wanted - posed - self.bend).clamp(-most, most);
-        let error = 2.0 * (other((posed + self.bend).max(0.0)) - other(wanted));
+        let error =
+            2.0 * (other((posed + self.bend).clamp(0.0, posed.max(wanted))) - other(wanted));
         let (axis, span) = (ankle - hip).normalize_and_length();
         hip + axis * (span.min(leg) + error)
     }

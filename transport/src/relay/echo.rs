@@ -10,6 +10,15 @@ use futures::StreamExt;
 use tokio::time::{Instant, MissedTickBehavior, interval};
 
 const INTERVAL: Duration = Duration::from_secs(1);
+/// TCP starts at ten segments a round trip, and falls back to that while a player keeps still.
+/// Beyond this round trip that is too few for poses, so frequent echoes keep its window open.
+const LONG_LINE: Duration = Duration::from_millis(400);
+const LONG_LINE_INTERVAL: Duration = Duration::from_millis(25);
+
+/// How long the echoes take to open TCP's window.
+pub(super) fn warm_up_time(round_trip: Duration) -> Duration {
+    if round_trip > LONG_LINE { 3 * round_trip } else { Duration::ZERO }
+}
 
 /// Sends the time to our own `subject`, and reconnects when it is late among the `echoes`.
 pub(super) async fn reconnect_when_behind(
@@ -22,7 +31,7 @@ pub(super) async fn reconnect_when_behind(
     let most_lag = Duration::from_secs(3) + 3 * round_trip;
     let start = Instant::now();
     let mut reconnected = start;
-    let mut ticks = interval(INTERVAL);
+    let mut ticks = interval(if round_trip > LONG_LINE { LONG_LINE_INTERVAL } else { INTERVAL });
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         tokio::select! {

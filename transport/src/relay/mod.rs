@@ -52,6 +52,7 @@ pub(crate) async fn run(
     let play = async {
         let entering = timeout(reply_timeout(login.round_trip), relay.enter(login.round_trip));
         let _streams = entering.await.ok().flatten().ok_or(address.unreachable("no answer"))?;
+        tokio::time::sleep(echo::warm_up_time(login.round_trip)).await;
         mailboxes.inbox.post(Event::Joined);
         relay.run_commands().await;
         Ok(())

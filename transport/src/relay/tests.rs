@@ -95,7 +95,7 @@ async fn a_folder_that_version_0_1_wrote_still_admits_its_player() {
     let (folder, port) = (TempDir::new().unwrap(), free_port());
     // Certificates are made as they were then, and a private key does not belong in the repository.
     Cluster::create(folder.path(), &["127.0.0.1"]).unwrap();
-    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/relay-0.1");
+    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/released/relay");
     for file in fs::read_dir(released).unwrap().map(Result::unwrap) {
         let text = fs::read_to_string(file.path()).unwrap();
         let text = text.replace("6222", "ROUTE").replace("4222", &port.to_string());

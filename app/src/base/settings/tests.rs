@@ -26,7 +26,7 @@ fn changed(text: &str, change: impl FnOnce(&mut Settings)) -> String {
 
 #[test]
 fn the_first_releases_file_keeps_its_meaning() {
-    let text = include_str!("../../../tests/settings-0.1.0.toml");
+    let text = include_str!("../../../../tests/released/settings.toml");
     let settings = sound(text);
     let now = settings.to_table();
     for (key, value) in text.parse::<toml::Table>().unwrap() {

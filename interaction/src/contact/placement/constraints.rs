@@ -1,7 +1,7 @@
 //! What must hold between two tied bodies. Each function gives the least move on the floor of the
 //! first body against the second, and zero if all is well.
 
-use glam::Vec3;
+use glam::{FloatExt, Vec3};
 use handfast_ik::smoothstep;
 
 use super::outline::{ArmOutline, Outline};
@@ -50,11 +50,10 @@ pub fn reaches_viewer(arm: ArmOutline, viewer: ArmOutline, caution: f32) -> Vec3
     let highest = (arm.shoulder.y + HIGHEST_HOLD * arm.full_reach).max(arm.palm.y);
     let lowered = palm.with_y(palm.y.min(highest));
     let help = within_reach(lowered, viewer.reach.max(viewer.full_reach), viewer.shoulder);
-    within_reach(
-        arm.shoulder,
-        arm.reach + REACH_SLACK * (1.0 - caution),
-        if palm.y > highest { lowered + help } else { palm },
-    )
+    // Neither a lean nor slack helps an arm that has to reach far overhead.
+    let strain = smoothstep((palm.y - highest) / arm.full_reach);
+    let reach = (arm.reach + REACH_SLACK * (1.0 - caution)).lerp(arm.full_reach, strain);
+    within_reach(arm.shoulder, reach, if palm.y > highest { lowered + help } else { palm })
 }
 
 /// The viewer's palm is outside the torso of the partner whose `arm` holds it, or no deeper in it

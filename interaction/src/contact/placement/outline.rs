@@ -53,7 +53,8 @@ pub struct Outline {
 /// Estimates the velocities of hips, head and palms.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OutlineTracker {
-    points: Option<[Spring<Vec3>; 4]>,
+    points: Option<[Vec3; 4]>,
+    velocities: [Vec3; 4],
     /// How fast the hands have lately moved, in metres a second.
     liveliness: Spring<f32>,
 }
@@ -63,16 +64,19 @@ impl OutlineTracker {
         let [left, right] = Side::BOTH.map(|side| body.palm(side).position);
         let [hips, head] = [Bone::Hips, Bone::Head].map(|bone| body[bone].position);
         let points = [hips, head, left, right];
-        let followers = self.points.get_or_insert_with(|| points.map(Spring::at));
-        let velocities: [Vec3; 4] = std::array::from_fn(|index| {
-            followers[index].follow(points[index], VELOCITY_LAG, elapsed);
-            followers[index].velocity.clamp_length_max(FASTEST_POINT)
-        });
+        let last = self.points.replace(points).unwrap_or(points);
+        for (velocity, (now, last)) in self.velocities.iter_mut().zip(points.into_iter().zip(last))
+        {
+            let measured = ((now - last) / elapsed.max(1e-4)).clamp_length_max(FASTEST_POINT);
+            *velocity = measured.lerp(*velocity, (-elapsed / VELOCITY_LAG).exp());
+        }
+        let velocities = self.velocities;
         let fastest = velocities[2].length().max(velocities[3].length());
         let liveliness = self.liveliness.follow(fastest, LIVELINESS_LAG, elapsed) / LIVELY_SPEED;
 
         let slice = |bone: Bone| {
             let Capsule { start, end, radius } = body.skeleton.capsule(bone).placed(body[bone]);
+            let radius = radius.min(WIDEST_BODY * Reach::radius(body.skeleton, Side::Left));
             let height = (bone as usize as f32) / (Bone::Head as usize as f32);
             let velocity = velocities[0].lerp(velocities[1], height);
             Slice { centre: start.midpoint(end), velocity, half_width: (end - start) / 2.0, radius }

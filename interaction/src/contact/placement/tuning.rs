@@ -22,13 +22,13 @@ pub const ROUNDS: usize = 3;
 // Looking ahead, which makes up for the lag
 
 /// How far ahead bodies, held spots and palms are judged, in seconds.
-pub const LOOK_AHEAD: f32 = 0.16;
-pub const SPOT_LOOK_AHEAD: f32 = 0.12;
-pub const PALM_LOOK_AHEAD: f32 = 0.07;
+pub const LOOK_AHEAD: f32 = 0.135;
+pub const SPOT_LOOK_AHEAD: f32 = 0.1;
+pub const PALM_LOOK_AHEAD: f32 = 0.06;
 /// How far a velocity trails its point, in seconds.
-pub const VELOCITY_LAG: f32 = 0.015;
+pub const VELOCITY_LAG: f32 = 0.008;
 /// A point that moves faster, in metres a second, has jumped, as in a snap turn.
-pub const FASTEST_POINT: f32 = 4.0;
+pub const FASTEST_POINT: f32 = 5.0;
 
 // Caution
 
@@ -45,7 +45,7 @@ pub const COMFORTABLE_REACH: f32 = 0.9;
 pub const LEAN_REACH: f32 = 0.33;
 /// The speed of the hands that counts as full motion, in metres a second, and its smoothing in
 /// seconds.
-pub const LIVELY_SPEED: f32 = 0.5;
+pub const LIVELY_SPEED: f32 = 0.6;
 pub const LIVELINESS_LAG: f32 = 0.3;
 /// How much of the way the viewer's hand may make up without caution, in metres.
 pub const REACH_SLACK: f32 = 0.1;
@@ -58,10 +58,12 @@ pub const CARRYING_SLACK: f32 = 0.1;
 
 // Staying apart
 
+/// No part counts as having a larger radius, in reaches, or a huge head would keep hands apart.
+pub const WIDEST_BODY: f32 = 0.5;
 /// The air between two bodies that are still, in metres.
 pub const CLEARANCE: f32 = 0.02;
 /// With full caution, more air for each metre a second at which they pass, in seconds.
-pub const CLEARANCE_TIME: f32 = 0.03;
+pub const CLEARANCE_TIME: f32 = 0.025;
 /// With full caution, the air within which they are gently parted, in metres.
 pub const CUSHION: f32 = 0.11;
 /// The time constant with which they are parted, in seconds...
