@@ -18,6 +18,8 @@ use crate::world::{self, Layout};
 
 /// Two heads that are nearer than this many metres over the floor are in one place.
 const CROWDED: f32 = 0.6;
+/// Seconds after meeting by which even the slowest line has told who the host is.
+const ARRIVAL_TIME: f32 = 10.0;
 /// The key of the room's state under which the host writes their id.
 const HOST: &str = "app/host";
 
@@ -153,29 +155,31 @@ fn announce_arrivals(
     }
 }
 
-/// Everyone starts in the same place, so a newcomer steps aside on first seeing the others.
+/// Everyone starts in the same place, so a newcomer steps aside soon after first seeing the others.
 fn step_aside(
-    peer: Res<LocalPeer>,
-    room: Res<Room>,
+    (peer, room, time): (Res<LocalPeer>, Res<Room>, Res<Time<Real>>),
     mut intent: ResMut<MoveIntent>,
-    mut has_looked: Local<bool>,
+    mut seconds_in_company: Local<f32>,
 ) {
     let heads = || peer.players().map(|player| (player.id, player.base[Bone::Head].position.xz()));
     let taken_by =
         |at: Vec2| heads().find(|&(id, head)| id != peer.id() && head.distance(at) < CROWDED);
-    *has_looked &= room.address().is_some();
-    if room.address().is_none() || heads().count() < 2 || std::mem::replace(&mut *has_looked, true)
-    {
+    if room.address().is_none() {
+        *seconds_in_company = 0.0;
+    }
+    if room.address().is_none() || heads().count() < 2 || *seconds_in_company > ARRIVAL_TIME {
         return;
     }
-    let Some((other, _)) =
-        heads().find(|&(id, _)| id == peer.id()).and_then(|(_, me)| taken_by(me))
-    else {
+    *seconds_in_company += time.delta_secs();
+    let me = heads().find(|&(id, _)| id == peer.id());
+    let Some((other, _)) = me.and_then(|(_, me)| taken_by(me)) else {
+        *seconds_in_company = f32::INFINITY;
         return;
     };
     let both_are_new = peer.remotes().count() == 1;
     if !both_are_new || host(&peer) == other {
         intent.destination = world::seats().find(|seat| taken_by(seat.floor.xz()).is_none());
+        *seconds_in_company = f32::INFINITY;
     }
 }
 

@@ -105,7 +105,7 @@ impl Sheet {
         self.row(|row| {
             row.caption(label, 78.0);
             row.add(label, Kind::Slider, Some(Value::Share(share)));
-            row.caption(&format!("{} {unit}", (*value * 100.0).round() / 100.0), 62.0);
+            row.caption(&format!("{}\u{a0}{unit}", (*value * 100.0).round() / 100.0), 62.0);
         });
         self.input_to(label).is_some()
     }

@@ -5,12 +5,12 @@ use bevy_handfast::handfast::scene::Scene;
 use crate::picture::*;
 use crate::support::*;
 
-const PARTNERS_HAND: [u32; 2] = [805, 520];
+const PARTNERS_HAND: [u32; 2] = [530, 505];
 /// After a snap turn to the right.
 const BALL: [u32; 2] = [640, 590];
 const LATENCY: Area = [1014, 206, 1190, 220];
 /// The part of the mirror that shows the panelling of the far wall.
-const REFLECTION: Area = [340, 260, 480, 300];
+const REFLECTION: Area = [480, 265, 565, 283];
 
 #[test]
 #[ignore = "needs Xvfb, xdotool and a Vulkan driver"]
@@ -20,7 +20,7 @@ fn keys_and_the_mouse_take_a_hand_throw_and_teleport() {
 
     app.wait_for("Teleported to (0.0, 0.0, 1.0)");
     desk.wait_to_see("room", |it| {
-        it.share(OPPOSITE, is_pink) > 0.3 && it.share(REFLECTION, is_teal) > 0.2
+        it.share(PARTNER, is_pink) > 0.3 && it.share(REFLECTION, is_teal) > 0.2
     });
 
     desk.click([LATENCY[0] + 18, LATENCY[1] + 7]);
@@ -63,5 +63,5 @@ fn keys_and_the_mouse_take_a_hand_throw_and_teleport() {
     desk.input("key p");
     let settings = || std::fs::read_to_string(desk.path("settings.toml")).unwrap();
     wait_until("the settings", || settings().contains("presence = \"hands\""));
-    assert!(settings().contains("name = \"Ada\""));
+    assert!(settings().contains("name = 'Ada'"));
 }

@@ -51,6 +51,6 @@ fn a_broken_avatar_and_a_failed_join_leave_it_running() {
     assert!(app.wait_for("The avatar cannot be used").contains("torn.vrm"));
     app.wait_for("cannot reach ws://127.0.0.1:3536");
     desk.wait_to_see("warnings", |it| {
-        it.share([10, 10, 470, 160], is_salmon) > 0.01 && it.share(OPPOSITE, is_pink) > 0.3
+        it.share([10, 10, 470, 160], is_salmon) > 0.01 && it.share(PARTNER, is_pink) > 0.3
     });
 }

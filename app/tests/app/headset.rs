@@ -145,7 +145,7 @@ fn controllers_work_the_panel_and_the_menu_and_a_lost_headset_leaves_the_desktop
     });
     play(&[idle]);
     app.wait_for("Magnetization is off");
-    let [tab, ballroom] = [[134.0, 33.0], [190.0, 336.0]].map(Controller::pointing_at);
+    let [tab, ballroom] = [[134.0, 33.0], [181.0, 433.0]].map(Controller::pointing_at);
     let click = |aim| Controller { trigger: true, ..aim };
     app.insist("The room is the Ballroom", || play(&[tab, click(tab), ballroom, click(ballroom)]));
     desk.picture().keep("laser");

@@ -39,3 +39,16 @@ fn two_apps_meet_and_hold_hands() {
     adas.wait_to_see("room page", |it| it.share([1010, 22, 1080, 44], is_amber) > 0.5);
     ben.insist("The room is the Ballroom", || adas.click([1100, 204]));
 }
+
+#[test]
+#[ignore = "needs root, Xvfb, xdotool and a Vulkan driver"]
+fn a_room_opened_on_a_server_is_private_and_its_invitation_is_copied() {
+    let (_turn, network) = (turn(), Host::hub());
+    let [servers, adas] = ["", ""].map(Desk::small);
+    let mut server = servers.start(network.command(APP).args(["--host", HOST]));
+    server.wait_for("You are in");
+    let mut ada = adas.start(network.command(APP).args(["--open", "ws://127.0.0.1:3536"]));
+    ada.wait_for("The invitation is on the clipboard");
+    let room = ada.wait_for("You are in ws://127.0.0.1:3536/");
+    assert!(room.len() == 8 && room.chars().all(|it| it.is_ascii_hexdigit()), "{room}");
+}

@@ -7,6 +7,8 @@ use image::{Rgb, RgbImage};
 /// Left, top, right and bottom, in a window of 1280 by 720.
 pub type Area = [u32; 4];
 
+/// Where the app's own partner stands.
+pub const PARTNER: Area = [190, 330, 440, 540];
 /// Where someone who stands opposite is, from the chest up.
 pub const OPPOSITE: Area = [500, 200, 760, 480];
 

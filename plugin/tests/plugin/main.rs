@@ -2,6 +2,7 @@
 
 mod figures;
 mod frame;
+mod limits;
 mod monado;
 mod objects;
 mod pictures;
