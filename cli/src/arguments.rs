@@ -87,17 +87,18 @@ pub fn keep_apart<'a>(
 
 /// What a command writes.
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
 pub enum Kind {
-    Take,
     Trace,
     Motion,
     Report,
-    Calibration,
 }
 
-/// Refuses to replace a file unless it is an earlier output of this kind, and can be made again.
-pub fn check_kind(path: &Path, kind: Kind) -> Result<()> {
+/// Refuses to replace files unless they are earlier outputs of this kind, which can be made again.
+pub fn check_kind<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, kind: Kind) -> Result<()> {
+    paths.into_iter().try_for_each(|path| check_one(path, kind))
+}
+
+fn check_one(path: &Path, kind: Kind) -> Result<()> {
     if !path.is_file() {
         return Ok(());
     }
@@ -107,11 +108,9 @@ pub fn check_kind(path: &Path, kind: Kind) -> Result<()> {
     let text = files::text(&start[..start.len().min(1 << 14)]).replace(' ', "");
     let first_line = text.lines().next().unwrap_or_default();
     let (is_ours, what) = match kind {
-        Kind::Take => (first_line.contains(r#""simulated":true"#), "a take made from a clip"),
         Kind::Trace => (first_line.contains(r#","viewer":"#), "a trace"),
         Kind::Motion => (MotionWriter::is_export(&start), "an exported motion"),
         Kind::Report => (text.contains("<title>Handfast"), "a report"),
-        Kind::Calibration => (text.contains(r#""handfast-calibration""#), "a calibration"),
     };
     ensure!(
         is_ours || start.is_empty(),

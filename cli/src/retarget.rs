@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let cut = args.cut.cut()?;
     keep_apart([&args.clip, &args.avatar], &args.output)?;
-    args.output.iter().try_for_each(|path| check_kind(path, Kind::Motion))?;
+    check_kind(&args.output, Kind::Motion)?;
     let mut options = Options::default().with_scale(args.scale);
     if let Some(name) = args.animation {
         options = options.with_animation(name);

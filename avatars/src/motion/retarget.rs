@@ -85,6 +85,9 @@ impl Retarget {
         let shift = (groin(source) * self.travel - groin(&pose)).with_y(self.ratio * below - own);
         pose.transform(Isometry::at(shift));
         self.place_feet(source, &mut pose);
+        // A foot that could not reach its footprint must not leave the body in the air.
+        let drop = self.ratio * below - lowest(&self.supports[1], &pose);
+        pose.transform(Isometry::at(Vec3::Y * drop));
         pose
     }
 

@@ -13,7 +13,7 @@ use handfast::sim::FRAME_RATE;
 use handfast::{Peer, Settings, trace};
 use handfast_transport::{Address, Client, Error, Event, Identity, Options, Wardrobe};
 
-use crate::arguments::keep_apart;
+use crate::arguments::{Kind, check_kind, keep_apart};
 use crate::draft::write_atomically;
 use crate::interrupt::Interrupt;
 use crate::link::LinkArgs;
@@ -77,6 +77,7 @@ pub fn run(args: Args) -> Result<()> {
     let scene = Scene::open(&args.scene)?;
     let inputs = [&args.scene].into_iter().chain(&args.identity).chain(&args.authority);
     keep_apart(inputs.chain(scene.files()), &args.trace)?;
+    check_kind(&args.trace, Kind::Trace)?;
     let find = |name: &str| scene.actor(name).with_context(|| args.scene.display().to_string());
     let actor = find(&args.player)?;
     let kept = args.trace_players.iter().map(|name| Ok(find(name)?.name()));

@@ -12,7 +12,7 @@ use handfast::record::{RecordError, RecordMode, Recorder};
 use handfast::tracking::Tracking;
 use handfast_transport::TrackerInput;
 
-use crate::arguments::{keep_apart, within};
+use crate::arguments::{Kind, check_kind, keep_apart, within};
 use crate::interrupt::Interrupt;
 use crate::output;
 use crate::solve::{BodyArgs, read_calibration};
@@ -84,6 +84,7 @@ enum Follow {
 
 pub fn run(args: Args) -> Result<()> {
     keep_apart(&args.body.avatar, args.output.iter().chain(&args.trace).chain(&args.calibration))?;
+    check_kind(&args.trace, Kind::Trace)?;
     let avatar = args.body.open_avatar()?.unwrap_or_else(Avatar::mannequin);
     let mut tracking = Tracking::new(avatar.skeleton(), args.body.tracking());
     let saved = args.calibration.as_deref().filter(|path| path.exists());

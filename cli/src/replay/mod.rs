@@ -12,7 +12,7 @@ use handfast::net::limits::MESH_PLAYERS;
 use handfast::scene::Scene;
 use serde_json::json;
 
-use crate::arguments::keep_apart;
+use crate::arguments::{Kind, check_kind, keep_apart};
 use crate::draft::write_atomically;
 use crate::interrupt::Interrupt;
 use crate::link::LinkArgs;
@@ -104,6 +104,8 @@ pub fn demo(DemoArgs { mut options }: DemoArgs) -> Result<()> {
 }
 
 fn play(scene: &Scene, title: &str, options: &Options) -> Result<()> {
+    check_kind(&options.trace, Kind::Trace)?;
+    check_kind(&options.report, Kind::Report)?;
     let kept = options.trace_players.iter().map(|name| Ok(scene.actor(name)?.name()));
     let kept =
         kept.collect::<Result<Vec<_>>>().with_context(|| format!("{title}: --trace-players"))?;

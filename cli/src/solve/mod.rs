@@ -15,7 +15,7 @@ use handfast::ik::{Bone, Skeleton};
 use handfast::record::{RecordMode, Recorder};
 use handfast::tracking::{Playback, TakeHeader, TakeReader};
 
-use crate::arguments::keep_apart;
+use crate::arguments::{Kind, check_kind, keep_apart};
 use crate::draft::write_atomically;
 use crate::interrupt::Interrupt;
 use crate::output;
@@ -65,6 +65,9 @@ pub fn run(args: Args) -> Result<()> {
         inputs.chain([&args.take]),
         args.output.iter().chain(&args.trace).chain(&args.report),
     )?;
+    check_kind(&args.output, Kind::Motion)?;
+    check_kind(&args.trace, Kind::Trace)?;
+    check_kind(&args.report, Kind::Report)?;
     let interrupt = Interrupt::watch()?;
     let summary = match &args.trace {
         Some(path) => write_atomically(path, |file| solve(&args, &interrupt, Some(file)))?,

@@ -143,6 +143,39 @@ fn a_bad_take_is_named_and_costs_no_older_file() {
 }
 
 #[test]
+fn no_output_replaces_a_recording_or_a_file_of_another_kind() {
+    let folder = tempfile::tempdir().unwrap();
+    let command = |line: &str| {
+        let mut command = handfast();
+        command.current_dir(&folder).args(line.split(' '));
+        command
+    };
+    let recording = fs::read(dance_in(folder.path())).unwrap();
+    fs::write(folder.path().join("a.toml"), "duration = 0.1\nplayer = [{ name = 'a' }]").unwrap();
+    succeeds(&mut command("trackers dance.bvh --points 3 -o take.jsonl"));
+    for line in [
+        "solve take.jsonl -o",
+        "solve take.jsonl --trace",
+        "solve take.jsonl --report",
+        "replay a.toml --trace",
+        "replay a.toml --report",
+        "demo --report",
+        "capture --trace",
+        "bot ws://127.0.0.1:1/room a.toml --player a --trace",
+    ] {
+        let error = fails(1, &mut command(&format!("{line} dance.bvh")));
+        assert!(error.contains("dance.bvh exists"), "{line}: {error}");
+        assert!(fs::read(folder.path().join("dance.bvh")).unwrap() == recording, "{line}");
+    }
+    for _ in 0..2 {
+        succeeds(&mut command(
+            "solve take.jsonl -o a.bvh -o a.vrma --trace a.jsonl --report a.html",
+        ));
+        succeeds(&mut command("replay a.toml --trace a.jsonl --report a.html"));
+    }
+}
+
+#[test]
 fn trackers_replaces_only_its_own_takes() {
     let folder = tempfile::tempdir().unwrap();
     let (clip, file) = (dance_in(folder.path()), |name| folder.path().join(name));

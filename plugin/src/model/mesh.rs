@@ -97,11 +97,14 @@ impl<'a> Meshes<'a> {
             None => (0..positions.len() / 3).collect(),
         };
         self.corners.spend(listed.len())?;
-        let triples = listed.windows(3).enumerate();
         Ok(match primitive["mode"].as_index().unwrap_or(4) {
             4 => listed[..listed.len() / 3 * 3].to_vec(),
-            5 => triples.flat_map(|(n, it)| [it[0], it[1 + n % 2], it[2 - n % 2]]).collect(),
-            6 => triples.flat_map(|(_, it)| [it[1], it[2], listed[0]]).collect(),
+            5 => listed
+                .windows(3)
+                .enumerate()
+                .flat_map(|(n, it)| [it[0], it[1 + n % 2], it[2 - n % 2]])
+                .collect(),
+            6 => listed.windows(3).flat_map(|it| [it[1], it[2], listed[0]]).collect(),
             _ => Vec::new(),
         })
     }
