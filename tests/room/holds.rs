@@ -46,7 +46,7 @@ impl Person {
         let mut pose = Pose::rest(skeleton);
         for side in Side::BOTH {
             let mut memory = ArmMemory::default();
-            let arm = Arm::new(skeleton, side, self.palms[side]).place(&pose, &memory);
+            let arm = Arm::new(skeleton, side, self.palms[side], 1.0 / 90.0).place(&pose, &memory);
             arm.finish(arm.posed(), &mut pose, &mut memory);
         }
         let mut input = Input::pose(pose);

@@ -120,7 +120,7 @@ impl<'a> HeldArms<'a> {
         let mut memory = ArmMemory::default();
         time(|| {
             for (pose, palm) in poses.iter_mut().zip(&self.palms) {
-                let arm = Arm::new(self.skeleton, Side::Left, palm.position);
+                let arm = Arm::new(self.skeleton, Side::Left, palm.position, 1.0 / 90.0);
                 black_box(arm).solve(palm.rotation, black_box(pose), &mut memory);
             }
         })

@@ -69,7 +69,8 @@ fn a_port_in_use_and_silence_are_explained_and_older_files_stay() {
 
     let folder = tempfile::tempdir().unwrap();
     let old = ["old.bvh", "old.jsonl", "old.trace"].map(|name| folder.path().join(name));
-    old.iter().for_each(|path| fs::write(path, "dear").unwrap());
+    let dear = br#"{"t":0,"viewer":"dear"}"#;
+    old.iter().for_each(|path| fs::write(path, dear).unwrap());
     let capture = Capture::start(
         handfast(),
         folder.path(),
@@ -81,7 +82,7 @@ fn a_port_in_use_and_silence_are_explained_and_older_files_stay() {
     let silent = format!("nothing has arrived on 127.0.0.1:{}", capture.ports[0]);
     let log = capture.process.finish(1);
     assert!(log.contains(&silent) && log.contains("1 about other things, 1 unreadable"), "{log}");
-    assert!(old.iter().all(|path| fs::read(path).unwrap() == b"dear"));
+    assert!(old.iter().all(|path| fs::read(path).unwrap() == dear));
 }
 
 #[test]

@@ -124,22 +124,23 @@ fn a_bad_take_is_named_and_costs_no_older_file() {
             .current_dir(&folder)
             .args("trackers dance.bvh --points 6 -o take.jsonl".split(' ')),
     );
+    succeeds(handfast().current_dir(&folder).args(["solve", "take.jsonl", "-o", "old.bvh"]));
     let take = fs::read_to_string(folder.path().join("take.jsonl")).unwrap();
     fs::write(
         folder.path().join("take.jsonl"),
         take + "{\"t\": 9, \"trackers\": {\"leftFot\": null}}\n",
     )
     .unwrap();
-    let before = fs::read(folder.path().join("dance.bvh")).unwrap();
+    let before = fs::read(folder.path().join("old.bvh")).unwrap();
 
-    let error = fail(1, "solve take.jsonl -o dance.bvh --trace trace.jsonl");
+    let error = fail(1, "solve take.jsonl -o old.bvh --trace trace.jsonl");
     assert!(error.contains("take.jsonl: line 273") && error.contains("\"leftFoot\"?"), "{error}");
     assert!(fail(1, "solve dance.bvh").contains("dance.bvh: not a take"));
     assert!(fail(1, "trackers dance.bvh --points 3 -o dance.bvh").contains("overwritten"));
     assert!(fail(1, "trackers dance.bvh --points 3 --start-frame 999 -o x").contains("271 frames"));
     assert!(fail(2, "solve take.jsonl -o dance.fbx").contains(".vrma"));
-    assert_eq!(fs::read(folder.path().join("dance.bvh")).unwrap(), before);
-    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+    assert_eq!(fs::read(folder.path().join("old.bvh")).unwrap(), before);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 3);
 }
 
 #[test]

@@ -21,7 +21,7 @@ use crate::{Bone, Capsule, Isometry, Pose, Side, Skeleton};
 /// let skeleton = Skeleton::mannequin();
 /// let mut pose = Pose::rest(&skeleton);
 /// let palm = Vec3::new(0.2, 1.2, 0.4);
-/// Arm::new(&skeleton, Side::Left, palm).solve(Quat::IDENTITY, &mut pose, &mut ArmMemory::default());
+/// Arm::new(&skeleton, Side::Left, palm, 1.0 / 90.0).solve(Quat::IDENTITY, &mut pose, &mut ArmMemory::default());
 /// assert!(pose.palm(&skeleton, Side::Left).position.distance(palm) < 1e-4);
 /// ```
 #[derive(Clone, Copy, Debug)]
@@ -68,9 +68,9 @@ struct Remembered {
 }
 
 impl<'a> Arm<'a> {
-    /// A job at full weight and 90 Hz, without obstacles.
-    pub fn new(skeleton: &'a Skeleton, side: Side, palm: Vec3) -> Self {
-        Self { skeleton, side, palm, weight: 1.0, obstacles: &[], elapsed: 1.0 / 90.0 }
+    /// A job at full weight and without obstacles, `elapsed` seconds after the last one.
+    pub fn new(skeleton: &'a Skeleton, side: Side, palm: Vec3, elapsed: f32) -> Self {
+        Self { skeleton, side, palm, weight: 1.0, obstacles: &[], elapsed }
     }
 
     /// A body's trunk and head as one obstacle, widened by a forearm's radius.

@@ -68,7 +68,7 @@ impl Body {
     fn solve(&self, palm: Vec3, rotation: Quat, memory: &mut ArmMemory) -> (Pose, f32) {
         let (Self { skeleton, side, .. }, mut pose) = (self, self.pose.clone());
         let obstacles = &[Arm::torso(skeleton, &pose)];
-        let mut job = Arm::new(skeleton, *side, palm);
+        let mut job = Arm::new(skeleton, *side, palm, 1.0 / 90.0);
         job.obstacles = obstacles;
         let short = job.solve(rotation, &mut pose, memory);
         self.assert_whole(&pose);
@@ -120,7 +120,7 @@ proptest! {
     #[test]
     fn a_hand_that_is_to_stay_changes_nothing(body in body()) {
         let (palm, mut pose) = (body.palm(&body.pose), body.pose.clone());
-        Arm::new(&body.skeleton, body.side, palm.position).solve(palm.rotation, &mut pose, &mut ArmMemory::default());
+        Arm::new(&body.skeleton, body.side, palm.position, 1.0 / 90.0).solve(palm.rotation, &mut pose, &mut ArmMemory::default());
         prop_assert!(furthest(&pose, &body.pose) < 3e-3 * body.length());
         for bone in Bone::ALL {
             prop_assert!(pose[bone].rotation.angle_between(body.pose[bone].rotation) < 0.02, "{bone}");
@@ -209,14 +209,14 @@ proptest! {
 fn an_elbow_goes_round_the_chest() {
     let skeleton = Skeleton::mannequin();
     let (mut pose, side) = (Pose::rest(&skeleton), Side::Left);
-    Arm::new(&skeleton, side, Vec3::new(0.2, 0.85, 0.1)).solve(
+    Arm::new(&skeleton, side, Vec3::new(0.2, 0.85, 0.1), 1.0 / 90.0).solve(
         Quat::from_rotation_z(-1.5),
         &mut pose,
         &mut ArmMemory::default(),
     );
     let torso = [Arm::torso(&skeleton, &pose)];
     let [heedless, heedful] = [&[][..], &torso].map(|obstacles| {
-        let mut arm = Arm::new(&skeleton, side, Vec3::new(-0.2, 1.1, 0.14));
+        let mut arm = Arm::new(&skeleton, side, Vec3::new(-0.2, 1.1, 0.14), 1.0 / 90.0);
         arm.obstacles = obstacles;
         torso[0].distance(arm.place(&pose, &ArmMemory::default()).elbow())
     });
@@ -228,7 +228,7 @@ fn the_forearm_takes_half_of_the_twist() {
     let skeleton = Skeleton::mannequin();
     let mut pose = Pose::rest(&skeleton);
     let palm = pose.palm(&skeleton, Side::Left).position - Vec3::X * 0.02;
-    Arm::new(&skeleton, Side::Left, palm).solve(
+    Arm::new(&skeleton, Side::Left, palm, 1.0 / 90.0).solve(
         Quat::from_rotation_x(-1.2),
         &mut pose,
         &mut ArmMemory::default(),

@@ -229,8 +229,8 @@ impl Job {
             let torsos: ArrayVec<Capsule, 2> = (std::iter::once(player).chain(held))
                 .map(|player| Arm::torso(input.body(player).skeleton, &input.body(player)))
                 .collect();
-            let mut arm = Arm::new(body.skeleton, side, self.aim.palm);
-            (arm.weight, arm.obstacles, arm.elapsed) = (self.aim.weight, &torsos, elapsed);
+            let mut arm = Arm::new(body.skeleton, side, self.aim.palm, elapsed);
+            (arm.weight, arm.obstacles) = (self.aim.weight, &torsos);
             let arm = arm.place(&body, &last.ik);
             let wrist = goal.map_or(arm.posed(), |goal| match goal.turn {
                 Turn::Facing { normal, veer } => arm.veered(arm.facing(normal), veer),

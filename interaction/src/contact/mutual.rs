@@ -180,8 +180,8 @@ pub(super) fn solve(
     let torsos = partners.map(|partner| partner.torso());
     let arms = [0, 1].map(|index| {
         let Partner { body, side } = partners[index];
-        let mut arm = Arm::new(body.skeleton, side, point);
-        (arm.obstacles, arm.elapsed) = (&torsos, elapsed);
+        let mut arm = Arm::new(body.skeleton, side, point, elapsed);
+        arm.obstacles = &torsos;
         arm.place(&body, &arms[index])
     });
     // What the last frame's turn counts for, beside 1 for this frame's: a lag, integrated implicitly.
