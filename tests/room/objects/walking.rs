@@ -23,7 +23,7 @@ fn two_who_walk_together_stay_in_touch() {
             "{}: touching {leader:.1}% for the leader, {follower:.1}% for the follower",
             describe(link)
         );
-        assert!(link.latency > 0.5 || leader.min(follower) >= 90.0);
+        assert!(leader.min(follower) >= 99.5);
         for (_, screen) in replay.screens() {
             assert!(screen.player(screen.id()).unwrap().base[Bone::Hips].position.length() > 35.0);
         }
