@@ -1,13 +1,13 @@
 //! What the room learns of a player's consent, and what a blocked player gets.
 
 use glam::Vec3;
-use handfast::ik::{Pose, Skeleton};
-use handfast::interaction::{Consent, Parts};
+use handfast::ik::{Isometry, Pose, Side, Skeleton};
+use handfast::interaction::{Consent, HandInput, Motion, Object, Parts, Shape};
 use handfast::net::{self, AvatarAnswer, Topology, limits};
 use handfast::sim::Link;
-use handfast::{Delivery, Event, Input, Peer, PlayerId, Recipient, Settings};
+use handfast::{Delivery, Event, Input, Peer, PlayerId, Recipient, Settings, Target};
 
-use crate::floor::{TOPOLOGIES, rough};
+use crate::floor::{Floor, TOPOLOGIES, rough};
 use crate::network::{FOLLOW, GUEST, LEAD, couple, offer};
 
 /// The packets that a walking lead sends to `listener` in a room of three. The lead's consent
@@ -109,6 +109,57 @@ fn blocking_cuts_both_ways_until_it_is_undone() {
             assert!(floor.peer(viewer).player(other).is_some());
         }
     }
+}
+
+/// The lead, the follow and a guest, of whom the lead blocks the follow.
+fn three_with_a_block() -> Floor {
+    let mut floor = couple(Topology::Mesh, Link::with_latency(0.05));
+    floor.join(GUEST, Vec3::X);
+    floor.peer(LEAD).set_consent(blocking(FOLLOW));
+    floor.run(1.0);
+    floor
+}
+
+fn rung() -> Object {
+    let mut rung = Object::fixed(Shape::sphere(0.02).unwrap());
+    rung.climbable = true;
+    rung
+}
+
+#[test]
+fn a_blocked_player_is_not_sent_the_path_of_a_prop() {
+    let mut floor = three_with_a_block();
+    let prop = floor.peer(LEAD).objects_mut().spawn(rung(), Isometry::IDENTITY).unwrap();
+    for step in 1..=100_u8 {
+        let motion = Motion::at(Isometry::at(Vec3::Y * 0.01 * f32::from(step)));
+        floor.peer(LEAD).objects_mut().set_motion(prop, motion).unwrap();
+        floor.run(0.02);
+    }
+    let [blocked, other] =
+        [FOLLOW, GUEST].map(|id| floor.peer(id).objects().get(prop).unwrap().pose().position.y);
+    assert!(blocked < 0.05 && other > 0.8, "{blocked} and {other} m");
+}
+
+#[test]
+fn a_blocked_players_object_takes_no_hand_and_nobodys_object_carries_a_climber_off() {
+    let mut floor = three_with_a_block();
+    floor.dancer(LEAD).hands = [HandInput::OPEN; 2];
+    let mut take_rung_of = |spawner| {
+        let rung = floor.peer(spawner).objects_mut().spawn(rung(), Isometry::at(Vec3::Y)).unwrap();
+        floor.dancer(LEAD).hands[Side::Left] = HandInput::OPEN;
+        floor.run(0.5);
+        floor.dancer(LEAD).hands[Side::Left] = HandInput::holding(Target::Object(rung));
+        floor.run(0.1);
+        (rung, floor.peer(LEAD).climb())
+    };
+    assert_eq!(take_rung_of(FOLLOW).1, None);
+    let (rung, _) = take_rung_of(GUEST);
+    let far_up = Motion::at(Isometry::at(Vec3::Y * 50.0));
+    floor.peer(GUEST).objects_mut().set_motion(rung, far_up).unwrap();
+    floor.run(1.0);
+    assert!(floor.peer(LEAD).objects().get(rung).unwrap().pose().position.y > 49.0);
+    let shift = floor.peer(LEAD).climb().unwrap();
+    assert!(shift.y.abs() < 1.5, "{shift}");
 }
 
 #[test]

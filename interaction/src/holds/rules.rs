@@ -22,9 +22,12 @@ impl Rules<'_> {
     pub fn allows(self, holder: PlayerId, target: Target) -> bool {
         match target {
             Target::Body(held, bone) => self.parts(holder, held).contains(bone),
-            Target::Object(id) => {
-                self.targets.objects.get(id).is_some_and(|it| it.is_open_to(holder))
-            }
+            Target::Object(id) => self.targets.objects.get(id).is_some_and(|object| {
+                // Or a blocked player could still catch our hands, with objects all around us.
+                let is_shunned = holder == self.targets.snapshot.viewer
+                    && object.sources().any(|source| self.consent.is_blocked(source));
+                object.is_open_to(holder) && !is_shunned
+            }),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Climbing: a hand on a fixed hold stays there, and the player's tracking space moves instead.
 
 use glam::Vec3;
-use handfast_ik::Side;
+use handfast_ik::{Isometry, Side};
 
 use super::{Holder, Objects};
 use crate::ObjectId;
@@ -23,7 +23,9 @@ impl Climb {
         let hands = hands.map(|hand| {
             let hand = hand.filter(|hand| !hand.sliding)?;
             let view = objects.get(hand.object)?;
-            (view.object().climbable && !view.object().movable).then_some((hand, view.pose()))
+            // A hold that another player can move must not carry us with it.
+            let frame = if view.entry.is_replicated() { Isometry::IDENTITY } else { view.pose() };
+            (view.object().climbable && !view.object().movable).then_some((hand, frame))
         });
         let holds = hands.map(|hand| hand.map(|(hand, _)| hand.object));
         let before = std::mem::replace(&mut self.holds, holds);

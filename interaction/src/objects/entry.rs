@@ -166,6 +166,11 @@ impl<'a> ObjectView<'a> {
         player == self.viewer || self.object().ownership != Ownership::Local
     }
 
+    /// The player who spawned it, and the one who told us of it.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = PlayerId> + use<> {
+        self.entry.spawned.into_iter().flat_map(|from| [from.spawner, from.introducer])
+    }
+
     /// Where a palm would lie on it, given in its frame. The answer is at its unstretched size.
     pub(crate) fn attraction(&self, palm: Isometry, side: Side) -> Attraction {
         let Object { shape, range, strength, .. } = self.object();

@@ -15,7 +15,7 @@ use crate::publisher::Feed;
 use crate::queue::Queue;
 use crate::wire::packet::{FRAMING, Frame, Greeting, Part, Update};
 use crate::wire::profile::WireProfile;
-use crate::{Delivery, Outgoing, Recipient, Traffic, limits};
+use crate::{Channel, Delivery, Outgoing, Recipient, Traffic, limits};
 
 /// Seconds of the upload budget that may be spent at once.
 const BURST: f64 = 0.2;
@@ -300,15 +300,18 @@ impl Session {
             return;
         }
         let datagrams = self.shared.datagrams.read_all();
-        let parts = |wanted: [Option<_>; 2]| {
-            let addressed = datagrams.clone().filter(move |((to, ..), _)| wanted.contains(to));
+        let parts = |wanted: [Option<_>; 2], is_blocked: bool| {
+            // An object's path can show our motion, as that of a tracked prop does.
+            let addressed = datagrams.clone().filter(move |((to, channel, _), _)| {
+                wanted.contains(to) && !(is_blocked && *channel == Channel::Objects)
+            });
             addressed.map(|((_, channel, number), bytes)| {
                 (Part::Datagram { channel: channel as u8, number, bytes }, bytes.len())
             })
         };
         let outbox = &mut self.outbox;
         if is_relayed {
-            pack(now, beacon, parts([None; 2]), |update| {
+            pack(now, beacon, parts([None; 2], false), |update| {
                 if outbox.affords(Expense::Datagrams) {
                     outbox.push(Recipient::Far, Delivery::Unreliable, |bytes| update.write(bytes));
                 }
@@ -319,7 +322,7 @@ impl Session {
             let link = &mut self.links[index];
             let Some(tag) = link.handshake.tag() else { continue };
             let wanted = [Some(link.id), is_relayed.then_some(link.id)];
-            pack(now, Part::Tag(tag), parts(wanted), |update| {
+            pack(now, Part::Tag(tag), parts(wanted, link.is_blocked), |update| {
                 if outbox.affords(Expense::Datagrams) {
                     outbox.send(link, Delivery::Unreliable, update);
                 }
