@@ -32,6 +32,8 @@ pub struct Profile {
     lock: Option<File>,
     /// The settings as they were last read or saved.
     saved: Settings,
+    /// Why the last try to save them failed.
+    failure: Option<String>,
 }
 
 impl Profile {
@@ -40,7 +42,7 @@ impl Profile {
         let usual = Identity::default_path();
         let identity = folder.map_or(usual, |folder| Ok(folder.join("identity")))?;
         let folder = identity.with_file_name("");
-        Ok(Self { folder, identity, lock: None, saved: default() })
+        Ok(Self { folder, identity, lock: None, saved: default(), failure: None })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -90,18 +92,23 @@ impl Profile {
         self.read(SETTINGS).map(Option::unwrap_or_default).map_err(|error| error.to_string())
     }
 
-    /// The file is read again first, since the user may have edited it meanwhile.
+    /// The file is read again first, since the user may have edited it meanwhile. After a failure
+    /// the changes are still owed, so the next call tries again.
     fn save_settings(&mut self, settings: &Settings, notices: &mut Notices) {
         if self.saved == *settings {
             return;
         }
-        match self.settings_text().and_then(|text| settings::update(&text, &self.saved, settings)) {
-            Ok(text) => self.write(SETTINGS, &text, notices),
-            Err(cause) => {
-                notices.warn(format!("Not saved in {}: {cause}", self.path(SETTINGS).display()))
-            }
+        let failure = (self.settings_text())
+            .and_then(|text| settings::update(&text, &self.saved, settings))
+            .map_err(|cause| format!("Not saved in {}: {cause}", self.path(SETTINGS).display()))
+            .and_then(|text| self.write(SETTINGS, &text).map_err(|error| error.to_string()))
+            .err();
+        match &failure {
+            None => self.saved = settings.clone(),
+            Some(cause) if failure != self.failure => notices.warn(cause),
+            Some(_) => {}
         }
-        self.saved = settings.clone();
+        self.failure = failure;
     }
 
     /// The text of a file, if there is one.
@@ -119,12 +126,8 @@ impl Profile {
     }
 
     /// Replaces a file, whole or not at all, unless another app has the profile.
-    pub fn write(&self, name: &str, text: &str, notices: &mut Notices) {
-        if self.lock.is_some()
-            && let Err(error) = files::write(self.path(name), text)
-        {
-            notices.warn(error);
-        }
+    pub fn write(&self, name: &str, text: &str) -> io::Result<()> {
+        self.lock.as_ref().map_or(Ok(()), |_| files::write(self.path(name), text))
     }
 
     fn take_lock(&mut self) -> Result<(), TryLockError> {
@@ -187,6 +190,25 @@ mod tests {
         let (again, settings, _) = visit(folder.path(), "Ada");
         assert_ne!(first.id(), second.id());
         assert_eq!((again.id(), &*settings.name), (first.id(), "Ada"));
+    }
+
+    #[test]
+    fn a_change_that_could_not_be_saved_is_told_once_and_saved_later() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(SETTINGS);
+        let (.., mut world) = visit(folder.path(), "Ada");
+        let writable = path.metadata().unwrap().permissions();
+        let mut read_only = writable.clone();
+        read_only.set_readonly(true);
+        fs::set_permissions(&path, read_only).unwrap();
+        world.resource_mut::<Settings>().name = "Ben".into();
+        for warnings in [1, 0] {
+            world.run_system_once(save_settings).unwrap();
+            assert_eq!(world.resource_mut::<Notices>().passing.drain(..).count(), warnings);
+        }
+        fs::set_permissions(&path, writable).unwrap();
+        world.run_system_once(save_settings).unwrap();
+        assert_eq!(world.resource::<Profile>().read_settings().0.name, "Ben");
     }
 
     #[test]

@@ -1,11 +1,13 @@
 //! `--screenshot`.
 
+use std::io::Cursor;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use bevy::time::TimeUpdateStrategy;
+use bevy_handfast::handfast::avatars::files;
 use bevy_handfast::prelude::*;
 use bevy_handfast::{FigureBones, Wears};
 
@@ -24,7 +26,7 @@ pub fn plugin(app: &mut App) {
     let options = app.world().resource::<Options>();
     if options.screenshot.is_some() {
         // Stepped time gives the same picture on a slow machine, but a real room would not wait.
-        if options.join.is_none() && options.host.is_none() {
+        if options.join.is_none() && options.host.is_none() && options.open.is_none() {
             app.add_systems(Last, step_time);
         }
         app.add_systems(Last, shoot);
@@ -67,8 +69,7 @@ fn shoot(
     if *settled_frames == SETTLE_FRAMES {
         commands.spawn(Screenshot::primary_window()).observe(
             move |shot: On<ScreenshotCaptured>, mut exit: MessageWriter<AppExit>| {
-                let saved = save(&shot.image, &path)
-                    .map_err(|error| eprintln!("error: cannot write {}: {error}", path.display()));
+                let saved = save(&shot.image, &path).map_err(|error| eprintln!("error: {error}"));
                 exit.write(saved.map_or(AppExit::error(), |()| AppExit::Success));
             },
         );
@@ -76,5 +77,10 @@ fn shoot(
 }
 
 fn save(image: &Image, path: &Path) -> Result<(), Box<dyn std::error::Error>> {
-    Ok(image.clone().try_into_dynamic()?.to_rgb8().save(path)?)
+    let pixels = image.clone().try_into_dynamic()?.to_rgb8();
+    let mut picture = Cursor::new(Vec::new());
+    let encoded = image::ImageFormat::from_path(path)
+        .and_then(|format| pixels.write_to(&mut picture, format));
+    encoded.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    Ok(files::write(path, picture.into_inner())?)
 }

@@ -105,7 +105,9 @@ fn save_calibration(
     match saved_calibration(profile) {
         _ if source == InputSource::Desktop => {}
         Ok(saved) if saved.as_ref() == Some(calibration) => {}
-        Ok(_) => profile.write(CALIBRATION, &calibration.to_json(), notices),
+        Ok(_) => profile
+            .write(CALIBRATION, &calibration.to_json())
+            .unwrap_or_else(|error| notices.warn(error)),
         Err(_) => {
             notices.warn(format!("Not saved: remove {} first", profile.path(CALIBRATION).display()))
         }
