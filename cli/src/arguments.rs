@@ -9,6 +9,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use handfast::avatars::{Cut, MotionWriter, Root, files};
+use handfast::tracking::TakeReader;
 
 /// Which part of a motion to keep, and where to put it.
 #[derive(clap::Args)]
@@ -91,9 +92,12 @@ pub enum Kind {
     Trace,
     Motion,
     Report,
+    Take,
+    /// A take or a motion, also one that cannot be made again.
+    Recording,
 }
 
-/// Refuses to replace files unless they are earlier outputs of this kind, which can be made again.
+/// Refuses to replace files unless they are earlier outputs of this kind.
 pub fn check_kind<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, kind: Kind) -> Result<()> {
     paths.into_iter().try_for_each(|path| check_one(path, kind))
 }
@@ -107,7 +111,13 @@ fn check_one(path: &Path, kind: Kind) -> Result<()> {
     read.with_context(|| format!("cannot check what {} is", path.display()))?;
     let text = files::text(&start[..start.len().min(1 << 14)]).replace(' ', "");
     let first_line = text.lines().next().unwrap_or_default();
+    let is_take = || TakeReader::new(&start[..]).is_ok();
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
     let (is_ours, what) = match kind {
+        Kind::Take => (is_take(), "a take"),
+        // Avatars and calibrations share these two endings with recordings.
+        Kind::Recording if ending == "glb" => (MotionWriter::is_our_glb(&start), "a recording"),
+        Kind::Recording => (ending != "json" || is_take(), "a recording"),
         Kind::Trace => (first_line.contains(r#","viewer":"#), "a trace"),
         Kind::Motion => (MotionWriter::is_export(&start), "an exported motion"),
         Kind::Report => (text.contains("<title>Handfast"), "a report"),

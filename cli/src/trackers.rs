@@ -13,7 +13,7 @@ use handfast::tracking::{
     Controls, Flaws, Performer, SimulatedTrackers, TakeHeader, TakeReader, TakeWriter,
 };
 
-use crate::arguments::{keep_apart, within};
+use crate::arguments::{Kind, check_kind, keep_apart, within};
 use crate::draft::write_atomically;
 use crate::interrupt::Interrupt;
 use crate::output;
@@ -58,16 +58,17 @@ pub struct Args {
     /// The take to write
     #[arg(short, long, value_name = "TAKE")]
     output: PathBuf,
-    /// Replace the output even if this command did not write it
+    /// Replace a take that was recorded
     #[arg(long)]
     force: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
     keep_apart([&args.clip], [&args.output])?;
+    check_kind([&args.output], Kind::Take)?;
     ensure!(
         args.force || is_replaceable(&args.output),
-        "{} exists, and is not a simulated take; choose another name, or give --force",
+        "{} is a recorded take; choose another name, or give --force",
         args.output.display()
     );
     let clip = Clip::open(&args.clip, &Options::default().with_scale(args.scale))?;
@@ -85,7 +86,7 @@ pub fn run(args: Args) -> Result<()> {
     ))
 }
 
-/// A recorded take cannot be made again, and nor can a file of another kind.
+/// A recorded take cannot be made again.
 fn is_replaceable(path: &Path) -> bool {
     let is_simulated =
         |file| TakeReader::new(BufReader::new(file)).is_ok_and(|take| take.header().simulated);

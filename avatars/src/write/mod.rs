@@ -114,6 +114,12 @@ impl MotionWriter {
             || start.starts_with(b"glTF") && start.windows(key.len()).any(|bytes| bytes == key)
     }
 
+    /// Whether a GLB that starts with these bytes (all its JSON) is a recording or an export of ours.
+    pub fn is_our_glb(start: &[u8]) -> bool {
+        let mark = br#""generator":"Handfast""#;
+        start.windows(mark.len()).any(|bytes| bytes == mark)
+    }
+
     /// Adds a node called `prop_NAME` for each of up to 256 props. Call it before the first frame.
     pub fn with_props(mut self, names: &[impl AsRef<str>]) -> Result<Self, Error> {
         if self.frames > 0 {

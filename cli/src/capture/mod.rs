@@ -84,6 +84,7 @@ enum Follow {
 
 pub fn run(args: Args) -> Result<()> {
     keep_apart(&args.body.avatar, args.output.iter().chain(&args.trace).chain(&args.calibration))?;
+    check_kind(&args.output, Kind::Recording)?;
     check_kind(&args.trace, Kind::Trace)?;
     let avatar = args.body.open_avatar()?.unwrap_or_else(Avatar::mannequin);
     let mut tracking = Tracking::new(avatar.skeleton(), args.body.tracking());

@@ -105,6 +105,24 @@ fn a_recording_is_replaced_only_by_force() {
 }
 
 #[test]
+fn force_replaces_a_recorded_glb_but_no_avatar_or_calibration() {
+    let folder = tempfile::tempdir().unwrap();
+    for _ in 0..2 {
+        let mut capture = Capture::start(handfast(), folder.path(), "--force -o a.glb -o a.json");
+        capture.feed_until(|said| said.contains("following a whole pose"));
+        capture.process.interrupt();
+    }
+    let avatar = r#"glTF{"asset":{"generator":"Blender"}}"#;
+    for (name, text) in [("me.glb", avatar), ("me.json", r#"{"format":"handfast-calibration"}"#)] {
+        fs::write(folder.path().join(name), text).unwrap();
+        let again = ["capture", "--vmc-in", "0", "--seconds", "1", "--force", "-o", name];
+        let error = fails(1, handfast().current_dir(&folder).args(again));
+        assert!(error.contains(&format!("{name} exists and is not a recording")), "{error}");
+        assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), text);
+    }
+}
+
+#[test]
 fn a_killed_capture_keeps_all_but_its_last_second() {
     let folder = tempfile::tempdir().unwrap();
     let mut capture = Capture::start(

@@ -196,6 +196,7 @@ fn trackers_replaces_only_its_own_takes() {
         assert_eq!(fs::read(file(name)).unwrap(), before);
     }
     succeeds(simulate("recorded.jsonl").arg("--force"));
+    assert!(fails(1, simulate("other.bvh").arg("--force")).contains("is not a take"));
 }
 
 #[test]
