@@ -47,7 +47,8 @@ use crate::{
 /// ann.connected(bo.id());
 /// bo.connected(ann.id());
 ///
-/// for frame in 0..10 {
+/// // A body is shown once the jitter of its route has been measured, which takes up to a second.
+/// for frame in 0..90 {
 ///     let now = f64::from(frame) / 90.0;
 ///     ann.publish(now, &Publication::new(&pose));
 ///     for packet in ann.outgoing() {
