@@ -65,11 +65,7 @@ impl SceneFault {
         known: impl IntoIterator<Item = &'a str>,
     ) -> Self {
         let known: Vec<String> = known.into_iter().map(str::to_owned).collect();
-        let likeness = |other: &str| {
-            strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase())
-        };
-        let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let suggestion = nearest.filter(|nearest| likeness(nearest) >= 0.5).cloned();
+        let suggestion = handfast_avatars::names::suggest(name, &known).cloned();
         Self::Unknown { kind, name: name.to_owned(), suggestion, known }
     }
 }

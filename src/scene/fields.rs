@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use handfast_avatars::files;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -20,10 +21,10 @@ impl<'a> Source<'a> {
     pub fn parse(self) -> Result<DeTable<'a>, SceneError> {
         let table = DeTable::parse(self.text);
         table.map(Spanned::into_inner).map_err(|error| {
-            self.error(
-                error.span().map(|span| span.start),
-                SceneFault::Invalid(error.message().to_owned()),
-            )
+            let at = error.span().map(|span| span.start);
+            let before = at.and_then(|at| self.text.get(..at)).unwrap_or_default();
+            let hint = files::windows_path_hint(before.rsplit('\n').next().unwrap_or_default());
+            self.error(at, SceneFault::Invalid(format!("{}{hint}", error.message())))
         })
     }
 
@@ -57,6 +58,9 @@ impl<'a> Fields<'a> {
         for key in self.table.keys() {
             let name = key.get_ref();
             let fault = match keys.iter().position(|known| known.eq_ignore_ascii_case(name)) {
+                None if self.start.is_some() && ["version", "duration"].contains(&&**name) => {
+                    SceneFault::Invalid(format!("\"{name}\" belongs above the first table"))
+                }
                 None => SceneFault::unknown("key", name, keys.iter().copied()),
                 Some(index) if std::mem::replace(&mut seen[index], true) => SceneFault::Invalid(
                     format!("\"{}\" is spelt in two ways; keep to one", keys[index]),
@@ -112,9 +116,24 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// Exactly two or three numbers. Read as an array, any more would be dropped without a word.
+    pub fn numbers<T: DeserializeOwned, const N: usize>(
+        &self,
+        key: &str,
+    ) -> Result<Option<[T; N]>, SceneError> {
+        let exactly = |numbers: Vec<T>| {
+            let (wanted, found) = (["two", "three"][N - 2], numbers.len());
+            let hint = if found > N { "; write decimals with a point, as in 0.5" } else { "" };
+            (numbers.try_into()).map_err(|_| {
+                self.invalid(key, format_args!("must be {wanted} numbers, not {found}{hint}"))
+            })
+        };
+        self.optional(key)?.map(exactly).transpose()
+    }
+
     /// Three numbers in metres, within 100 km.
     pub fn vector(&self, key: &str) -> Result<Option<glam::Vec3>, SceneError> {
-        match self.optional::<[f32; 3]>(key)? {
+        match self.numbers::<f32, 3>(key)? {
             Some(vector) if !vector.iter().all(|value| value.abs() <= 1e5) => {
                 Err(self.invalid(key, "must be finite and within 100 km"))
             }
@@ -146,7 +165,7 @@ impl<'a> Fields<'a> {
         let folder = self.source.path.parent().unwrap_or(Path::new(""));
         Ok(self.optional::<String>(key)?.map(|name| {
             let path = folder.join(&name);
-            if path.exists() { path } else { folder.join(name.replace('\\', "/")) }
+            if path.exists() { path } else { files::locate(&folder.join(name.replace('\\', "/"))) }
         }))
     }
 

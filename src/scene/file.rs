@@ -210,7 +210,7 @@ fn read_hold(
     if within.is_some() && target.is_none() {
         return Err(fields.invalid("within", "needs a \"target\""));
     }
-    let [start, end] = fields.optional("slide")?.unwrap_or([from; 2]);
+    let [start, end] = fields.numbers("slide")?.unwrap_or([from; 2]);
     if !(from <= start && start <= end && end <= to) {
         return Err(
             fields.invalid("slide", format_args!("must be two rising times from {from} to {to}"))

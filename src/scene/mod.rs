@@ -22,6 +22,7 @@ use std::sync::Arc;
 pub use actor::{Actor, ScriptedGrip};
 pub use error::{SceneError, SceneFault};
 pub(crate) use file::{LONGEST, MOST_HOLDS, MOST_PLAYERS};
+use handfast_avatars::names::same;
 pub use prop::Prop;
 pub(crate) use script::{MOST_CHANGES, MOST_COPIES};
 
@@ -97,14 +98,14 @@ impl Scene {
     }
 }
 
-/// The index of `name` among `names`, in any letter case if need be. They are names of `kind`.
+/// The index of `name` among `names`, in any letter case or Unicode form if need be. They are
+/// names of `kind`.
 fn find_name<'a>(
     kind: &'static str,
     names: impl Iterator<Item = &'a str> + Clone,
     name: &str,
 ) -> Result<usize, SceneFault> {
-    let lowered = name.trim().to_lowercase();
     (names.clone().position(|known| known == name))
-        .or_else(|| names.clone().position(|known| known.to_lowercase() == lowered))
+        .or_else(|| names.clone().position(|known| same(known, name.trim())))
         .ok_or_else(|| SceneFault::unknown(kind, name, names))
 }

@@ -87,7 +87,7 @@ impl Prop {
         object.sharing = fields.choice("sharing", &sharings)?.unwrap_or_default();
         object.ownership = fields.choice("ownership", &ownerships)?.unwrap_or_default();
         object.two_handed_rotation = fields.optional("two_handed_rotation")?.unwrap_or(true);
-        object.two_handed_scale = fields.optional("two_handed_scale")?;
+        object.two_handed_scale = fields.numbers("two_handed_scale")?;
         object.check().map_err(|error| {
             fields.error("two_handed_scale", SceneFault::Invalid(error.to_string()))
         })?;

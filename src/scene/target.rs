@@ -1,6 +1,7 @@
 //! Targets as a scene names them. Ids are only known once the players meet.
 
 use glam::Vec3;
+use handfast_avatars::names::same;
 use handfast_ik::{Bone, Isometry, Side};
 use handfast_interaction::Surface;
 
@@ -29,7 +30,7 @@ impl Named {
     }
 
     fn parse(text: &str, actors: &[Actor], props: &[Prop]) -> Result<Self, SceneFault> {
-        let is_object = props.iter().any(|prop| prop.name().eq_ignore_ascii_case(text.trim()));
+        let is_object = props.iter().any(|prop| same(prop.name(), text.trim()));
         let Some((player, bone)) = text.rsplit_once('.').filter(|_| !is_object) else {
             if props.is_empty() {
                 let why = format!(

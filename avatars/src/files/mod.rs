@@ -71,7 +71,7 @@ pub fn locate(path: &Path) -> PathBuf {
 /// `typed` may be a path that was not found, or a line of TOML that did not parse.
 pub fn windows_path_hint(typed: &str) -> &'static str {
     match typed.contains('\\') {
-        true => "; this looks like a Windows path: write / in place of each \\",
+        true => "; this looks like a Windows path: write / in place of each backslash",
         false => "",
     }
 }

@@ -44,7 +44,10 @@ pub(crate) fn find(
     for (slot, node) in map.iter() {
         if let Some((twin, _)) = map.iter().find(|&(twin, n)| n == node && twin != slot) {
             let (node, slot, twin) = (tree.label(node), slot.name(), twin.name());
-            return Err(Error::malformed(format!("node {node:?} is both {slot} and {twin}")));
+            let blame = if chosen.is_empty() { "" } else { "; check the bone mapping file" };
+            return Err(Error::malformed(format!(
+                "node {node:?} is both {slot} and {twin}{blame}"
+            )));
         }
     }
     check_proportions(&map, at, warnings);

@@ -159,6 +159,13 @@ fn a_wrong_scene_gets_one_message_with_its_line() {
         ("to = 8", "to = 0.5", ":16: \"to\" must be from 1 to"),
         ("to = 8", "", ":11: \"to\" is missing"),
         ("to = 8", "to = \"late\"", ":16: \"to\" is wrong"),
+        ("to = 8", "to = 8\nslide = [1,5, 2]", ":17: \"slide\" must be two numbers, not 3"),
+        ("to = 8", "to = 8\nduration = 9", ":17: \"duration\" belongs above the first table"),
+        (
+            "dance = \"lead\"",
+            "position = [0, 0, 0,4]",
+            ":5: \"position\" must be three numbers, not 4",
+        ),
         ("[[hold]]", "[[hold]", ":11: "),
         ("duration = 8", "version = 2", ":1: \"version\" is newer"),
         ("dance = \"lead\"", "motion = \"gone.bvh\"", ":5: gone.bvh: "),
@@ -169,6 +176,16 @@ fn a_wrong_scene_gets_one_message_with_its_line() {
         assert!(said.starts_with(&format!("error: my scene.toml{message}")), "{said}");
         assert_eq!(said.lines().count(), 1, "{said}");
     }
+}
+
+#[test]
+fn a_windows_path_gets_a_hint_and_an_accent_matches_in_either_unicode_form() {
+    let folder = tempfile::tempdir().unwrap();
+    let scene = COUPLE.replacen("dance = \"lead\"", r#"motion = "C:\Users\a.bvh""#, 1);
+    assert!(fails(1, &mut replay(folder.path(), &scene, "")).contains("backslash"));
+    let scene = COUPLE.replacen("player = \"Zoë\"", "player = \"Zoe\u{308}\"", 1);
+    assert_ne!(scene, COUPLE);
+    succeeds(&mut replay(folder.path(), &scene, ""));
 }
 
 #[test]
