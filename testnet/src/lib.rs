@@ -39,8 +39,10 @@ impl Host {
         run(Command::new("ip").args(["netns", "add", &namespace]));
         let host = Self { namespace, ip: "127.0.0.1".into(), line: None, _router: None };
         // IPv4 only, so that blocking an address leaves no other path.
-        host.sysctl("ipv6/conf/default/disable_ipv6");
-        host.sysctl("ipv4/ip_forward");
+        host.sysctl("ipv6/conf/default/disable_ipv6", "1");
+        host.sysctl("ipv4/ip_forward", "1");
+        // Or the figures would depend on this machine's choice. Every kernel has Reno.
+        host.sysctl("ipv4/tcp_congestion_control", "reno");
         host.ip_commands("link set lo up");
         host
     }
@@ -163,10 +165,10 @@ impl Host {
         run(self.command("nft").arg(rules));
     }
 
-    /// Turns a setting of this namespace on, if the kernel has it.
-    fn sysctl(&self, name: &str) {
+    /// Changes a setting of this namespace, if the kernel has it.
+    fn sysctl(&self, name: &str, value: &str) {
         let path = format!("/proc/sys/net/{name}");
-        run(self.command("sh").args(["-c", &format!("[ ! -e {path} ] || echo 1 > {path}")]));
+        run(self.command("sh").args(["-c", &format!("[ ! -e {path} ] || echo {value} > {path}")]));
     }
 }
 
