@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<()> {
     keep_apart([&args.clip], [&args.output])?;
     check_kind([&args.output], Kind::Take)?;
     ensure!(
-        args.force || is_replaceable(&args.output),
+        args.force || !is_recorded_take(&args.output),
         "{} is a recorded take; choose another name, or give --force",
         args.output.display()
     );
@@ -87,11 +87,10 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// A recorded take cannot be made again.
-fn is_replaceable(path: &Path) -> bool {
-    let is_simulated =
-        |file| TakeReader::new(BufReader::new(file)).is_ok_and(|take| take.header().simulated);
-    !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
-        || File::open(path).is_ok_and(is_simulated)
+fn is_recorded_take(path: &Path) -> bool {
+    let is_recorded =
+        |file| TakeReader::new(BufReader::new(file)).is_ok_and(|take| !take.header().simulated);
+    path.is_file() && File::open(path).is_ok_and(is_recorded)
 }
 
 /// The time of a clip's `frame`, in seconds.

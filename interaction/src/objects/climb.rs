@@ -10,8 +10,9 @@ use crate::ObjectId;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Climb {
     holds: [Option<ObjectId>; 2],
-    /// The hand, and where its base palm was in its hold's frame when it took the weight. The
-    /// spot would do, but reaching it would jerk the player's view by the rest of the way.
+    /// The hand, and where its base palm was when it took the weight: in its hold's frame, or in
+    /// the world if peers share the hold. The spot would do, but reaching it would jerk the
+    /// player's view by the rest of the way.
     anchor: Option<(Side, Vec3)>,
     /// How far the tracking space must move.
     pub shift: Option<Vec3>,
