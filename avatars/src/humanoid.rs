@@ -1,11 +1,11 @@
 use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Finger, Fingers, Isometry, Pose, Side, Skeleton};
 
-use crate::Error;
 use crate::mapping::{self, BoneMap, Slot};
 use crate::skin::{HandJoints, Skin};
 use crate::tpose::{Evidence, Rest, swing};
 use crate::tree::Tree;
+use crate::{Error, ranges};
 
 /// The least height of an ankle over its sole, as a share of the leg.
 const ANKLE: f32 = 0.085;
@@ -13,6 +13,7 @@ const ANKLE: f32 = 0.085;
 /// A file's nodes, with their bone map and T-pose.
 #[derive(Clone, Debug)]
 pub(crate) struct Humanoid {
+    /// What follows what; see [`Mapped`](crate::mapping::Mapped).
     pub tree: Tree,
     pub map: BoneMap,
     pub skeleton: Skeleton,
@@ -29,7 +30,7 @@ impl Humanoid {
         mut warnings: Vec<String>,
     ) -> Result<Self, Error> {
         let Evidence { tree, map, .. } = *evidence;
-        let mut tpose = tpose_at_origin(evidence);
+        let mut tpose = tpose_at_origin(evidence, &mut warnings);
         let mut skin = skin(&tpose);
         let hips = hips(evidence, &tpose, &skin);
         tpose.iter_mut().for_each(|node| node.position += hips);
@@ -86,6 +87,12 @@ impl Humanoid {
         pose
     }
 
+    /// Warns of joints that stay out of human range in these frames of every node.
+    pub fn check_motion(&mut self, frames: &[Vec<Isometry>]) {
+        let poses: Vec<Pose> = frames.iter().map(|nodes| self.pose(nodes)).collect();
+        self.warnings.extend(ranges::check(&self.skeleton, &poses));
+    }
+
     /// Each finger's curl, from the bends of its first two joints.
     fn curls(&self, side: Side, hand: Quat, turned: impl Fn(usize) -> Quat) -> Fingers {
         let bends = |hand: Quat, first: Quat, second: Quat| {
@@ -108,9 +115,9 @@ impl Humanoid {
 }
 
 /// Every node in the T-pose, with the hips at the origin.
-fn tpose_at_origin(evidence: &Evidence) -> Vec<Isometry> {
+fn tpose_at_origin(evidence: &Evidence, warnings: &mut Vec<String>) -> Vec<Isometry> {
     let Evidence { tree, map, pose, .. } = *evidence;
-    let frames = evidence.frames();
+    let frames = evidence.frames(warnings);
     // What takes each bone, with all that it carries, from the reference pose to the T-pose.
     let mut moves = [Isometry::IDENTITY; Bone::COUNT];
     for bone in Bone::ALL {
@@ -139,8 +146,13 @@ fn hips(evidence: &Evidence, tpose: &[Isometry], skin: &Skin) -> Vec3 {
 
 fn check_build(skeleton: &Skeleton, warnings: &mut Vec<String>) {
     let height = skeleton.height();
-    if !(0.1..20.0).contains(&height) {
+    if !(0.1..10.0).contains(&height) {
         warnings.push(format!("it is {height:.3} m tall; was it exported in other units?"));
+    }
+    let lean = (skeleton.rest(Bone::Head) - skeleton.rest(Bone::Hips)).angle_between(Vec3::Y);
+    if lean.to_degrees() > 15.0 {
+        let lean = lean.to_degrees();
+        warnings.push(format!("its spine leans by {lean:.0}° at rest, which is taken as upright"));
     }
     let toes = Side::BOTH.map(|side| skeleton.offset(side.toes()).normalize_or_zero().z);
     if toes.iter().all(|&forward| forward < -0.3) {

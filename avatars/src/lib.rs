@@ -34,6 +34,8 @@ mod model;
 mod motion;
 pub mod names;
 mod options;
+mod placement;
+mod ranges;
 mod rig;
 mod skin;
 mod tpose;

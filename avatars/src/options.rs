@@ -29,7 +29,13 @@ impl Options {
     /// Which of a glTF file's animations a [`Clip`](crate::Clip) plays, in place of the first.
     #[must_use]
     pub fn with_animation(self, name: impl Into<String>) -> Self {
-        Self { animation: Some(name.into()), ..self }
+        self.with_optional_animation(Some(name.into()))
+    }
+
+    /// The same, with `None` for the first.
+    #[must_use]
+    pub fn with_optional_animation(self, animation: Option<String>) -> Self {
+        Self { animation, ..self }
     }
 
     /// Refuses a model that costs more than `budget` or cannot be drawn, before any mesh or texture

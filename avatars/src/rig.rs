@@ -6,6 +6,7 @@ use handfast_ik::{Bone, Finger, Isometry, Pose, Side, Skeleton};
 use crate::humanoid::{Humanoid, owners};
 use crate::mapping::{self, Slot};
 use crate::transform::{Transform, affine};
+use crate::tree::Tree;
 
 /// Turns a [`Pose`] into the local transforms of a file's nodes, for an engine to draw.
 ///
@@ -40,6 +41,8 @@ struct RigNode {
     /// An index into the nodes.
     parent: Option<usize>,
     drive: Drive,
+    /// Whether it follows another node than its parent in the file.
+    is_grafted: bool,
     default: Transform,
     /// The node in the normalised frame of what drives it.
     offset: Affine3A,
@@ -58,11 +61,20 @@ enum Drive {
 }
 
 impl Rig {
-    /// `locals` are the nodes as the file has them, and `tpose` their places in the T-pose.
-    pub(crate) fn new(humanoid: &Humanoid, locals: &[Transform], tpose: &[Affine3A]) -> Self {
-        let Humanoid { tree, map, skeleton, .. } = humanoid;
-        let owners = owners(tree, map);
-        let mut drives = vec![None; locals.len()];
+    /// `tree` and `locals` are the nodes as the file has them, and `tpose` is their places in the
+    /// T-pose.
+    pub(crate) fn new(
+        humanoid: &Humanoid,
+        tree: &Tree,
+        locals: &[Transform],
+        tpose: &[Affine3A],
+    ) -> Self {
+        let Humanoid { map, skeleton, .. } = humanoid;
+        let owners = owners(&humanoid.tree, map);
+        let is_grafted = |node: usize| humanoid.tree.nodes[node].parent != tree.nodes[node].parent;
+        let mut drives: Vec<Option<Drive>> = (0..locals.len())
+            .map(|node| owners[node].filter(|_| is_grafted(node)).map(Drive::Bone))
+            .collect();
         for (node, owner) in owners.iter().enumerate().filter_map(|(n, owner)| Some((n, (*owner)?)))
         {
             if is_limb(owner) && mapping::is_twist(&tree.nodes[node].name) {
@@ -97,7 +109,8 @@ impl Rig {
             let offset = Affine3A::from_translation(-joint) * tpose[node];
             let parent = tree.nodes[node].parent.and_then(|parent| index_of[parent]);
             index_of[node] = Some(nodes.len());
-            nodes.push(RigNode { node, parent, drive, default: locals[node], offset });
+            let (is_grafted, default) = (is_grafted(node), locals[node]);
+            nodes.push(RigNode { node, parent, drive, is_grafted, default, offset });
         }
         let root_bone = mapping::root_bone(tree, map);
         let (worlds, solved) = Default::default();
@@ -124,10 +137,10 @@ impl Rig {
         self
     }
 
-    /// Whether a node moves with the body as a whole: the hips, or the root bone.
+    /// Whether a node moves away from its parent: the hips, the root bone, or one that is grafted.
     pub(crate) fn travels(&self, node: usize) -> bool {
         let mut entries = self.nodes.iter().filter(|entry| entry.node == node);
-        entries.any(|entry| matches!(entry.drive, Drive::Root | Drive::Bone(Bone::Hips)))
+        entries.any(|it| it.is_grafted || matches!(it.drive, Drive::Root | Drive::Bone(Bone::Hips)))
     }
 
     /// Says where the file's scene is in the space of the poses; at first, the identity.

@@ -1,5 +1,8 @@
 use std::iter::successors;
 
+use glam::Vec3;
+use handfast_ik::Isometry;
+
 use crate::{Error, limits};
 
 /// The hierarchy of a file, whatever its format. Nodes keep the file's numbering.
@@ -95,6 +98,12 @@ impl Tree {
             next += 1;
         }
         found
+    }
+
+    /// From `top` to the furthest node below it in `pose`; zero for a leaf.
+    pub fn extent(&self, top: usize, pose: &[Isometry]) -> Vec3 {
+        let spans = self.below(top).into_iter().map(|n| pose[n].position - pose[top].position);
+        spans.max_by(|a, b| a.length_squared().total_cmp(&b.length_squared())).unwrap_or_default()
     }
 
     /// The node's name, or `#index` for one without.

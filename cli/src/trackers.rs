@@ -31,6 +31,9 @@ const BLEND: f64 = 1.0;
 pub struct Args {
     /// A BVH, VRMA or animated glTF file
     clip: PathBuf,
+    /// Which of a glTF file's animations [default: the first]
+    #[arg(long, value_name = "NAME")]
+    animation: Option<String>,
     /// 3 are the head and hands; 4 add the hips, 6 the feet, 8 the knees, 11 the chest and elbows
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(3..=11))]
     points: u8,
@@ -71,7 +74,8 @@ pub fn run(args: Args) -> Result<()> {
         "{} is a recorded take; choose another name, or give --force",
         args.output.display()
     );
-    let clip = Clip::open(&args.clip, &Options::default().with_scale(args.scale))?;
+    let options = Options::default().with_optional_animation(args.animation.clone());
+    let clip = Clip::open(&args.clip, &options.with_scale(args.scale))?;
     let start =
         start_time(&clip, args.start_frame).with_context(|| args.clip.display().to_string())?;
     let interrupt = Interrupt::watch()?;

@@ -18,7 +18,7 @@ type Cache<How, T> = HashMap<PathBuf, Vec<(How, Arc<T>)>>;
 #[derive(Default)]
 pub(super) struct Files {
     avatars: Cache<Option<f32>, Avatar>,
-    clips: Cache<Option<f32>, Clip>,
+    clips: Cache<Options, Clip>,
     takes: Cache<Skeleton, Take>,
 }
 
@@ -29,9 +29,8 @@ impl Files {
         })
     }
 
-    pub fn clip(&mut self, path: PathBuf, scale: Option<f32>) -> Result<Arc<Clip>, SceneFault> {
-        let options = Options::default().with_scale(scale);
-        cached(&mut self.clips, &path, &scale, || Ok(Clip::open(&path, &options)?))
+    pub fn clip(&mut self, path: PathBuf, options: &Options) -> Result<Arc<Clip>, SceneFault> {
+        cached(&mut self.clips, &path, options, || Ok(Clip::open(&path, options)?))
     }
 
     pub fn take(&mut self, path: PathBuf, body: &Skeleton) -> Result<Arc<Take>, SceneFault> {

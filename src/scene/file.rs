@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Quat;
-use handfast_avatars::{Avatar, Retarget};
+use handfast_avatars::{Avatar, Options, Retarget};
 use handfast_ik::{Isometry, Role, Side};
 use handfast_interaction::Consent;
 
@@ -33,6 +33,7 @@ const SCENE_KEYS: &[&str] =
 const PLAYER_KEYS: &[&str] = &[
     "name",
     "motion",
+    "animation",
     "dance",
     "in_time_with",
     "start_frame",
@@ -112,6 +113,9 @@ fn read_player(fields: &Fields, files: &mut Files) -> Result<Actor, SceneError> 
     // A clip takes the scale for itself, and its avatar's is then guessed.
     let has_clip = fields.path("motion")?.is_some_and(|path| !is_take(&path));
     let scale = read_scale(fields)?.filter(|_| !has_clip);
+    if fields.has("animation") && !has_clip {
+        return Err(fields.invalid("animation", "needs a glTF file as the \"motion\""));
+    }
     let worn = avatar_path.clone().map(|path| files.avatar(path, scale)).transpose();
     let worn = worn.map_err(|fault| fields.error("avatar", fault))?;
     let (source, start, avatar) = read_source(fields, worn, files)?;
@@ -186,8 +190,10 @@ fn read_source(
         return Ok((Source::Take(take), start, avatar));
     }
 
-    let clip =
-        files.clip(path, read_scale(fields)?).map_err(|fault| fields.error("motion", fault))?;
+    let options = Options::default().with_optional_animation(fields.optional("animation")?);
+    let clip = files
+        .clip(path, &options.with_scale(read_scale(fields)?))
+        .map_err(|fault| fields.error("motion", fault))?;
     if start_frame >= clip.frames() {
         return Err(past_the_end(clip.frames()));
     }

@@ -2,14 +2,13 @@
 
 mod parse;
 
-use std::f32::consts::FRAC_PI_2;
-
 use glam::{Quat, Vec3};
-use handfast_ik::{Bone, Isometry, Side};
+use handfast_ik::{Bone, Isometry, Side, Skeleton};
 use parse::{Channel, Document};
 
 use crate::humanoid::Humanoid;
-use crate::mapping::{self, BoneMap};
+use crate::mapping::{self, BoneMap, Mapped};
+use crate::placement::{BURIED, Samples, floor_warning};
 use crate::skin::Skin;
 use crate::tpose::{self, Evidence, Rest};
 use crate::{Clip, Error, Options, files, limits};
@@ -19,8 +18,6 @@ use crate::{Clip, Error, Options, files, limits};
 const UNITS: [f32; 6] = [1.0, 0.1, 0.056444, 0.0254, 0.01, 0.001];
 /// Hip to ankle of an ordinary adult, in metres.
 const ORDINARY_LEG: f32 = 0.83;
-/// How many frames are consulted about hinges and the floor.
-const SAMPLES: usize = 240;
 
 pub(crate) struct Bvh {
     motion: Motion,
@@ -47,30 +44,37 @@ impl Bvh {
         let mut warnings = Vec::new();
 
         let at: Vec<Vec3> = motion.zero_pose().iter().map(|node| node.position).collect();
-        let tree = motion.document.tree.clone();
-        let map = mapping::find(&tree, &at, None, options.mapping.as_ref(), &mut warnings)?;
-        let joint = |bone| at[map.node(bone)];
+        let overrides = options.mapping.as_ref();
+        let mut mapped = mapping::find(&motion.document.tree, &at, None, overrides, &mut warnings)?;
+        let joint = |bone| at[mapped.map.node(bone)];
         let leg = joint(Bone::LeftUpperLeg).distance(joint(Bone::LeftLowerLeg))
             + joint(Bone::LeftLowerLeg).distance(joint(Bone::LeftFoot));
         motion.scale = options.scale.unwrap_or_else(|| guess_unit(leg, &mut warnings));
-        motion.choose_joint_positions(&map);
+        motion.choose_joint_positions(&mapped.map);
 
-        let zero = motion.zero_pose();
-        let facing = tpose::facing(&map, &zero);
-        if facing.is_some_and(|facing| (facing * Vec3::Y).z > 0.5) && motion.stands_along_z(&map) {
-            motion.room.rotation = Quat::from_rotation_x(-FRAC_PI_2);
+        let mut frames = motion.samples();
+        if frames.is_empty() {
+            frames.push(motion.zero_pose());
         }
+        mapped.correct_sides(&frames, None, &mut warnings);
+        mapped.attach_strays(&at, false, &mut warnings)?;
+        let Mapped { tree, map, .. } = &mapped;
+        let facing = tpose::facing(map, &motion.zero_pose());
+        let rests_along_z = facing.is_some_and(|facing| (facing * Vec3::Y).z > 0.5);
+        let expected = if rests_along_z { Vec3::Z } else { Vec3::Y };
+        motion.room.rotation = Samples { map, frames: &frames }.upright(expected, &mut warnings);
+
         let samples = motion.samples();
         let (pose, rest) = match (facing, samples.first()) {
             (Some(facing), _) => {
                 (motion.zero_pose(), Rest::StickFigure(motion.room.rotation * facing))
             }
-            (None, first) => (first.cloned().unwrap_or(zero), Rest::Arbitrary),
+            (None, first) => (first.cloned().unwrap_or(motion.zero_pose()), Rest::Arbitrary),
         };
-        let evidence = Evidence { tree: &tree, map: &map, pose: &pose, rest, samples: &samples };
-        let humanoid = Humanoid::new(&evidence, |_| Skin::default(), warnings)?;
-        let ankle = humanoid.skeleton.rest(Bone::LeftFoot).y;
-        motion.find_floor(&map, ankle, humanoid.skeleton.leg_length(Side::Left));
+        let evidence = Evidence { tree, map, pose: &pose, rest, samples: &samples };
+        let mut humanoid = Humanoid::new(&evidence, |_| Skin::default(), warnings)?;
+        motion.find_floor(map, &humanoid.skeleton, &mut humanoid.warnings);
+        humanoid.check_motion(&motion.samples());
         Ok(Self { motion, humanoid })
     }
 
@@ -117,7 +121,7 @@ impl Motion {
     /// Frames from all over the motion, starting with the first.
     fn samples(&self) -> Vec<Vec<Isometry>> {
         let frames = self.document.frames;
-        (0..frames).step_by(frames.div_ceil(SAMPLES).max(1)).map(|f| self.frame(f)).collect()
+        tpose::sampled(frames).map(|frame| self.frame(frame)).collect()
     }
 
     /// Every node in the room.
@@ -163,34 +167,20 @@ impl Motion {
         limbs.into_iter().for_each(|node| self.adds[node] = nearer_zero > 0.0);
     }
 
-    fn stands_along_z(&self, map: &BoneMap) -> bool {
-        let trunk = |nodes: &Vec<Isometry>| {
-            nodes[map.node(Bone::Head)].position - nodes[map.node(Bone::LeftFoot)].position
-        };
-        let up: Vec3 = self.samples().iter().map(trunk).sum();
-        up.z >= up.y.abs()
-    }
-
-    /// Leaves the motion where it is unless that buries the legs. Then the root's channels may
-    /// be meant to add to its offset; failing that, the body is lifted.
-    fn find_floor(&mut self, map: &BoneMap, ankle: f32, leg: f32) {
-        let sole = |motion: &Self| {
-            let lower = |nodes: &Vec<Isometry>| {
-                let [left, right] = Side::BOTH.map(|side| nodes[map.node(side.foot())].position.y);
-                left.min(right) - ankle
-            };
-            let mut heights: Vec<f32> = motion.samples().iter().map(lower).collect();
-            heights.sort_by(f32::total_cmp);
-            heights.get(heights.len() / 4).copied().unwrap_or(0.0)
-        };
-        if sole(self) < -0.5 * leg {
+    /// Leaves the motion where it is unless its floor is plainly elsewhere. If it is buried, the
+    /// root's channels may be meant to add to its offset; failing that, the body is moved.
+    fn find_floor(&mut self, map: &BoneMap, skeleton: &Skeleton, warnings: &mut Vec<String>) {
+        let sole = |motion: &Self| Samples { map, frames: &motion.samples() }.sole_height(skeleton);
+        let leg = skeleton.leg_length(Side::Left);
+        let floor = if sole(self) < -BURIED * leg {
             for node in self.document.tree.lineage(map.node(Bone::Hips)) {
                 self.adds[node] = true;
             }
-            let height = sole(self);
-            if height.abs() > 0.1 * leg {
-                self.room.position.y -= height;
-            }
-        }
+            Some(sole(self)).filter(|height| height.abs() > 0.1 * leg)
+        } else {
+            Samples { map, frames: &self.samples() }.misplaced_floor(skeleton)
+        };
+        self.room.position.y -= floor.unwrap_or(0.0);
+        warnings.extend(floor.map(floor_warning));
     }
 }

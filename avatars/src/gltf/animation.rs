@@ -3,12 +3,14 @@
 use glam::{Quat, Vec4};
 use gltf::json::animation::{Channel, Interpolation, Property, Sampler};
 use gltf::json::validation::Checked::Valid;
+use handfast_ik::Isometry;
 use serde::Deserialize;
 
 use super::document::{Document, item};
 use crate::Error;
-use crate::names::did_you_mean;
-use crate::transform::{Transform, unit};
+use crate::names::{did_you_mean, same};
+use crate::transform::{Transform, unit, worlds};
+use crate::tree::Tree;
 
 /// Keys further apart than this, in seconds, are sampled in between.
 const LONGEST_STEP: f64 = 1.0 / 23.0;
@@ -42,7 +44,7 @@ impl Animation {
     pub fn read(document: &Document, name: Option<&str>) -> Result<Self, Error> {
         let names = names(document);
         let index = name.map_or(Ok(0), |name| {
-            names.iter().position(|known| known.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            names.iter().position(|known| same(known, name)).ok_or_else(|| {
                 Error::malformed(format!(
                     "no animation is called {name:?}{}",
                     did_you_mean(name, &names)
@@ -81,7 +83,9 @@ impl Animation {
         self.tracks.len()
     }
 
-    pub fn apply(&self, frame: usize, locals: &mut [Transform]) {
+    /// Every node in one frame, given those of `tree` as the file has them.
+    pub fn pose(&self, frame: usize, tree: &Tree, locals: &[Transform]) -> Vec<Isometry> {
+        let mut locals = locals.to_vec();
         for track in &self.tracks {
             let value = track.at((frame as f64 * self.frame_time) as f32);
             let local = &mut locals[track.node];
@@ -91,6 +95,7 @@ impl Animation {
                 _ => local.scale = value.truncate(),
             }
         }
+        super::isometries(&worlds(tree, &locals))
     }
 }
 

@@ -43,6 +43,11 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, Error> {
     limits::check(count(b"{["), limits::JSON_OBJECTS, "JSON objects and arrays")?;
     limits::check(count(b","), 8 * limits::JSON_OBJECTS, "JSON values")?;
     serde_json::from_str(json).map_err(|error| {
+        if json.lines().next().is_some_and(|header| header.contains("\"handfast-take\"")) {
+            return Error::malformed(
+                "this is a take of trackers, not an avatar or a clip; `handfast solve` makes a clip of it",
+            );
+        }
         let cause = if error.is_eof() { "the file is truncated" } else { "not valid glTF" };
         Error::malformed(format!("{cause}: {error}"))
     })
@@ -174,7 +179,7 @@ fn fetch(uri: &str, folder: Option<&Path>) -> Result<Vec<u8>, Error> {
         return Err(outside());
     }
     let folder = folder.ok_or_else(outside)?;
-    let path = folder.join(relative);
+    let path = files::locate(&folder.join(relative));
     // A symbolic link inside the folder may lead out of it.
     let real = path.canonicalize().map_err(|error| Error::from(error).in_file(&path))?;
     if !real.starts_with(Path::new(".").join(folder).canonicalize()?) {

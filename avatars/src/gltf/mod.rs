@@ -7,6 +7,7 @@ mod contents;
 mod document;
 mod embedded_map;
 mod mesh;
+mod rest;
 mod vrm;
 
 use std::borrow::Cow;
@@ -22,14 +23,13 @@ use mesh::Meshes;
 use vrm::Vrm;
 
 use crate::humanoid::{Humanoid, owners};
-use crate::mapping::{self, BoneMap};
+use crate::mapping::{self, Mapped};
+use crate::placement::{Samples, floor_warning};
 use crate::skin::Skin;
 use crate::tpose::{self, Evidence, Rest};
 use crate::transform::{Transform, affine, isometry, worlds};
 use crate::tree::{NodeKind, Tree};
-use crate::{
-    Avatar, Clip, Cost, Error, ErrorKind, Format, Model, Options, Rig, Undrawable, limits,
-};
+use crate::{Avatar, Clip, Cost, Error, ErrorKind, Model, Options, Rig, Undrawable, limits};
 
 /// The most bones or morph targets that one draw call can have.
 const GPU_LIMIT: usize = 256;
@@ -65,7 +65,8 @@ pub(crate) fn avatar(
     let vrm = Vrm::of(&document.root);
     let mut avatar = Avatar::of(&rigged.humanoid, vrm.format, 1.0, animation::names(&document));
     avatar.licence = vrm.licence();
-    let (meshes, rig) = (vrm.meshes(), Rig::new(&rigged.humanoid, &rigged.locals, &rigged.tpose));
+    let (meshes, rig) =
+        (vrm.meshes(), Rig::new(&rigged.humanoid, &rigged.tree, &rigged.locals, &rigged.tpose));
     if !meshes.is_empty() {
         let glb = match options.mapping {
             Some(_) => embedded_map::write(&glb, &rigged.humanoid.map)?.into(),
@@ -80,14 +81,26 @@ pub(crate) fn avatar(
 pub(crate) fn clip(bytes: &[u8], folder: Option<&Path>, options: &Options) -> Result<Clip, Error> {
     let glb = self_contained(bytes, folder, &mut Vec::new())?;
     let document = Document::parse(&glb)?;
-    let Rigged { humanoid, mut locals, .. } = Rigged::read(&document, options, Vec::new())?;
+    let rigged = Rigged::read(&document, options, Vec::new())?;
+    let Rigged { mut humanoid, tree, locals, is_bare_motion, .. } = rigged;
     let animation = Animation::read(&document, options.animation.as_deref())?;
     limits::check_motion(animation.frames, locals.len().max(animation.width() / 3))?;
-    let poses = (0..animation.frames).map(|frame| {
-        animation.apply(frame, &mut locals);
-        isometries(&worlds(&humanoid.tree, &locals))
-    });
-    Clip::from_nodes(&humanoid, animation.frame_time, poses)
+    let mut room = Isometry::IDENTITY;
+    let placed = |frame, room: Isometry| -> Vec<Isometry> {
+        animation.pose(frame, &tree, &locals).into_iter().map(|node| room * node).collect()
+    };
+    let sample = |room| Vec::from_iter(tpose::sampled(animation.frames).map(|it| placed(it, room)));
+    // With a model in the file, its author has seen where the motion puts it.
+    if is_bare_motion {
+        let Humanoid { map, skeleton, warnings, .. } = &mut humanoid;
+        room.rotation = Samples { map, frames: &sample(room) }.upright(Vec3::Y, warnings);
+        let floor = Samples { map, frames: &sample(room) }.misplaced_floor(skeleton);
+        room.position.y -= floor.unwrap_or(0.0);
+        warnings.extend(floor.map(floor_warning));
+    }
+    humanoid.check_motion(&sample(room));
+    let frames = (0..animation.frames).map(|frame| placed(frame, room));
+    Clip::from_nodes(&humanoid, animation.frame_time, frames)
 }
 
 fn self_contained<'a>(
@@ -104,6 +117,10 @@ fn self_contained<'a>(
 
 struct Rigged {
     humanoid: Humanoid,
+    /// The file's own.
+    tree: Tree,
+    /// Whether the file has an animation, and neither a mesh nor a bind pose.
+    is_bare_motion: bool,
     /// Every node as the file has it.
     locals: Vec<Transform>,
     /// Every node in the T-pose, with its scale.
@@ -127,13 +144,29 @@ impl Rigged {
         if !default.iter().all(Affine3A::is_finite) {
             return Err(Error::malformed("the nodes' scales multiply up to infinity"));
         }
-        let bound = bind_pose(&tree, &locals, &meshes);
+        let bind_pose = rest::bind_pose(&tree, &locals, &meshes);
+        let is_bare = bind_pose.is_none() && vrm.meshes().is_empty();
+        let samples = if is_bare { first_motion(document, &tree, &locals) } else { Vec::new() };
+        let bound = bind_pose.as_ref().unwrap_or(&default);
         let at: Vec<Vec3> = bound.iter().map(|world| world.translation.into()).collect();
-        let declared = embedded_map::read(&document.root).or(vrm.bones()?);
-        let map = mapping::find(&tree, &at, declared, options.mapping.as_ref(), &mut warnings)?;
+        let embedded = embedded_map::read(&document.root);
+        let is_embedded = embedded.is_some();
+        let declared = embedded.or(vrm.bones()?);
+        let mut mapped =
+            mapping::find(&tree, &at, declared, options.mapping.as_ref(), &mut warnings)?;
+        mapped.has_chosen_sides |= is_embedded;
+        let at_rest = [isometries(bound)];
+        let poses = if samples.is_empty() { &at_rest[..] } else { &samples };
+        mapped.correct_sides(poses, vrm.forward().filter(|_| samples.is_empty()), &mut warnings);
+        mapped.attach_strays(&at, meshes.weighted(at.len()).contains(&true), &mut warnings)?;
+        let Mapped { tree: joined, map, .. } = &mapped;
 
-        let (reference, rest) = reference(&map, vrm.format, &default, &bound);
-        if rest == Rest::Arbitrary {
+        let (reference, rest) =
+            match (rest::of_model(map, vrm.format, &default, bound), samples.first()) {
+                (found @ (_, Rest::Declared(_)), _) | (found, None) => found,
+                (_, Some(first)) => rest::of_motion(&tree, map, &locals, first),
+            };
+        if matches!(rest, Rest::Arbitrary | Rest::Upright(_)) {
             warnings.push("it does not stand at rest, so its T-pose is an estimate".to_owned());
         }
         if meshes.compressed {
@@ -141,7 +174,7 @@ impl Rigged {
                 "a mesh is compressed or has no positions, so its capsules are estimated from the bones".to_owned(),
             );
         }
-        let pose = isometries(reference);
+        let pose = isometries(&reference);
         let with_scale = |tpose: &[Isometry]| -> Vec<Affine3A> {
             (0..pose.len()).map(|n| affine(tpose[n] * pose[n].inverse()) * reference[n]).collect()
         };
@@ -149,13 +182,15 @@ impl Rigged {
         let skin = |tpose: &[Isometry]| {
             let worlds = with_scale(tpose);
             let eye = vrm.eye().map(|offset| worlds[head].transform_point3(offset));
-            Skin { eye, ..meshes.skin(&worlds, &owners(&tree, &map)) }
+            Skin { eye, ..meshes.skin(&worlds, &owners(joined, map)) }
         };
-        let evidence = Evidence { tree: &tree, map: &map, pose: &pose, rest, samples: &[] };
+        let evidence = Evidence { tree: joined, map, pose: &pose, rest, samples: &samples };
         let humanoid = Humanoid::new(&evidence, skin, warnings)?;
         Ok(Self {
             tpose: with_scale(&humanoid.tpose),
             humanoid,
+            tree,
+            is_bare_motion: !samples.is_empty(),
             locals,
             most_bones: meshes.most_bones,
         })
@@ -188,44 +223,11 @@ fn tree(document: &Document, meshes: &Meshes) -> Result<Tree, Error> {
     Tree::new(entries)
 }
 
-/// Every node with the joints of the largest skin turned as when it was bound. Sizes stay those
-/// of the scene, since a bind pose may be in any units.
-fn bind_pose(tree: &Tree, locals: &[Transform], meshes: &Meshes) -> Vec<Affine3A> {
-    let mut binds = vec![None; locals.len()];
-    let largest = meshes.skins.iter().max_by_key(|joints| joints.len());
-    // A skin without inverse bind matrices tells nothing of the pose.
-    let posed = largest.filter(|joints| joints.iter().any(|joint| joint.1 != Affine3A::IDENTITY));
-    for &(node, inverse_bind) in posed.into_iter().flatten() {
-        binds[node] = Some(inverse_bind.inverse());
-    }
-    let mut worlds = vec![Affine3A::IDENTITY; locals.len()];
-    for &node in &tree.order {
-        let parent = tree.nodes[node].parent.map_or(Affine3A::IDENTITY, |parent| worlds[parent]);
-        let mut local = locals[node];
-        if let Some(bind) = binds[node] {
-            local.rotation = local.matching(parent, bind).rotation;
-        }
-        worlds[node] = parent * local.affine();
-    }
-    worlds
-}
-
-/// The pose to find the T-pose from: a VRM's own, or else the bind pose, or else the default.
-fn reference<'a>(
-    map: &BoneMap,
-    format: Format,
-    default: &'a [Affine3A],
-    bound: &'a [Affine3A],
-) -> (&'a [Affine3A], Rest) {
-    let pose = isometries(default);
-    match (tpose::facing(map, &pose), tpose::facing(map, &isometries(bound))) {
-        (Some(facing), _) if format != Format::Gltf && tpose::arms_are_out(map, &pose, facing) => {
-            (default, Rest::Declared(facing))
-        }
-        (_, Some(facing)) => (bound, Rest::Standing(facing)),
-        (Some(facing), None) => (default, Rest::Standing(facing)),
-        (None, None) => (bound, Rest::Arbitrary),
-    }
+/// Every node in some frames of the first animation. The skeleton rests on that one alone, so that
+/// all of a file's animations share it. One that is broken is reported when it is played.
+fn first_motion(document: &Document, tree: &Tree, locals: &[Transform]) -> Vec<Vec<Isometry>> {
+    let Ok(animation) = Animation::read(document, None) else { return Vec::new() };
+    tpose::sampled(animation.frames).map(|frame| animation.pose(frame, tree, locals)).collect()
 }
 
 fn isometries(worlds: &[Affine3A]) -> Vec<Isometry> {

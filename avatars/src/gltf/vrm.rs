@@ -62,6 +62,15 @@ impl<'a> Vrm<'a> {
         }
     }
 
+    /// The way that the format says the body faces at rest.
+    pub fn forward(&self) -> Option<Vec3> {
+        match self.format {
+            Format::Vrm0 => Some(Vec3::NEG_Z),
+            Format::Vrm1 | Format::Vrma => Some(Vec3::Z),
+            _ => None,
+        }
+    }
+
     /// The point between the eyes in the head node's frame, if the author set one.
     pub fn eye(&self) -> Option<Vec3> {
         let old = &self.extension["firstPerson"]["firstPersonBoneOffset"];

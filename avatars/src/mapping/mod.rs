@@ -4,13 +4,15 @@
 //! tools number a spine alike.
 
 mod fingers;
+mod graft;
 mod names;
 mod overrides;
 mod shape;
+mod sides;
 mod slot;
 
 use glam::Vec3;
-use handfast_ik::{Bone, Side};
+use handfast_ik::{Bone, Isometry, Side};
 use names::{NameParts, Part};
 pub use overrides::Mapping;
 pub(crate) use slot::{BoneMap, Slot};
@@ -18,14 +20,49 @@ pub(crate) use slot::{BoneMap, Slot};
 use crate::tree::{NodeKind, Tree};
 use crate::{Error, ErrorKind};
 
-/// Maps a tree whose nodes rest `at` these places. A map that the file `declared` is used as it is.
+/// A file's bones.
+pub(crate) struct Mapped {
+    /// What follows what. It differs from the file's tree where that does not join the body up.
+    pub tree: Tree,
+    pub map: BoneMap,
+    /// Whether the user has said which side is which.
+    pub has_chosen_sides: bool,
+}
+
+impl Mapped {
+    /// Checks left and right against these `poses` of every node, and the format's `forward`.
+    pub fn correct_sides(
+        &mut self,
+        poses: &[Vec<Isometry>],
+        forward: Option<Vec3>,
+        warnings: &mut Vec<String>,
+    ) {
+        if !self.has_chosen_sides {
+            sides::correct(&self.tree, &mut self.map, poses, forward, warnings);
+        }
+    }
+
+    /// Makes the bones form chains, and carry all the skin of a file that `is_skinned`.
+    pub fn attach_strays(
+        &mut self,
+        at: &[Vec3],
+        is_skinned: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), Error> {
+        self.tree = graft::attach_strays(&self.tree, &self.map, at, is_skinned, warnings)?;
+        Ok(())
+    }
+}
+
+/// Maps a tree whose nodes rest `at` these places, starting from any map that the file `declared`.
 pub(crate) fn find(
     tree: &Tree,
     at: &[Vec3],
     declared: Option<BoneMap>,
     mapping: Option<&Mapping>,
     warnings: &mut Vec<String>,
-) -> Result<BoneMap, Error> {
+) -> Result<Mapped, Error> {
+    let tree = &graft::join_limbs(tree, at)?;
     let chosen = mapping.map_or(Ok(Vec::new()), |mapping| mapping.resolve(tree))?;
     let apply_overrides = |map: &mut BoneMap| {
         for (slot, node) in map.clone().iter() {
@@ -51,7 +88,8 @@ pub(crate) fn find(
         }
     }
     check_proportions(&map, at, warnings);
-    Ok(map)
+    let has_chosen_sides = mapping.is_some_and(Mapping::chooses_sides);
+    Ok(Mapped { tree: tree.clone(), map, has_chosen_sides })
 }
 
 /// The node above the hips that is meant for root motion.
@@ -136,7 +174,7 @@ impl<'a> Mapper<'a> {
         for side in Side::BOTH {
             self.limbs_by_name(side, &mut map);
         }
-        map[Bone::Head] = self.named(Part::Head, None);
+        map[Bone::Head] = self.named(Part::Head, None).or_else(|| self.end_of_spine(&map));
         apply_overrides(&mut map);
 
         let incomplete = |map: &BoneMap, limb: [Bone; 3]| limb.iter().any(|&b| map[b].is_none());
@@ -180,8 +218,17 @@ impl<'a> Mapper<'a> {
 
     /// Of the nodes named as this part, the likeliest to be the bone itself.
     fn named(&self, part: Part, side: Option<Side>) -> Option<usize> {
+        self.named_among(part, side, 0..self.names.len())
+    }
+
+    fn named_among(
+        &self,
+        part: Part,
+        side: Option<Side>,
+        candidates: impl IntoIterator<Item = usize>,
+    ) -> Option<usize> {
         let nodes = &self.tree.nodes;
-        (0..nodes.len())
+        (candidates.into_iter())
             .filter(|&n| {
                 self.names[n] == NameParts { part, side } && nodes[n].kind != NodeKind::Prop
             })
@@ -196,33 +243,46 @@ impl<'a> Mapper<'a> {
             })
     }
 
+    /// Starts from the elbow and the knee, and prefers what is in line with them: Second Life's
+    /// collision volumes and other helpers have the names of bones, but lie beside the chain.
     fn limbs_by_name(&self, side: Side, map: &mut BoneMap) {
         let first = |parts: &[Part]| parts.iter().find_map(|&part| self.named(part, Some(side)));
-        let mut assign = |limb: [Bone; 3], upper, lower: Option<usize>, tip: Option<usize>| {
+        let above = |lower: Option<usize>, parts: &[Part], link| {
+            let line = || self.tree.lineage(lower.unwrap_or(0)).skip(1).filter(|_| lower.is_some());
+            // Of two shoulders or hips in a row, the first only links the limb to the trunk.
+            let link = NameParts { part: link, side: Some(side) };
+            (parts.iter().find_map(|&part| self.named_among(part, Some(side), line())))
+                .or_else(|| line().find(|&node| self.names[node] == link))
+                .or_else(|| first(parts))
+        };
+        let below = |lower: Option<usize>, part| {
+            let in_line =
+                lower.and_then(|it| self.named_among(part, Some(side), self.tree.below(it)));
+            let loose = first(&[part]).filter(|&it| self.tree.nodes[it].kind == NodeKind::Joint);
             // Some skeletons stop at the forearm or shin, with only an end site after it.
-            let end = lower.and_then(|lower| self.longest[lower]);
-            (map[limb[0]], map[limb[1]], map[limb[2]]) = (upper, lower, tip.or(end));
+            in_line.or(loose).or(lower.and_then(|lower| self.longest[lower])).or(first(&[part]))
         };
-        // Of two shoulders or hips in a row, the first only links the limb to the trunk.
-        let nearest_above = |lower: usize, part| {
-            let wanted = NameParts { part, side: Some(side) };
-            self.tree.lineage(lower).find(|&node| self.names[node] == wanted)
-        };
-        let lower = first(&[Part::LowerArm]);
-        let upper =
-            first(&[Part::UpperArm, Part::Arm]).or_else(|| nearest_above(lower?, Part::Shoulder));
-        assign(arm(side), upper, lower, first(&[Part::Hand]));
 
-        let (upper, lower) = match first(&[Part::LowerLeg]) {
-            Some(shin) => {
-                (first(&[Part::UpperLeg, Part::Leg]).or(nearest_above(shin, Part::Hip)), Some(shin))
-            }
+        let elbow = first(&[Part::LowerArm]);
+        let shoulder = above(elbow, &[Part::UpperArm, Part::Arm], Part::Shoulder);
+        let (hip, knee) = match first(&[Part::LowerLeg]) {
+            Some(knee) => (above(Some(knee), &[Part::UpperLeg, Part::Leg], Part::Hip), Some(knee)),
             None => {
                 let thigh = first(&[Part::UpperLeg, Part::Hip]);
                 (thigh, thigh.and(first(&[Part::Leg])))
             }
         };
-        assign(leg(side), upper, lower, first(&[Part::Foot]));
+        let nodes = [shoulder, elbow, below(elbow, Part::Hand), hip, knee, below(knee, Part::Foot)];
+        for (bone, node) in arm(side).into_iter().chain(leg(side)).zip(nodes) {
+            map[bone] = node;
+        }
+    }
+
+    /// Rigify calls the neck and the head the last bones of the spine.
+    fn end_of_spine(&self, map: &BoneMap) -> Option<usize> {
+        let next =
+            |&node: &usize| self.branches(node).find(|&it| self.names[it].part == Part::Spine);
+        std::iter::successors(self.fork(map, Side::upper_arm), next).skip(2).last()
     }
 
     fn fork(&self, map: &BoneMap, bone: fn(Side) -> Bone) -> Option<usize> {
@@ -256,6 +316,7 @@ impl<'a> Mapper<'a> {
             path
         };
         let mut spine = bones_between(hips, chest);
+        self.drop_folds(&mut spine, self.at[chest] - self.at[hips]);
         let mut neck = bones_between(chest, head);
         // 3ds Max bipeds hang the clavicles from the neck.
         if self.names[chest].part == Part::Neck && !spine.is_empty() {
@@ -265,13 +326,14 @@ impl<'a> Mapper<'a> {
         }
         // They may also hang the thighs from the first bone of the spine.
         let named_hips = self.named(Part::Hip, None).filter(|&named| named != hips);
+        let apart = self.at[hips].distance(self.at[pelvis]) / self.reach[pelvis];
         map[Bone::Hips] = match named_hips {
             Some(named) if self.tree.nodes[hips].parent == Some(named) && spine.is_empty() => {
                 spine.push(hips);
                 Some(named)
             }
-            // Where the spine and the pelvis are siblings, their parent may lie on the floor.
-            _ if self.at[hips].distance(self.at[pelvis]) > 0.4 * self.reach[pelvis] => Some(pelvis),
+            // Where the spine and the pelvis are siblings, their parent may lie anywhere below.
+            _ if apart > 0.4 || apart > 0.15 && named_hips == Some(pelvis) => Some(pelvis),
             _ => Some(hips),
         };
         map[Bone::Spine] = spine.first().copied();
@@ -289,11 +351,27 @@ impl<'a> Mapper<'a> {
         Some(())
     }
 
+    /// Second Life's spine has pairs of bones that go `up` and come back to where they started.
+    fn drop_folds(&self, spine: &mut Vec<usize>, up: Vec3) {
+        let descends =
+            |pair: &[usize]| (self.at[pair[1]] - self.at[pair[0]]).dot(up) < -0.1 * up.dot(up);
+        while let Some(fold) = spine.windows(2).position(descends) {
+            spine.drain(fold..fold + 2);
+        }
+    }
+
     fn toes(&self, foot: usize, side: Side) -> Option<usize> {
         let next = self.longest[foot].filter(|&node| {
             self.tree.nodes[node].kind != NodeKind::EndSite
                 && self.names[node].part != Part::Connector
         });
-        self.named(Part::Toes, Some(side)).or(next)
+        // After an ankle, Second Life's "foot" is the ball, and its "toe" the tip.
+        let is_ball = |&ball: &usize| {
+            self.names[ball].part == Part::Foot
+                && self.reach[ball] > 0.0
+                && self.at[ball].distance(self.at[foot]) > self.reach[ball]
+        };
+        let named = self.named_among(Part::Toes, Some(side), self.tree.below(foot));
+        next.filter(is_ball).or(named).or(next)
     }
 }

@@ -1,12 +1,14 @@
 //! What a node's name says about it, in the dialects of the common rigging tools.
 
 use handfast_ik::{Finger, Side};
+use unicode_normalization::UnicodeNormalization;
 
 /// `Shoulder`, `Arm`, `Hip` and `Leg` mean different bones in different dialects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Part {
     Root,
     Hip,
+    Spine,
     Neck,
     Head,
     Eye,
@@ -49,7 +51,9 @@ const NOISE: &[&str] = &[
     "c",
     "cc",
     "character",
+    "d",
     "def",
+    "ex",
     "f",
     "j",
     "jnt",
@@ -62,8 +66,10 @@ const NOISE: &[&str] = &[
     "skeleton",
     "valve",
 ];
-const CONTROLS: &[&str] =
-    &["ik", "pole", "target", "control", "ctrl", "ctl", "mch", "tweak", "socket", "slot", "ｉｋ"];
+const CONTROLS: &[&str] = &[
+    "ik", "pole", "target", "control", "ctrl", "ctl", "mch", "tweak", "socket", "slot", "dummy",
+    "shadow",
+];
 const CONNECTORS: &[&str] = &["to", "end", "leaf", "nub", "tip", "site", "top"];
 
 pub(super) fn read(name: &str) -> NameParts {
@@ -96,7 +102,8 @@ pub(super) fn read(name: &str) -> NameParts {
 fn part(word: &str) -> Option<Part> {
     Some(match word {
         "root" | "rootmotion" | "reference" | "global" | "全ての親" => Part::Root,
-        "hips" | "hip" | "pelvis" | "下半身" => Part::Hip,
+        "hips" | "hip" | "pelvis" | "lowerbody" | "下半身" => Part::Hip,
+        "spine" | "chest" | "upperchest" => Part::Spine,
         "neck" | "lowerneck" | "upperneck" | "necklower" | "neckupper" | "首" => Part::Neck,
         "head" | "頭" => Part::Head,
         "eye" | "faceeye" | "adjfaceeye" | "目" => Part::Eye,
@@ -105,15 +112,15 @@ fn part(word: &str) -> Option<Part> {
         "arm" | "腕" => Part::Arm,
         "upperarm" | "uparm" | "armupper" | "shldr" | "shldrbend" | "humerus" => Part::UpperArm,
         "lowerarm" | "lowarm" | "armlower" | "forearm" | "forearmbend" | "elbow" | "radius"
-        | "ひじ" => Part::LowerArm,
+        | "ひじ" | "肘" => Part::LowerArm,
         "hand" | "wrist" | "手首" => Part::Hand,
         "leg" | "足" => Part::Leg,
         "upperleg" | "upleg" | "legupper" | "thigh" | "thighbend" | "femur" => Part::UpperLeg,
-        "lowerleg" | "lowleg" | "leglower" | "shin" | "calf" | "knee" | "tibia" | "ひざ" => {
+        "lowerleg" | "lowleg" | "leglower" | "shin" | "calf" | "knee" | "tibia" | "ひざ" | "膝" => {
             Part::LowerLeg
         }
         "foot" | "ankle" | "足首" => Part::Foot,
-        "toe" | "toes" | "toebase" | "ball" | "つま先" => Part::Toes,
+        "toe" | "toes" | "toebase" | "ball" | "つま先" | "足先" => Part::Toes,
         _ => return finger(word).map(Part::Finger),
     })
 }
@@ -123,7 +130,7 @@ fn finger(word: &str) -> Option<Finger> {
     let word = word.strip_prefix("finger").unwrap_or(word);
     let stems: [&[&str]; 5] = [
         &["thumb", "親指"],
-        &["index", "人指"],
+        &["index", "人指", "人差"],
         &["mid", "中指"],
         &["ring", "薬指"],
         &["little", "pinky", "小指"],
@@ -131,9 +138,14 @@ fn finger(word: &str) -> Option<Finger> {
     Finger::ALL.into_iter().find(|&f| stems[f as usize].iter().any(|stem| word.starts_with(stem)))
 }
 
+/// The digit after "Finger", in dialects that number the fingers from the thumb on.
+pub(super) fn finger_number(name: &str) -> Option<u32> {
+    name.to_lowercase().split_once("finger")?.1.chars().next()?.to_digit(10)
+}
+
 /// Splits at punctuation, digits and changes of case: `LHipJoint.001` gives `l hip joint`.
 fn words(name: &str) -> Vec<String> {
-    let letters: Vec<char> = name.chars().take(128).collect();
+    let letters: Vec<char> = name.nfkc().take(128).collect();
     let mut spaced = String::new();
     for (i, &letter) in letters.iter().enumerate() {
         let before = i.checked_sub(1).map_or(' ', |i| letters[i]);
@@ -168,6 +180,11 @@ mod tests {
             ("LEFTFOOT", Part::Foot, left),
             ("radius_l", Part::LowerArm, left),
             ("左ひじ", Part::LowerArm, left),
+            ("右足首Ｄ", Part::Foot, right),
+            ("足先EX.L", Part::Toes, left),
+            ("左ひ\u{3055}\u{3099}", Part::LowerLeg, left),
+            ("左足ＩＫ", Part::Control, left),
+            ("mCollarLeft", Part::Clavicle, left),
             ("RightHandPinky2", Part::Finger(Finger::Little), right),
             ("lowerarm_twist_01_l", Part::Twist, left),
             ("handIK.l", Part::Control, left),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use toml::{Spanned, Value};
 
 use super::Slot;
-use crate::names::did_you_mean;
+use crate::names::{did_you_mean, same};
 use crate::tree::Tree;
 use crate::{Error, files, limits};
 
@@ -59,12 +59,18 @@ impl Mapping {
         Ok(Self { file, entries })
     }
 
+    /// Whether it chooses the node of any bone of an arm or leg.
+    pub(crate) fn chooses_sides(&self) -> bool {
+        let is_sided = |slot| matches!(slot, Slot::Body(bone) if bone.side().is_some());
+        self.entries.iter().any(|it| is_sided(it.slot) && it.node != Value::Boolean(false))
+    }
+
     pub(crate) fn resolve(&self, tree: &Tree) -> Result<Vec<(Slot, Option<usize>)>, Error> {
         let names = || tree.nodes.iter().map(|node| node.name.as_str());
         let find = |node: &Value| match node {
             Value::Boolean(false) => Ok(None),
             Value::String(name) => (names().position(|known| known == name))
-                .or_else(|| names().position(|known| known.eq_ignore_ascii_case(name)))
+                .or_else(|| names().position(|known| same(known, name)))
                 .map(Some)
                 .ok_or_else(|| {
                     format!("no node is called {name:?}{}", did_you_mean(name, names()))

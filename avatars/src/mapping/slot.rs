@@ -41,6 +41,29 @@ impl Slot {
         Self::all().find(|slot| slot.name().eq_ignore_ascii_case(name))
     }
 
+    /// The same on the other side.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Body(bone) => {
+                let Some(side) = bone.side() else { return self };
+                let of = |side| Bone::ALL.into_iter().filter(move |it| it.side() == Some(side));
+                let twin = of(side).zip(of(side.other())).find(|pair| pair.0 == bone);
+                twin.map_or(self, |pair| Self::Body(pair.1))
+            }
+            Self::Finger(side, finger, joint) => Self::Finger(side.other(), finger, joint),
+            Self::Eye(side) => Self::Eye(side.other()),
+        }
+    }
+
+    fn parent(self) -> Option<Self> {
+        match self {
+            Self::Body(bone) => bone.parent().map(Self::Body),
+            Self::Finger(side, _, 0) => Some(side.hand().into()),
+            Self::Finger(side, finger, joint) => Some(Self::Finger(side, finger, joint - 1)),
+            Self::Eye(_) => Some(Bone::Head.into()),
+        }
+    }
+
     fn index(self) -> usize {
         match self {
             Self::Body(bone) => bone as usize,
@@ -81,6 +104,11 @@ impl BoneMap {
     /// The next bone along the spine or limb that is present.
     pub fn next(&self, bone: Bone) -> Option<Bone> {
         std::iter::successors(bone.child(), |bone| bone.child()).find(|&bone| self[bone].is_some())
+    }
+
+    /// The nearest slot towards the hips that is present.
+    pub fn above(&self, slot: Slot) -> Option<Slot> {
+        std::iter::successors(slot.parent(), |slot| slot.parent()).find(|&it| self[it].is_some())
     }
 
     /// The nodes of a finger, from the hand outwards.

@@ -58,6 +58,9 @@ impl Clip {
     fn read(bytes: &[u8], folder: Option<&Path>, options: &Options) -> Result<Self, Error> {
         match gltf::container::is_gltf(bytes) {
             true => gltf::clip(bytes, folder, options),
+            false if options.animation.as_ref().is_some_and(|name| name != "motion") => Err(
+                Error::malformed("a BVH file has one motion, so there is no animation to choose"),
+            ),
             false => Bvh::read(bytes, options)?.clip(),
         }
     }

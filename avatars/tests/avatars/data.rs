@@ -39,7 +39,9 @@ fn every_file_stands_in_a_t_pose() {
         let along = |from, to| (body.rest(to) - body.rest(from)).normalize();
         assert!(along(Bone::Hips, Bone::Head).y > 0.98, "{path:?}");
         assert!(body.eye().z >= 0.0 && body.eye().y > 0.0, "{path:?}");
-        assert!(avatar.warnings().iter().all(|warning| warning.contains("by shape")), "{path:?}");
+        // MakeHuman's pose has its hips at the origin.
+        let expected = if name(&path).starts_with("makehuman") { "raised" } else { "by shape" };
+        assert!(avatar.warnings().iter().all(|warning| warning.contains(expected)), "{path:?}");
         for side in Side::BOTH {
             assert!(along(side.upper_arm(), side.hand()).x * side.sign() > 0.99, "{path:?}");
             assert!(along(side.foot(), side.upper_leg()).y > 0.97, "{path:?}");

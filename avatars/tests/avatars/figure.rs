@@ -4,16 +4,16 @@ use std::f32::consts::TAU;
 use std::fmt::Write;
 
 use base64::Engine;
-use glam::{Affine3A, Mat4, Quat, Vec3};
+use glam::{Affine3A, EulerRot, Mat4, Quat, Vec3};
 use handfast_avatars::Avatar;
 use handfast_ik::{Bone, Pose, Skeleton};
 use serde_json::{Value, json};
 
-use crate::random_turn;
+use crate::{add_buffer, random_turn};
 
 #[derive(Clone)]
 pub struct Figure {
-    /// Parents first.
+    /// Parents first, the root at index 0.
     pub joints: Vec<Joint>,
 }
 
@@ -113,6 +113,54 @@ impl Figure {
             .for_each(|joint| joint.parent = Some(joint.parent.map_or(0, |p| p + 1)));
         let (name, frame, axes) = (name.to_owned(), Affine3A::IDENTITY, Affine3A::IDENTITY);
         self.joints.insert(0, Joint { name, parent: None, frame, axes, skin: None });
+        self
+    }
+
+    pub fn position(&self, name: &str) -> Vec3 {
+        self.joints[self.index(name)].frame.translation.into()
+    }
+
+    /// How a joint has turned from the T-pose.
+    pub fn turn(&self, name: &str) -> Quat {
+        Quat::from_affine3a(&self.joints[self.index(name)].frame)
+    }
+
+    /// Moves one joint, and leaves its children where they are.
+    pub fn moved(mut self, name: &str, by: Vec3) -> Self {
+        let joint = self.index(name);
+        self.joints[joint].frame = Affine3A::from_translation(by) * self.joints[joint].frame;
+        self
+    }
+
+    /// Turns the whole body about the origin, and then moves it.
+    pub fn placed(mut self, turn: Quat, by: Vec3) -> Self {
+        let place = Affine3A::from_rotation_translation(turn, by);
+        self.joints.iter_mut().for_each(|joint| joint.frame = place * joint.frame);
+        self
+    }
+
+    /// Gives a joint another parent, which must come before it.
+    pub fn hung(mut self, name: &str, parent: &str) -> Self {
+        let (joint, parent) = (self.index(name), self.index(parent));
+        self.joints[joint].parent = Some(parent);
+        self
+    }
+
+    /// Adds a joint in the place of another, which loses its skin to it.
+    pub fn with_skin_on_twin(mut self, name: &str, of: &str, parent: &str) -> Self {
+        let (of, parent) = (self.index(of), Some(self.index(parent)));
+        self.joints.push(Joint { name: name.to_owned(), parent, ..self.joints[of].clone() });
+        self.joints[of].skin = None;
+        self
+    }
+
+    /// Points the Y axis of each limb's nodes along the bone, as Mixamo does.
+    pub fn with_limbs_along_y(mut self) -> Self {
+        let is_limb = |name: &str| name.starts_with("left") || name.starts_with("right");
+        for joint in self.joints.iter_mut().filter(|joint| is_limb(&joint.name)) {
+            let along = joint.skin.unwrap().0.normalize();
+            joint.axes = Affine3A::from_quat(Quat::from_rotation_arc(Vec3::Y, along));
+        }
         self
     }
 
@@ -231,12 +279,61 @@ impl Figure {
         })
     }
 
+    /// A glTF file without a mesh, whose nodes are in the present pose and play `motion`.
+    pub fn clip_gltf(&self, motion: &[Self]) -> Value {
+        let mut nodes = self.nodes();
+        nodes.as_array_mut().unwrap().pop();
+        let mut gltf = json!({"nodes": nodes, "buffers": [], "bufferViews": [], "accessors": []});
+        let mut add = |shape: &str, numbers: Vec<f32>| {
+            let bytes = Vec::from_iter(numbers.into_iter().flat_map(f32::to_le_bytes));
+            let index = add_buffer(&mut gltf, &bytes);
+            let view = json!({"buffer": index, "byteLength": bytes.len()});
+            gltf["bufferViews"].as_array_mut().unwrap().push(view);
+            gltf["accessors"].as_array_mut().unwrap().push(json!({
+                "bufferView": index, "componentType": 5126, "type": shape, "count": motion.len(),
+            }));
+            index
+        };
+        let times = add("SCALAR", (0..motion.len()).map(|frame| frame as f32 / 30.0).collect());
+        let (mut channels, mut samplers) = (Vec::new(), Vec::new());
+        for node in 0..self.joints.len() {
+            let locals = motion.iter().map(|it| it.local(node).to_scale_rotation_translation());
+            for (path, output) in [
+                ("rotation", add("VEC4", locals.clone().flat_map(|it| it.1.to_array()).collect())),
+                ("translation", add("VEC3", locals.flat_map(|it| it.2.to_array()).collect())),
+            ] {
+                channels.push(
+                    json!({"sampler": samplers.len(), "target": {"node": node, "path": path}}),
+                );
+                samplers.push(json!({"input": times, "output": output}));
+            }
+        }
+        gltf["animations"] = json!([{"channels": channels, "samplers": samplers}]);
+        gltf
+    }
+
+    /// A BVH file that rests in the present pose, and plays `motion`.
+    pub fn bvh_of(&self, motion: &[Self]) -> String {
+        let (mut text, order) = self.bvh_head(motion.len(), 1.0 / 30.0);
+        for frame in motion {
+            let turn = |joint: &Joint| frame.turn(&joint.name) * self.turn(&joint.name).inverse();
+            let [x, y, z] = frame.joints[0].frame.translation.to_array();
+            write!(text, "{x} {y} {z}").unwrap();
+            for joint in order.iter().map(|name| &self.joints[self.index(name)]) {
+                let above = joint.parent.map_or(Quat::IDENTITY, |it| turn(&self.joints[it]));
+                let angles: [f32; 3] =
+                    (above.inverse() * turn(joint)).to_euler(EulerRot::ZXY).into();
+                angles.iter().for_each(|angle| write!(text, " {}", angle.to_degrees()).unwrap());
+            }
+            text += "\n";
+        }
+        text
+    }
+
     /// A BVH file that rests in the present pose. In the second of its two frames, the left
     /// forearm is turned by 90° about Y.
     pub fn bvh(&self) -> String {
-        let (mut text, mut order) = ("HIERARCHY\n".to_owned(), Vec::new());
-        self.bvh_joint(0, &mut text, &mut order);
-        text += "MOTION\nFrames: 2\nFrame Time: 0.5\n";
+        let (mut text, order) = self.bvh_head(2, 0.5);
         let [x, y, z] = self.joints[0].frame.translation.to_array();
         for bent in ["0 0 0", "0 0 -90"] {
             let angles = |&name: &&str| if name == "leftLowerArm" { bent } else { "0 0 0" };
@@ -244,6 +341,13 @@ impl Figure {
             writeln!(text, "{x} {y} {z} {}", angles.join(" ")).unwrap();
         }
         text
+    }
+
+    /// All but the frames, and the joints in the order of their channels.
+    fn bvh_head(&self, frames: usize, frame_time: f32) -> (String, Vec<&str>) {
+        let (mut text, mut order) = ("HIERARCHY\n".to_owned(), Vec::new());
+        self.bvh_joint(0, &mut text, &mut order);
+        (format!("{text}MOTION\nFrames: {frames}\nFrame Time: {frame_time}\n"), order)
     }
 
     fn bvh_joint<'a>(&'a self, index: usize, text: &mut String, order: &mut Vec<&'a str>) {

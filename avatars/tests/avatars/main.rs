@@ -2,8 +2,10 @@
 
 mod budget;
 mod bvh;
+mod conventions;
 mod counterparts;
 mod data;
+mod evidence;
 mod export;
 mod figure;
 mod files;

@@ -91,6 +91,13 @@ fn a_mapping_beside_the_avatar_is_found_as_windows_saves_it() {
 }
 
 #[test]
+fn a_mapping_names_a_node_in_either_unicode_form() {
+    let figure = Figure::new().with_link("Re\u{301}vers", "leftHand", 0.9);
+    let avatar = load_mapped(&figure, "leftHand = 'r\u{e9}vers'").unwrap();
+    assert_eq!(avatar.node(Bone::LeftHand), Some(figure.index("Re\u{301}vers")));
+}
+
+#[test]
 fn a_mapping_travels_with_the_model() {
     let figure = Figure::new().with_link("cuff", "leftHand", 0.9);
     let worn = load_mapped(&figure, "leftHand = 'cuff'\nneck = false").unwrap();

@@ -31,7 +31,7 @@ fn assert_equivalent_file(figure: &Figure, gltf: &Value, size: f32) -> Avatar {
 }
 
 #[track_caller]
-fn assert_equivalent(figure: &Figure) -> Avatar {
+pub fn assert_equivalent(figure: &Figure) -> Avatar {
     assert_equivalent_file(figure, &figure.gltf(), 1.0)
 }
 

@@ -47,6 +47,9 @@ pub struct Args {
     /// The capture that the take was made from, to compare with; also the default avatar
     #[arg(long, value_name = "FILE")]
     clip: Option<PathBuf>,
+    /// Which of that file's animations [default: the first]
+    #[arg(long, value_name = "NAME", requires = "clip")]
+    animation: Option<String>,
     /// The frame of --clip at time 0
     #[arg(long, value_name = "K", default_value_t = 0, requires = "clip")]
     start_frame: usize,
@@ -84,7 +87,7 @@ fn solve(args: &Args, interrupt: &Interrupt, mut trace: Option<&mut dyn Write>) 
 
     let options = Options::default().with_scale(args.body.scale);
     let truth = args.clip.as_ref().map(|path| -> Result<_> {
-        let clip = Clip::open(path, &options)?;
+        let clip = Clip::open(path, &options.with_optional_animation(args.animation.clone()))?;
         let start =
             start_time(&clip, args.start_frame).with_context(|| path.display().to_string())?;
         Ok((clip, start))

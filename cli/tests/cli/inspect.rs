@@ -103,3 +103,43 @@ fn retarget_cuts_a_clip_and_replaces_only_its_own_output() {
         assert_eq!(fs::read(output).ok(), before);
     }
 }
+
+#[test]
+fn a_take_is_described_and_is_not_mistaken_for_a_clip() {
+    let folder = tempfile::tempdir().unwrap();
+    let (clip, take) = (mannequin(folder.path(), "a.bvh"), folder.path().join("a.jsonl"));
+    succeeds(handfast().arg("trackers").arg(&clip).args(["--points", "3", "-o"]).arg(&take));
+    let text = succeeds(handfast().arg("inspect").arg(&take));
+    assert!(text.contains("1.0 s") && text.contains("head, leftHand, rightHand"), "{text}");
+    let error = fails(1, &mut retarget(&take, &clip, &folder.path().join("b.bvh")));
+    assert!(error.contains("a.jsonl: this is a take of trackers"), "{error}");
+}
+
+#[test]
+fn every_command_that_plays_a_clip_chooses_its_animation_and_warns() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = mannequin(folder.path(), "a.glb");
+    let name = Avatar::open(&file, &Options::default()).unwrap().animations()[0].to_uppercase();
+    let mut bytes = fs::read(&file).unwrap();
+    let head = bytes.windows(13).position(|it| it == br#""name":"head""#).unwrap();
+    bytes[head + 8..][..4].copy_from_slice(b"Kopf");
+    fs::write(&file, bytes).unwrap();
+    for command in [
+        "inspect a.glb --animation NAME",
+        "trackers a.glb --animation NAME --points 3 -o a.jsonl",
+        "solve a.jsonl --clip a.glb --animation NAME",
+        "retarget a.glb --animation NAME --avatar a.glb -o b.bvh",
+        "replay a.toml",
+    ] {
+        for (animation, words) in [(&name[..], "by shape"), ("Jig", "no animation is called")] {
+            let scene =
+                format!("[[player]]\nname = 'a'\nmotion = 'a.glb'\nanimation = '{animation}'");
+            fs::write(folder.path().join("a.toml"), scene).unwrap();
+            let arguments = command.split(' ').map(|word| word.replace("NAME", animation));
+            let output = handfast().args(arguments).current_dir(&folder).output().unwrap();
+            let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            assert_eq!(output.status.success(), animation == name, "{command}: {said}");
+            assert!(said.contains(words), "{command}: {said}");
+        }
+    }
+}

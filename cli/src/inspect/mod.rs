@@ -1,20 +1,25 @@
-//! `handfast inspect`: what was found in an avatar or a clip.
+//! `handfast inspect`: what was found in an avatar, a clip or a take.
+
+mod take;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use handfast::avatars::{Avatar, Clip, Cost, Format, Mapping, Options, Wearers};
 use handfast::ik::{Bone, Side};
 use serde_json::{Value, json};
 
 use crate::output;
 
-/// Describe an avatar or a clip: its size, its bones, its licence and any warnings
+/// Describe an avatar, a clip or a take: its size, its bones, its licence and any warnings
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  handfast inspect knight.glb")]
 pub struct Args {
-    /// A VRM, glTF, GLB, BVH or VRMA file
+    /// A VRM, glTF, GLB, BVH or VRMA file, or a take
     file: PathBuf,
+    /// Which of a glTF file's animations to check [default: the first]
+    #[arg(long, value_name = "NAME")]
+    animation: Option<String>,
     /// Metres per unit of a BVH file [default: guessed]
     #[arg(long, value_name = "M")]
     scale: Option<f32>,
@@ -29,22 +34,36 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     // The warnings are part of the description, and are not to be logged as well.
     log::set_max_level(log::LevelFilter::Error);
+    let take = take::Summary::read(&args.file).with_context(|| args.file.display().to_string())?;
+    if let Some(take) = take {
+        return if args.json { output::print(take.as_json()) } else { print_facts(take.facts()) };
+    }
     let mapping = args.mapping.as_ref().map(Mapping::open).transpose()?;
     let options = Options::default().with_scale(args.scale).with_mapping(mapping);
     let avatar = Avatar::open(&args.file, &options)?;
-    let is_motion = matches!(avatar.format(), Some(Format::Bvh | Format::Vrma));
-    let has_clip = is_motion && !avatar.animations().is_empty();
-    let clip = has_clip.then(|| Clip::open(&args.file, &options)).transpose()?;
+    let mut warnings = avatar.warnings().to_vec();
+    // An avatar can be worn whatever is wrong with an animation that came with it.
+    let is_wanted = args.animation.is_some() || avatar.model().is_none();
+    let clip = (args.animation.is_some() || !avatar.animations().is_empty())
+        .then(|| Clip::open(&args.file, &options.with_optional_animation(args.animation)));
+    let clip = match clip.transpose() {
+        Err(error) if !is_wanted => {
+            warnings.push(format!("its first animation cannot be played: {}", error.kind()));
+            None
+        }
+        clip => clip?,
+    };
+    let of_motion = clip.iter().flat_map(Clip::warnings);
+    warnings.extend(of_motion.filter(|it| !avatar.warnings().contains(it)).cloned());
+
     if args.json {
-        return output::print(as_json(&avatar, clip.as_ref()));
+        return output::print(as_json(&avatar, clip.as_ref(), &warnings));
     }
-    for (label, fact) in facts(&avatar, clip.as_ref()) {
-        output::print(format!("{label:<12}{}", printable(&fact)))?;
-    }
+    print_facts(facts(&avatar, clip.as_ref()))?;
     output::print(format!("\n{}", bone_table(&avatar)))?;
-    if !avatar.warnings().is_empty() {
+    if !warnings.is_empty() {
         output::print("")?;
-        for warning in avatar.warnings() {
+        for warning in &warnings {
             output::print(format!("Warning: {}", printable(warning)))?;
         }
         let mapping = args.file.with_extension("bones.toml");
@@ -56,7 +75,13 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-fn as_json(avatar: &Avatar, clip: Option<&Clip>) -> Value {
+/// Leaves out those that have nothing to say.
+fn print_facts(facts: impl IntoIterator<Item = (&'static str, String)>) -> Result<()> {
+    let mut facts = facts.into_iter().filter(|(_, fact)| !fact.is_empty());
+    facts.try_for_each(|(label, fact)| output::print(format!("{label:<12}{}", printable(&fact))))
+}
+
+fn as_json(avatar: &Avatar, clip: Option<&Clip>, warnings: &[String]) -> Value {
     let (body, licence) = (avatar.skeleton(), avatar.licence());
     let bones = avatar.bones().iter().map(|bone| {
         (&bone.name, json!({"node": bone.node_name, "index": bone.node, "rest": bone.rest}))
@@ -86,7 +111,7 @@ fn as_json(avatar: &Avatar, clip: Option<&Clip>) -> Value {
         },
         "cost": avatar.model().map(|model| model.cost()),
         "unwearable": unwearable(avatar),
-        "doubts": avatar.warnings(),
+        "doubts": warnings,
     })
 }
 
@@ -98,7 +123,7 @@ fn unwearable(avatar: &Avatar) -> Option<String> {
         .or(over_budget.map(|cause| format!("it is too heavy for a room: {cause}")))
 }
 
-/// Labelled lines, without those that have nothing to say.
+/// Labelled lines.
 fn facts(avatar: &Avatar, clip: Option<&Clip>) -> impl Iterator<Item = (&'static str, String)> {
     let (body, licence) = (avatar.skeleton(), avatar.licence());
     let size = format!(
@@ -146,10 +171,10 @@ fn facts(avatar: &Avatar, clip: Option<&Clip>) -> impl Iterator<Item = (&'static
         ("Cost", cost),
         ("Unwearable", unwearable(avatar)),
         ("Motion", motion),
-        ("Animations", clip.is_none().then(|| avatar.animations().join(", "))),
+        ("Animations", (!is_bvh).then(|| avatar.animations().join(", "))),
     ]
     .into_iter()
-    .filter_map(|(label, fact)| Some((label, fact.filter(|fact| !fact.is_empty())?)))
+    .filter_map(|(label, fact)| Some((label, fact?)))
 }
 
 fn bone_table(avatar: &Avatar) -> String {

@@ -3,8 +3,11 @@
 //! The answer for a bone is its **frame**: the rotation from normalised axes to the node's own,
 //! so that `node rotation * frame` is the bone's normalised rotation in any pose.
 //!
-//! Where joints lie in the T-pose never depends on more of a motion than its first frame. The
-//! rest of the motion only tells how each bone is rolled about itself.
+//! Where the joints of the trunk and limbs lie in the T-pose never depends on more of a motion than
+//! its first frame. The rest of it tells how each bone is rolled about itself, and which way the
+//! hands, feet and head point.
+
+mod tips;
 
 use glam::{Mat3, Quat, Vec3};
 use handfast_ik::{Bone, Finger, Isometry, Side};
@@ -14,6 +17,10 @@ use crate::tree::Tree;
 
 /// The sine of the least bend that shows the axis of an elbow or knee.
 const CLEAR_BEND: f32 = 0.35;
+/// The cosine of the steepest clavicle. A steeper one only lies along its node's own axis.
+const STEEPEST_CLAVICLE: f32 = 0.42;
+/// How many frames of a motion are consulted.
+const SAMPLES: usize = 240;
 
 /// What is known about a skeleton's posture.
 pub(crate) struct Evidence<'a> {
@@ -35,23 +42,42 @@ pub(crate) enum Rest {
     Standing(Quat),
     /// A stick figure, whose feet splay with its legs.
     StickFigure(Quat),
+    /// The trunk is straight, and the limbs are anywhere.
+    Upright(Quat),
     /// Any pose at all.
     Arbitrary,
 }
 
+/// Some frames from all over a motion that has this many, starting with the first.
+pub(crate) fn sampled(frames: usize) -> impl Iterator<Item = usize> {
+    (0..frames).step_by(frames.div_ceil(SAMPLES).max(1))
+}
+
 /// Which way the body is turned, to the nearest axes, if `pose` is that of someone standing.
 pub(crate) fn facing(map: &BoneMap, pose: &[Isometry]) -> Option<Quat> {
+    trunk_facing(map, pose).filter(|&facing| {
+        let is_under_hip =
+            |side: Side| lies_along(map, pose, [side.foot(), side.upper_leg()], facing * Vec3::Y);
+        Side::BOTH.into_iter().all(is_under_hip)
+    })
+}
+
+/// The same, whatever the legs do.
+pub(crate) fn trunk_facing(map: &BoneMap, pose: &[Isometry]) -> Option<Quat> {
     let at = |bone| pose[map.node(bone)].position;
     let groin = at(Bone::LeftUpperLeg).midpoint(at(Bone::RightUpperLeg));
     let up = nearest_axis(at(Bone::Head) - groin);
     let across =
         (at(Bone::LeftUpperLeg) - at(Bone::RightUpperLeg)).reject_from(up).try_normalize()?;
     let left = if across.dot(nearest_axis(across)) > 0.99 { nearest_axis(across) } else { across };
-    let along = |from, to, axis: Vec3| (at(to) - at(from)).normalize_or_zero().dot(axis) > 0.75;
-    let stands = along(Bone::Spine, Bone::Head, up)
-        && along(Bone::RightUpperArm, Bone::LeftUpperArm, left)
-        && Side::BOTH.into_iter().all(|side| along(side.foot(), side.upper_leg(), up));
+    let stands = lies_along(map, pose, [Bone::Spine, Bone::Head], up)
+        && lies_along(map, pose, [Bone::RightUpperArm, Bone::LeftUpperArm], left);
     stands.then(|| turn([Vec3::Y, Vec3::X], [up, left]))
+}
+
+fn lies_along(map: &BoneMap, pose: &[Isometry], bones: [Bone; 2], axis: Vec3) -> bool {
+    let [from, to] = bones.map(|bone| pose[map.node(bone)].position);
+    (to - from).normalize_or_zero().dot(axis) > 0.75
 }
 
 /// Whether the arms are near enough to level and straight for a declared T-pose to be believed.
@@ -65,7 +91,7 @@ pub(crate) fn arms_are_out(map: &BoneMap, pose: &[Isometry], facing: Quat) -> bo
 
 impl Evidence<'_> {
     /// The frame of every bone. An absent bone has that of the bone above it.
-    pub fn frames(&self) -> [Quat; Bone::COUNT] {
+    pub fn frames(&self, warnings: &mut Vec<String>) -> [Quat; Bone::COUNT] {
         // First the normalised rotation that each bone has in the reference pose.
         let mut posture = [Quat::IDENTITY; Bone::COUNT];
         match self.rest {
@@ -76,10 +102,20 @@ impl Evidence<'_> {
                     .into_iter()
                     .for_each(|side| self.level_limbs(side, facing, &mut posture));
             }
+            Rest::Upright(facing) => {
+                posture.fill(facing);
+                for side in Side::BOTH {
+                    self.unfold_limbs(side, &mut posture);
+                    self.flatten_foot(side, &mut posture);
+                }
+            }
             Rest::Arbitrary => {
                 self.stack_trunk(&mut posture);
                 Side::BOTH.into_iter().for_each(|side| self.unfold_limbs(side, &mut posture));
             }
+        }
+        if !matches!(self.rest, Rest::Declared(_)) {
+            self.settle_tips(&mut posture, warnings);
         }
         let mut frames = [Quat::IDENTITY; Bone::COUNT];
         for bone in Bone::ALL {
@@ -95,6 +131,13 @@ impl Evidence<'_> {
         let out = Vec3::X * side.sign();
         let arm = [side.upper_arm(), side.lower_arm(), side.hand()];
         let leg = [side.upper_leg(), side.lower_leg(), side.foot()];
+        let clavicle = self.along(side.shoulder()).normalize_or(facing * out);
+        if matches!(self.rest, Rest::StickFigure(_))
+            && self.map[side.shoulder()].is_some()
+            && clavicle.dot(facing * out) < STEEPEST_CLAVICLE
+        {
+            posture[side.shoulder()] = swing(facing, out, clavicle);
+        }
         for (limb, axis, hinge) in [(arm, out, Vec3::Y * -side.sign()), (leg, -Vec3::Y, Vec3::X)] {
             posture[limb[0]] = swing(facing, axis, self.along(limb[0]));
             posture[limb[1]] = swing(posture[limb[0]], axis, self.along(limb[1]));
@@ -165,7 +208,8 @@ impl Evidence<'_> {
         }
 
         let (forearm, hand) = (posture[arm[1]], side.hand());
-        let fingers = self.along(hand).normalize_or(forearm * out);
+        let usual = self.mean_direction(hand, arm[1], forearm * out);
+        let fingers = self.along(hand).normalize_or(usual);
         let back = self.snap_to_axis(hand, self.mean_direction(hand, arm[1], forearm * Vec3::Y));
         posture[hand] = self.palm_down(side, turn([out, Vec3::Y], [fingers, back]));
 
@@ -195,8 +239,16 @@ impl Evidence<'_> {
             let seen = self.node(bone).rotation * seen;
             let guess = posture[bone as usize] * hinge;
             // In a standing pose, a backward bend is a digitigrade leg, not a rolled one.
-            if seen.length() > 0.05 && (self.rest == Rest::Arbitrary || seen.dot(guess) > 0.0) {
+            let may_roll_over = match self.rest {
+                Rest::Upright(_) | Rest::Arbitrary => true,
+                _ => axis.y == 0.0 && !self.samples.is_empty(),
+            };
+            let rolls_over = seen.dot(guess) <= 0.0;
+            if seen.length() > 0.05 && (may_roll_over || !rolls_over) {
                 posture[bone as usize] = turn([axis, hinge], [self.along(bone), seen]);
+                if rolls_over && half == 1 {
+                    posture[limb[2] as usize] = posture[bone as usize];
+                }
             }
         }
     }
