@@ -50,7 +50,7 @@ pub use handfast_net as net;
 pub use handfast_tracking as tracking;
 
 pub use handfast_interaction::{HandInput, Hold, Magnet, PlayerId, Target};
-pub use handfast_net::{Delivery, Outgoing, Recipient};
+pub use handfast_net::{Delivery, Expression, Expressions, Outgoing, Recipient};
 pub use peer::{Body, Event, Input, Peer, Player, Settings};
 
 #[cfg(doctest)]

@@ -4,12 +4,13 @@ use glam::Vec3;
 use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton};
 use handfast_interaction::{BasePose, HoldState};
 
-use crate::limits;
 use crate::link::repeat::Repeat;
 use crate::pace::{Pace, STILL_TICKS, TICK};
 use crate::prediction::{Order, Predictor};
+use crate::wire::face::Face;
 use crate::wire::packet::{Encoded, FRAMING, Frame, Number, Stamp};
 use crate::wire::pose::{self, Context, Detail, Payload, Rounded};
+use crate::{Expressions, limits};
 
 /// Bytes a second that a body may take, framing included. Larger poses are sent less often.
 const POSE_RATE: f64 = 1640.0;
@@ -36,6 +37,8 @@ pub struct Publication<'a> {
     pub teleported: bool,
     /// Both hands' holds. Only a new version is sent.
     pub holds: [HoldState; 2],
+    /// The face. It travels with the pose.
+    pub expressions: Expressions,
 }
 
 impl<'a> Publication<'a> {
@@ -128,6 +131,7 @@ impl Publisher {
             context.cuts = (self.sampled.context.cuts + 1) % 4;
         }
         context.origin = origin;
+        context.face = Face::round(publication.expressions);
         context.payload.clone_from(&self.payload);
         (self.has_body, self.published_at) = (publication.pose.is_some(), now);
     }
@@ -239,7 +243,7 @@ impl Body {
     fn is_like(&self, other: &Self) -> bool {
         let (a, b) = (&self.context, &other.context);
         pose::are_alike(&self.pose, &other.pose)
-            && (a.cuts, &a.payload) == (b.cuts, &b.payload)
+            && (a.cuts, a.face, &a.payload) == (b.cuts, b.face, &b.payload)
             && a.velocity.abs_diff_eq(b.velocity, 0.005)
             && a.origin.position.abs_diff_eq(b.origin.position, 0.005)
             && a.origin.rotation.abs_diff_eq(b.origin.rotation, 0.002)

@@ -7,7 +7,7 @@ use handfast_interaction::{BasePose, HoldState, Permissions, PlayerId};
 use crate::link::transfer::Fetch;
 use crate::link::{Link, Liveness, Presence};
 use crate::replica::Playhead;
-use crate::{AvatarOffer, Profile, Statistics};
+use crate::{AvatarOffer, Expressions, Profile, Statistics};
 
 /// Another player, as of the session's last [`advance`](crate::Session::advance).
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +69,11 @@ impl<'a> Remote<'a> {
     /// Whether the pose has just cut to another place. True for one advance.
     pub fn teleported(self) -> bool {
         self.playhead().is_some_and(|at| at.has_cut)
+    }
+
+    /// Their face in that pose.
+    pub fn expressions(self) -> Expressions {
+        self.playhead().map(|at| at.context.face.expressions()).unwrap_or_default()
     }
 
     /// The bytes that they published with that pose.

@@ -1,5 +1,6 @@
 use handfast_ik::{Fingers, Isometry, Pose, Trackers};
 use handfast_interaction::HandInput;
+use handfast_net::Expressions;
 use handfast_tracking::Sample;
 
 /// What the local player does in one frame.
@@ -17,6 +18,8 @@ pub struct Input {
     pub hands: [HandInput; 2],
     /// The fingers of each hand. Without them a ready pose keeps its own, and others are relaxed.
     pub fingers: Option<[Fingers; 2]>,
+    /// The face. It travels with the pose.
+    pub expressions: Expressions,
 }
 
 /// Where the local player's body comes from.

@@ -43,6 +43,7 @@ pub struct Settings {
 /// [`events`](Self::events). Times are seconds on any clock of yours that only goes forwards.
 pub struct Peer {
     body: OwnBody,
+    expressions: net::Expressions,
     session: Session,
     interaction: Interaction,
     /// The players whom the renderer does not draw.
@@ -55,6 +56,7 @@ impl Peer {
     pub fn new(id: PlayerId, skeleton: &Skeleton, settings: Settings) -> Self {
         Self {
             body: OwnBody::new(skeleton, settings.body),
+            expressions: net::Expressions::default(),
             session: Session::new(
                 id,
                 Profile::new(settings.name, skeleton.clone()),
@@ -87,6 +89,8 @@ impl Peer {
         publication.origin = self.body.origin();
         publication.teleported = input.teleport;
         publication.holds = self.interaction.own_holds();
+        self.expressions = input.expressions.clamped();
+        publication.expressions = self.expressions;
         self.session.publish(now, &publication);
     }
 

@@ -1,6 +1,6 @@
 use handfast_ik::{Side, Skeleton};
 use handfast_interaction::{BasePose, Hold, PlayerId, ShownPose};
-use handfast_net::Profile;
+use handfast_net::{Expressions, Profile};
 
 use super::Peer;
 
@@ -20,6 +20,8 @@ pub struct Player<'a> {
     pub shown: &'a ShownPose,
     /// What each hand does, by [`Side`].
     pub holds: [Hold; 2],
+    /// Their face, in time with their pose.
+    pub expressions: Expressions,
     /// How old their pose is, in seconds: latency and buffering together.
     pub delay: f64,
 }
@@ -29,7 +31,13 @@ impl Peer {
     /// without a body and those who are blocked are left out.
     pub fn players(&self) -> impl Iterator<Item = Player<'_>> {
         let others = self.session.remotes().filter_map(|remote| {
-            self.view(remote.id(), remote.profile(), remote.pose()?, remote.delay())
+            self.view(
+                remote.id(),
+                remote.profile(),
+                remote.pose()?,
+                remote.expressions(),
+                remote.delay(),
+            )
         });
         self.player(self.id()).into_iter().chain(others)
     }
@@ -37,10 +45,10 @@ impl Peer {
     /// One of [`players`](Self::players).
     pub fn player(&self, id: PlayerId) -> Option<Player<'_>> {
         if id == self.id() {
-            return self.view(id, self.session.profile(), self.body.pose()?, 0.0);
+            return self.view(id, self.session.profile(), self.body.pose()?, self.expressions, 0.0);
         }
         let remote = self.session.remote(id)?;
-        self.view(id, remote.profile(), remote.pose()?, remote.delay())
+        self.view(id, remote.profile(), remote.pose()?, remote.expressions(), remote.delay())
     }
 
     fn view<'a>(
@@ -48,6 +56,7 @@ impl Peer {
         id: PlayerId,
         profile: &'a Profile,
         base: &'a BasePose,
+        expressions: Expressions,
         delay: f64,
     ) -> Option<Player<'a>> {
         let shown = self.interaction.shown(id)?;
@@ -59,6 +68,7 @@ impl Peer {
             base,
             shown,
             holds,
+            expressions,
             delay,
         })
     }

@@ -1,6 +1,7 @@
 //! The bytes on the wire, which `docs/wire.md` describes.
 
 mod bits;
+pub mod face;
 pub mod forecast;
 pub mod hold;
 mod joints;

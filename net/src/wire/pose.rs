@@ -5,6 +5,7 @@ use glam::{IVec3, Quat, Vec3};
 use handfast_ik::{Bone, Fingers, Isometry, Pose, Side, Skeleton};
 
 use super::bits::{Reader, Writer};
+use super::face::Face;
 use super::forecast::Forecast;
 use super::steps::Steps;
 use super::{Corrupt, joints, rotation};
@@ -33,6 +34,7 @@ pub struct Context {
     pub velocity: Vec3,
     /// Counts teleports, modulo 4.
     pub cuts: u8,
+    pub face: Face,
     pub payload: Payload,
 }
 
@@ -103,7 +105,7 @@ fn write_context(out: &mut Writer, context: &Context) {
     if !out.flag(*context != Context::default()) {
         return;
     }
-    let Context { origin, velocity, cuts, payload } = context;
+    let Context { origin, velocity, cuts, face, payload } = context;
     out.bits((*cuts).into(), 2);
     let position = (origin.position / ORIGIN_STEP).round();
     position.to_array().into_iter().for_each(|steps| out.wide_signed(steps as i32));
@@ -118,6 +120,7 @@ fn write_context(out: &mut Writer, context: &Context) {
     if out.flag(velocity != IVec3::ZERO) {
         (0..3).for_each(|axis| out.golomb(velocity[axis], VELOCITY_DIVISORS[axis]));
     }
+    face.write(out);
     if out.flag(!payload.is_empty()) {
         out.bits(payload.len() as u32 - 1, limits::PAYLOAD.ilog2());
         payload.iter().for_each(|&byte| out.bits(byte.into(), 8));
@@ -142,6 +145,7 @@ fn read_context(input: &mut Reader) -> Result<Context, Corrupt> {
         let velocity = input.golombs(VELOCITY_DIVISORS)?.as_vec3() * VELOCITY_STEP;
         context.velocity = velocity.clamp_length_max(limits::SPEED);
     }
+    context.face = Face::read(input)?;
     if input.flag()? {
         for _ in 0..=input.bits(limits::PAYLOAD.ilog2())? {
             context.payload.push(input.bits(8)? as u8);

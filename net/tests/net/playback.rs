@@ -5,6 +5,8 @@ use handfast_ik::{Bone, Fingers, Isometry, Pose, Skeleton};
 use handfast_interaction::BasePose;
 use handfast_net::{Event, Publication, Settings, Subscription, Topology};
 
+use handfast_net::Expression;
+
 use crate::pair::{Pair, Path, SENDER, sway, wrist_error};
 
 /// The worst of what was seen over some time, in metres.
@@ -172,6 +174,30 @@ fn a_teleport_is_one_cut_whatever_is_lost() {
             assert!(off.abs() < 0.8, "seed {seed}: {off} m off after {cuts} cuts");
         }
         assert_eq!(cuts, 1, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_face_is_timed_with_the_pose_and_reaches_a_viewer_of_a_still_body() {
+    let skeleton = Skeleton::mannequin();
+    let pose = BasePose(Pose::rest(&skeleton));
+    for (path, lateness) in [(Path::CLEAN, 0.05), (Path::ROUGH, 0.3)] {
+        let mut pair = Pair::new(&skeleton, path, 0);
+        let smile = |time: f64| (time as f32 - 3.0).clamp(0.0, 1.0);
+        while pair.now < 6.0 {
+            let mut publication = Publication::new(&pose);
+            publication.expressions[Expression::Happy] = smile(pair.next());
+            publication.expressions[Expression::Sad] = f32::NAN;
+            publication.expressions[Expression::Custom4] = 7.0;
+            pair.step(&publication);
+            if pair.now > 2.5 {
+                let (face, played) = (pair.remote().expressions(), pair.remote().time().unwrap());
+                let expected = smile(played - lateness) - 0.02..=smile(played) + 0.02;
+                assert!(expected.contains(&face[Expression::Happy]), "{face:?} at {played}");
+                assert_eq!([face[Expression::Sad], face[Expression::Custom4]], [0.0, 1.0]);
+            }
+        }
+        assert_eq!(pair.remote().expressions()[Expression::Happy], 1.0);
     }
 }
 
