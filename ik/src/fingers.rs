@@ -119,6 +119,18 @@ impl HandShape {
         }
     }
 
+    /// Half the thickness of the palm, in metres.
+    pub fn depth(&self) -> f32 {
+        let [index, little] =
+            [Finger::Index, Finger::Little].map(|it| self.joints[it as usize][0].y);
+        (index.midpoint(little) - self.palm.y).max(0.5 * self.finger_radius)
+    }
+
+    /// The middle of the skin on the back of the hand.
+    pub fn back(&self) -> Vec3 {
+        self.palm + Vec3::Y * 2.0 * self.depth()
+    }
+
     /// The three bones of `finger` and its tip, in the hand's frame, with normalised rotations.
     #[inline]
     pub fn bones(&self, side: Side, finger: Finger, fingers: &Fingers) -> [Isometry; 4] {

@@ -7,8 +7,8 @@ use crate::poses::ShownPoses;
 use crate::snapshot::Snapshot;
 use crate::targets::Targets;
 use crate::{
-    Consent, Event, Grip, HandInput, Hold, HoldState, ObjectError, ObjectEvent, ObjectMessage,
-    ObjectPost, Objects, Permissions, Player, PlayerId, Settings, ShownPose,
+    Clasp, Consent, Event, Grip, HandInput, Hold, HoldState, ObjectError, ObjectEvent,
+    ObjectMessage, ObjectPost, Objects, Parts, Permissions, Player, PlayerId, Settings, ShownPose,
 };
 
 /// A longer frame counts as this many seconds, so that a stall does not skip a blend.
@@ -65,7 +65,7 @@ impl Interaction {
         let Self { holds, objects, contact, shown, settings, .. } = self;
 
         shown.begin_frame(snapshot);
-        holds.step(Targets { snapshot, shown, objects }, hands, settings);
+        holds.step(Targets { snapshot, shown, objects }, hands, contact.presses(), settings);
         contact.step(snapshot, holds, settings, objects, shown);
 
         self.players = recycle(players);
@@ -119,6 +119,18 @@ impl Interaction {
         self.holds.of(player)[side]
     }
 
+    /// The clasp that two hands are drawn in, for either of them. It is what the holder asked for,
+    /// as far as both wrists allow.
+    pub fn clasp(&self, player: PlayerId, side: Side) -> Option<Clasp> {
+        self.contact.clasp(player, side)
+    }
+
+    /// The part of another player that a hand is on, or that it was [refused](Event::Refused). It
+    /// tells the back from the chest, which have the same bones.
+    pub fn part_under(&self, player: PlayerId, side: Side) -> Option<Parts> {
+        self.holds.part_under(player, side)
+    }
+
     /// Every hand that holds something on this screen, in order of player.
     pub fn grips(&self) -> impl Iterator<Item = Grip> {
         self.holds.grips()
@@ -138,7 +150,8 @@ impl Interaction {
     }
 
     /// How hard a controller should vibrate now, from 0 to 1: a hum that grows as the open hand
-    /// is drawn in, and a short pulse when it takes hold, is taken or lets go.
+    /// is drawn in, and a short pulse when it takes hold, is taken, lets go or touches, and
+    /// when its player is touched.
     pub fn haptics(&self, side: Side) -> f32 {
         self.holds.vibration(side)
     }

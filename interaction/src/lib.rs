@@ -1,9 +1,10 @@
-//! Magnetization: holds, consent, shared objects and the contact solve.
+//! Magnetization: holds, touch, consent, shared objects and the contact solve.
 //!
 //! An [`Interaction`] is one player's screen. On each frame it takes every [`Player`]'s
 //! [`BasePose`], and gives the [`ShownPose`]s to draw and the [`HoldState`]s to replicate, by any
 //! means. Units are metres, seconds and radians; space is right-handed with +Y up.
 
+mod clasp;
 mod contact;
 mod holds;
 mod id;
@@ -11,11 +12,13 @@ mod interaction;
 mod objects;
 mod per_player;
 mod poses;
+mod proximity;
 mod rig;
 mod settings;
 mod snapshot;
 mod targets;
 
+pub use clasp::{Clasp, hand_capsules};
 pub use handfast_ik as ik;
 pub use holds::{
     Consent, Event, Grip, HandInput, Hold, HoldState, Parts, Permissions, Release, ShakenOff,

@@ -12,7 +12,7 @@ use crate::snapshot::Snapshot;
 #[derive(Clone, Debug, PartialEq)]
 pub struct BasePose(pub Pose);
 
-/// A body where this screen stands and bends it, with its arms still as in its base pose.
+/// A body where this screen stands and bends it, with its hands not yet on what they hold.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PlacedPose<'a> {
     pub skeleton: &'a Skeleton,

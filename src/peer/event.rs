@@ -16,6 +16,11 @@ pub enum Event {
     /// A hand closed on a part that its owner does not let that player touch. Only those two are
     /// told. If the owner allows it while the hand is still closed, the hold begins.
     Refused(Grip),
+    /// Someone's open hand came to lie on something, or met a palm in a high five. A touch that is
+    /// not allowed raises nothing.
+    Touched(Grip),
+    /// A touch ended, or moved on to another part.
+    TouchEnded(Grip),
     /// An object came, went, changed owner or was let go.
     Object(ObjectEvent),
     /// Any other news of hands.
@@ -30,6 +35,8 @@ impl From<interaction::Event> for Event {
             interaction::Event::Grabbed(grip) => Self::Grabbed(grip),
             interaction::Event::Released(grip, why) => Self::Released(grip, why),
             interaction::Event::Refused(grip) => Self::Refused(grip),
+            interaction::Event::Touched(grip) => Self::Touched(grip),
+            interaction::Event::TouchEnded(grip) => Self::TouchEnded(grip),
             other => Self::Interaction(other),
         }
     }

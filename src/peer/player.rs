@@ -1,6 +1,6 @@
 use handfast_ik::{Side, Skeleton};
-use handfast_interaction::{BasePose, Hold, PlayerId, ShownPose};
 use handfast_net::{Expressions, Profile};
+use handfast_interaction::{BasePose, Clasp, Hold, Parts, PlayerId, ShownPose};
 
 use super::Peer;
 
@@ -22,6 +22,8 @@ pub struct Player<'a> {
     pub holds: [Hold; 2],
     /// Their face, in time with their pose.
     pub expressions: Expressions,
+    /// The clasp that each hand is drawn in, if it is joined to another.
+    pub clasps: [Option<Clasp>; 2],
     /// How old their pose is, in seconds: latency and buffering together.
     pub delay: f64,
 }
@@ -51,6 +53,12 @@ impl Peer {
         self.view(id, remote.profile(), remote.pose()?, remote.expressions(), remote.delay())
     }
 
+    /// The part of another player that a hand is on, or that it was [refused](crate::Event::Refused).
+    /// It tells the back from the chest, which have the same bones.
+    pub fn part_under(&self, player: PlayerId, side: Side) -> Option<Parts> {
+        self.interaction.part_under(player, side)
+    }
+
     fn view<'a>(
         &'a self,
         id: PlayerId,
@@ -69,6 +77,7 @@ impl Peer {
             shown,
             holds,
             expressions,
+            clasps: Side::BOTH.map(|side| self.interaction.clasp(id, side)),
             delay,
         })
     }

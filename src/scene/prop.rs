@@ -22,6 +22,7 @@ pub(super) const OBJECT_KEYS: &[&str] = &[
     "rotation",
     "movable",
     "climbable",
+    "solid",
     "gravity",
     "range",
     "strength",
@@ -80,6 +81,7 @@ impl Prop {
         object.label = name;
         object.movable = fields.optional("movable")?.unwrap_or(false);
         object.climbable = fields.optional("climbable")?.unwrap_or(false);
+        object.solid = fields.optional("solid")?.unwrap_or(true);
         object.physics = fields.optional("gravity")?.unwrap_or(true) && object.movable;
         object.range = fields.number("range", 0.001..=10.0)?.map_or(object.range, |it| it as f32);
         object.strength =

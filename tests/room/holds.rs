@@ -1,10 +1,12 @@
 //! Holds between players, on every screen.
 
+mod clasps;
 mod consent;
 mod couples;
 mod ending;
 mod solving;
 mod taking;
+mod tmp;
 
 use std::f32::consts::TAU;
 

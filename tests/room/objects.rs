@@ -65,7 +65,7 @@ fn palm(screen: &Peer, player: PlayerId, side: Side) -> Option<Vec3> {
 
 /// Where a hand has grabbed an object, in the world.
 fn grip(screen: &Peer, player: PlayerId, side: Side) -> Option<Vec3> {
-    let Hold::Grabbed { target: Target::Object(id), placement } =
+    let Hold::Grabbed { target: Target::Object(id), placement, .. } =
         screen.player(player)?.holds[side]
     else {
         return None;

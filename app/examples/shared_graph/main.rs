@@ -161,7 +161,7 @@ fn highlight_taps(
             continue;
         };
         match peer.own_holds()[side].hold {
-            Hold::Grabbed { target, placement } if target == Target::Object(whole.id) => {
+            Hold::Grabbed { target, placement, .. } if target == Target::Object(whole.id) => {
                 let (_, began) =
                     taps[side].get_or_insert((model.nodes.nearest(placement.position), palm));
                 // Once it has moved, coming back does not make it a tap again.

@@ -41,8 +41,8 @@ impl Step {
     pub fn holds(&self, partner: PlayerId) -> [Hold; 2] {
         self.holds.map(|hold| match hold {
             Hold::Attracted(Target::Body(_, bone)) => Hold::Attracted(Target::Body(partner, bone)),
-            Hold::Grabbed { target: Target::Body(_, bone), placement } => {
-                Hold::Grabbed { target: Target::Body(partner, bone), placement }
+            Hold::Grabbed { target: Target::Body(_, bone), placement, clasp } => {
+                Hold::Grabbed { target: Target::Body(partner, bone), placement, clasp }
             }
             _ => Hold::Free,
         })

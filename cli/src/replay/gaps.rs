@@ -162,7 +162,7 @@ fn target_of(grip: &ScriptedGrip, holder: &Player, screen: &Peer) -> Option<Targ
     if grip.is_named() { grip.target(screen) } else { holder.holds[grip.side].target() }
 }
 
-/// From a palm to the palm that it holds, or to its spot on anything else.
+/// From a hand to the hand that it holds, or from its palm to its spot on anything else.
 fn gap(palm: Vec3, holder: &Player, hand: Side, target: Target, screen: &Peer) -> Option<f32> {
     let (partner, bone) = match target {
         Target::Body(partner, bone) => (screen.player(partner)?, bone),
@@ -170,17 +170,28 @@ fn gap(palm: Vec3, holder: &Player, hand: Side, target: Target, screen: &Peer) -
             return object_gap(palm, holder.holds[hand], screen.objects().get(id)?);
         }
     };
-    let back = Some(Target::Body(holder.id, hand.hand()));
-    let joined =
-        bone.side().filter(|side| side.hand() == bone && partner.holds[*side].target() == back);
-    let spot = match (joined, holder.holds[hand]) {
-        (Some(side), _) => partner.shown.palm(partner.skeleton, side).position,
-        (None, Hold::Grabbed { target: held, placement }) if held == target => {
-            partner.shown[bone] * placement.position
+    if let Some(side) = bone.side().filter(|side| side.hand() == bone) {
+        return Some(hand_gap([(holder, hand), (&partner, side)]));
+    }
+    Some(match holder.holds[hand] {
+        Hold::Grabbed { target: held, placement, .. } if held == target => {
+            palm.distance(partner.shown[bone] * placement.position)
         }
-        _ => return Some(surface_gap(palm, &partner, bone)),
-    };
-    Some(palm.distance(spot))
+        _ => surface_gap(palm, &partner, bone),
+    })
+}
+
+/// Between the points that two hands' clasp joins. Without one, from either palm to the other's
+/// palm or back, whichever is nearest.
+fn hand_gap(hands: [(&Player, Side); 2]) -> f32 {
+    let shapes = hands.map(|(player, side)| (player.skeleton.hand(side), side));
+    let [first, second] = hands.map(|(player, side)| player.shown[side.hand()]);
+    let gap = |[own, theirs]: [Vec3; 2]| (first * own).distance(second * theirs);
+    let [palms, backs] = [shapes.map(|it| it.0.palm), shapes.map(|it| it.0.back())];
+    match hands[0].0.clasps[hands[0].1] {
+        Some(clasp) => gap(clasp.pivots(shapes)),
+        None => gap(palms).min(gap([palms[0], backs[1]])).min(gap([backs[0], palms[1]])),
+    }
 }
 
 /// `None` for a hand that has yet to catch the object, or has lost it.

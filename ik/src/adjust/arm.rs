@@ -36,6 +36,8 @@ pub struct Arm<'a> {
     /// How far a blend into the solve has come, from 0 to 1. The caller blends the target; this
     /// fades in the hand's turn, the limits and the obstacles.
     pub weight: f32,
+    /// How much the clavicle helps the arm to reach, from 0 to 1.
+    pub shrug: f32,
     /// What the elbow and forearm go round, in the pose's space, the most important first: see
     /// [`Arm::torso`].
     pub obstacles: &'a [Capsule],
@@ -70,7 +72,7 @@ struct Remembered {
 impl<'a> Arm<'a> {
     /// A job at full weight and without obstacles, `elapsed` seconds after the last one.
     pub fn new(skeleton: &'a Skeleton, side: Side, palm: Vec3, elapsed: f32) -> Self {
-        Self { skeleton, side, palm, weight: 1.0, obstacles: &[], elapsed }
+        Self { skeleton, side, palm, weight: 1.0, shrug: 1.0, obstacles: &[], elapsed }
     }
 
     /// A body's trunk and head as one obstacle, widened by a forearm's radius.
@@ -102,7 +104,7 @@ impl<'a> Arm<'a> {
         let shift = palm.distance(posed.palm);
         let moved = smoothstep(shift / (FULL_ADJUSTMENT * bones.length()));
 
-        let (clavicle, shoulder) = reach::shrug(skeleton, pose, side, palm, shift);
+        let (clavicle, shoulder) = reach::shrug(skeleton, pose, side, palm, shift, self.shrug);
         let circle =
             Circle::between(shoulder, palm, [bones.upper, bones.elbow_to_palm()], posed.axis);
         let steering = Steering { arm: self, chest, circle, moved };

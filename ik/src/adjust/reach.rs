@@ -63,11 +63,12 @@ pub(super) fn shrug(
     side: Side,
     palm: Vec3A,
     shift: f32,
+    amount: f32,
 ) -> (Quat, Vec3A) {
     let extension = palm.distance(pose[side.upper_arm()].position.into()) / radius(skeleton, side);
     let effort = smoothstep((extension - 0.65) / 0.4)
         .min(shift / (SHOULDER_TRAVEL * skeleton.arm_length(side)));
-    swing_clavicle(skeleton, pose, side, palm, effort)
+    swing_clavicle(skeleton, pose, side, palm, effort * amount)
 }
 
 #[inline]

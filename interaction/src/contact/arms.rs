@@ -5,16 +5,18 @@
 
 use arrayvec::ArrayVec;
 use glam::{Quat, Vec3};
-use handfast_ik::{Arm, ArmMemory, Capsule};
+use handfast_ik::{Arm, ArmMemory, Capsule, Side};
 
 use super::attachment::ArmInput;
 use super::blend::{Aim, Blends};
+use super::clasps::{Crossing, Joined};
 use super::limiter::Limiter;
 use super::mutual::{self, Partner, SharedContact};
-use crate::Target;
 use crate::per_player::PerHand;
 use crate::poses::ShownPoses;
 use crate::snapshot::HandIndex;
+use crate::targets::MAX_FREE_SHIFT;
+use crate::{Clasp, Target};
 
 /// An arm that holds an arm that holds it needs several passes; most need one.
 const MAX_PASSES: usize = 12;
@@ -38,6 +40,10 @@ struct Memory {
     limiter: Limiter,
     contact: Option<SharedContact>,
     goal: Option<Goal>,
+    /// How the hand crosses one that it holds alone.
+    crossing: Crossing,
+    /// From the palm to the point that its clasp joins, in world space.
+    pivot: Vec3,
 }
 
 /// One arm's work in this frame.
@@ -64,9 +70,17 @@ enum Turn {
     /// On a body, a hand may spin about its palm's normal, which spares the wrist.
     Facing {
         normal: Vec3,
-        veer: f32,
+        veer: Veer,
     },
     Exactly(Quat),
+}
+
+/// A hand's turn about its own back.
+#[derive(Clone, Copy, Debug)]
+enum Veer {
+    Radians(f32),
+    /// What a clasp needs, with a hand on this side that is turned so.
+    Into(Clasp, Side, Quat),
 }
 
 impl Goal {
@@ -99,7 +113,7 @@ impl Arms {
             for index in 0..self.jobs.len() {
                 let job = &self.jobs[index];
                 let warm_start = (pass == 0).then(|| self.warm_start(input, job.hand)).flatten();
-                let goal = warm_start.or_else(|| self.goal(input, job, shown));
+                let goal = warm_start.or_else(|| self.goal(input, job, shown, pass));
                 let job = &mut self.jobs[index];
                 job.stale =
                     pass == 0 || goal.zip(job.next.goal).is_some_and(|(a, b)| !a.is_near(&b));
@@ -116,7 +130,8 @@ impl Arms {
                 let palm =
                     job.solve(input, self.memory[job.hand].unwrap_or_default(), blends, shown);
                 if let Some(contact) = job.next.contact.filter(|_| pass == 0) {
-                    job.miss = palm - contact.point;
+                    job.miss = palm + self.memory[job.hand].map_or(Vec3::ZERO, |it| it.pivot)
+                        - contact.point;
                 }
             }
         }
@@ -126,13 +141,16 @@ impl Arms {
         }
     }
 
-    /// An arm has work while it is attached, and until it is back in its placed pose.
+    /// An arm has work while it is attached or may be nudged, and until it is back in its placed pose.
     fn list_jobs(&mut self, input: ArmInput, blends: &Blends) {
         self.memory.align(input.snapshot);
         self.jobs.clear();
         for hand in input.snapshot.hands() {
             let lagging = self.memory[hand].as_ref().is_some_and(|it| it.limiter.is_lagging());
-            let busy = input.attachments.get(hand).is_some() || blends.is_running(hand) || lagging;
+            let busy = input.attachments.get(hand).is_some()
+                || input.nudges.get(hand).is_some()
+                || blends.is_running(hand)
+                || lagging;
             if busy && input.snapshot.players[hand.player].visible {
                 let (next, aim) = (Memory::default(), Aim { palm: Vec3::ZERO, weight: 0.0 });
                 self.jobs.push(Job { hand, next, aim, stale: true, miss: Vec3::ZERO });
@@ -157,8 +175,9 @@ impl Arms {
             let unchanged = ![hand, other].iter().any(|it| input.attachments.changed.contains(it));
             let last = memory[0].and_then(|it| it.contact).filter(|_| unchanged);
             let arms = memory.map(|it| it.map(|it| it.ik).unwrap_or_default());
+            let clasp = input.clasps.get(hand).map_or(Clasp::SideBySide, |it| it.wanted);
             let partners = [hand, other].map(|it| partner(input, it));
-            let contact = mutual::solve(partners, &arms, last, input.snapshot.elapsed);
+            let contact = mutual::solve(partners, clasp, &arms, last, input.snapshot.elapsed);
             let other = self.job_of(other);
             self.jobs[index].next.contact = Some(contact);
             self.jobs[other].next.contact = Some(contact.reversed());
@@ -176,11 +195,21 @@ impl Arms {
     }
 
     /// What a hand's attachment asks of it, given the arms as they are `shown` so far.
-    fn goal(&self, input: ArmInput, job: &Job, shown: &ShownPoses) -> Option<Goal> {
+    fn goal(&self, input: ArmInput, job: &Job, shown: &ShownPoses, pass: usize) -> Option<Goal> {
         let (attachment, own) = (input.attachments.get(job.hand)?, partner(input, job.hand));
         let spot = input.locate(attachment, shown)?;
         let (mut point, mut normal) = (spot.position, spot.rotation * Vec3::NEG_Y);
-        let mut weight = attachment.weight();
+        let (mut weight, mut veer) = (attachment.weight(), Veer::Radians(0.0));
+        if let Some(Joined { other, wanted, .. }) =
+            input.clasps.get(job.hand).filter(|it| Some(it.other) == attachment.hand)
+        {
+            let rotation = shown.get(other.player)[other.side.hand()].rotation;
+            point += rotation * input.clasps.pivot(other);
+            veer = job
+                .next
+                .contact
+                .map_or(Veer::Into(wanted, other.side, rotation), |it| Veer::Radians(it.veers[0]));
+        }
         match (input.attachments.reciprocal(job.hand), &job.next.contact) {
             // While the other hand is still blending in, this one stays on it instead.
             (Some((other, back)), Some(contact)) if back.age >= attachment.age => {
@@ -200,7 +229,14 @@ impl Arms {
             }
             _ => {}
         }
-        let veer = job.next.contact.map_or(0.0, |contact| contact.veer(own.body.is_viewer));
+        if attachment.closed {
+            // Until the arm is solved, the last frame tells best how the hand will be turned.
+            point -= if pass == 0 {
+                self.memory[job.hand].unwrap_or_default().pivot
+            } else {
+                job.next.pivot
+            };
+        }
         let turn = match attachment.target {
             Target::Body(..) => Turn::Facing { normal, veer },
             Target::Object(_) => Turn::Exactly(spot.rotation),
@@ -222,6 +258,11 @@ impl Job {
         let (HandIndex { player, side }, elapsed) = (self.hand, input.snapshot.elapsed);
         let (body, shown, goal) = (input.body(player), shown.edit(player), self.next.goal);
         self.aim = blends.aim(self.hand, body, goal.map(|goal| goal.aim));
+        if blends.is_free(self.hand) {
+            let tracked = body.palm(side).position - input.nudges.offset(self.hand);
+            self.aim.palm = tracked.move_towards(self.aim.palm, MAX_FREE_SHIFT);
+        }
+        self.next.crossing = last.crossing;
 
         if self.aim.weight > 0.0 {
             let held = input.attachments.get(self.hand).and_then(|it| it.target.player());
@@ -233,21 +274,39 @@ impl Job {
             (arm.weight, arm.obstacles) = (self.aim.weight, &torsos);
             let arm = arm.place(&body, &last.ik);
             let wrist = goal.map_or(arm.posed(), |goal| match goal.turn {
-                Turn::Facing { normal, veer } => arm.veered(arm.facing(normal), veer),
+                Turn::Facing { normal, veer } => {
+                    let wrist = arm.facing(normal);
+                    let radians = match veer {
+                        Veer::Radians(radians) => radians,
+                        Veer::Into(clasp, other, theirs) => self.next.crossing.veer(
+                            clasp,
+                            [side, other],
+                            [arm.rotation(wrist), theirs],
+                        ),
+                    };
+                    arm.veered(wrist, radians)
+                }
                 Turn::Exactly(rotation) => arm.turned(rotation),
             });
             arm.finish(wrist, shown, &mut self.next.ik);
         }
-        self.next.limiter = last.limiter.apply(body, shown, side, elapsed);
+        self.next.limiter = last.limiter.apply(
+            body.skeleton,
+            input.nudges.unmoved(self.hand, &body),
+            shown,
+            side,
+            elapsed,
+        );
         if self.next.limiter.is_lagging() {
             self.next.ik.resume_from(body.skeleton, shown, side);
         }
+        self.next.pivot = shown[side.hand()].rotation * input.clasps.pivot(self.hand);
         shown.palm(body.skeleton, side).position
     }
 }
 
 fn partner(input: ArmInput<'_>, hand: HandIndex) -> Partner<'_> {
-    Partner { body: input.body(hand.player), side: hand.side }
+    Partner { body: input.body(hand.player), side: hand.side, pivot: input.clasps.pivot(hand) }
 }
 
 /// How far a hand goes to make up for the other's miss: the one that misses less does.

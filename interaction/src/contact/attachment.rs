@@ -4,20 +4,28 @@
 //! listed as changed, so that it can be blended.
 
 use glam::Vec3;
-use handfast_ik::{Isometry, Spring};
+use handfast_ik::{Isometry, Side, Spring, smoothstep};
 
+use super::clasps::Clasps;
+use super::nudge::Nudges;
+use super::piles::Piles;
+use crate::clasp::{Hand, Meeting};
 use crate::holds::Holds;
 use crate::per_player::PerHand;
 use crate::poses::{PlacedPose, PlacedPoses, ShownPoses};
 use crate::snapshot::{HandIndex, Snapshot};
-use crate::targets::Targets;
-use crate::{Hold, Magnet, Objects, Target};
+use crate::targets::{self, MAX_FREE_SHIFT, Targets};
+use crate::{Clasp, Hold, Magnet, Objects, Target};
 
 /// How long a grab, a release or a change of target takes, in seconds.
 pub(super) const BLEND_TIME: f32 = 0.33;
 /// How far the spot trails a hand that moves over its target, in seconds. Without it the spot
 /// would jump when the hand passes through the middle.
 const SPOT_LAG: f32 = 0.04;
+/// The same for another player's touch, whose spot arrives only a few times a second.
+const STROKE_LAG: f32 = 0.2;
+/// A touch that is further from its hand than it may be drawn fades out over this many metres more.
+const TOUCH_FADE: f32 = 0.3;
 
 /// One hand's tie to its target.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +36,12 @@ pub(super) struct Attachment {
     /// The palm in the target's frame.
     pub spot: Isometry,
     pub closed: bool,
+    /// Whether the open hand lies on its target, and is not only drawn to it.
+    pub touching: bool,
+    /// Whether the target is a hand, and the spot is on its back.
+    pub on_back: bool,
+    /// What the holder asks for.
+    pub clasp: Option<Clasp>,
     /// Seconds since it began, up to [`BLEND_TIME`].
     pub age: f32,
     /// If the target is a hand that is attached to this one: whether it is closed.
@@ -39,6 +53,9 @@ pub(super) struct Attachment {
 #[derive(Debug, Default)]
 pub(super) struct Attachments {
     hands: PerHand<Option<Attachment>>,
+    /// What each hand's hold would begin in this frame.
+    fresh: PerHand<Option<Attachment>>,
+    piles: Piles,
     /// The hands whose goal has jumped in this frame.
     pub changed: Vec<HandIndex>,
     /// The setting that the last frame was drawn with.
@@ -52,6 +69,8 @@ pub(super) struct ArmInput<'a> {
     pub objects: &'a Objects,
     pub placed: &'a PlacedPoses,
     pub attachments: &'a Attachments,
+    pub clasps: &'a Clasps,
+    pub nudges: &'a Nudges,
 }
 
 impl<'a> ArmInput<'a> {
@@ -71,27 +90,35 @@ impl Attachments {
         let snapshot = targets.snapshot;
         let switched = std::mem::replace(&mut self.magnet, magnet) != magnet;
         self.hands.align(snapshot);
+        self.fresh.align(snapshot);
         self.changed.clear();
         self.changed.reserve(4 * snapshot.players.len());
-        for hand in snapshot.hands() {
-            let player = &snapshot.players[hand.player];
+        for (index, player) in snapshot.players.iter().enumerate() {
             let drawn = player.visible && magnet != Magnet::Off;
-            let hold = if drawn { holds.of(player.id)[hand.side] } else { Hold::Free };
-            let fresh = Attachment::new(targets, placed, hand, hold);
+            let holds = if drawn { holds.drawn(player.id) } else { [Hold::Free; 2] };
+            for hand in Side::BOTH.map(|side| HandIndex { player: index, side }) {
+                let was_on_back = self.hands[hand].as_ref().is_some_and(|it| it.on_back);
+                self.fresh[hand] =
+                    Attachment::new(targets, placed, hand, holds[hand.side], was_on_back);
+            }
+        }
+        self.piles.arrange(targets, &mut self.fresh);
+        for hand in snapshot.hands() {
+            let (player, fresh) = (&snapshot.players[hand.player], &self.fresh[hand]);
             // A teleport ends a grab, but only moves an open hand's spot.
             let teleported = |open: &Attachment| {
                 let held = open.target.player().and_then(|held| snapshot.get(held));
                 !open.closed && (player.teleported || held.is_some_and(|it| it.teleported))
             };
-            match (&mut self.hands[hand], &fresh) {
+            match (&mut self.hands[hand], fresh) {
                 (None, None) => {}
                 (Some(old), Some(new))
                     if old.is_same_hold(new) && !switched && !teleported(new) =>
                 {
-                    old.follow(new, snapshot.elapsed);
+                    old.follow(new, targets, hand);
                 }
                 (old, _) => {
-                    *old = fresh;
+                    *old = *fresh;
                     self.changed.push(hand);
                 }
             }
@@ -131,25 +158,56 @@ impl Attachment {
         if self.closed { 1.0 } else { self.nearness.value.clamp(0.0, 1.0) }
     }
 
+    /// Moves the spot to the back of the hand that it is on, or to its palm.
+    pub fn move_to(&mut self, held: Hand, on_back: bool) {
+        (self.spot, self.on_back) = (targets::on_hand(held, on_back, self.spot), on_back);
+        self.position = Spring::at(self.spot.position);
+    }
+
     /// The attachment that `hold` would begin in this frame.
-    fn new(targets: Targets, placed: &PlacedPoses, hand: HandIndex, hold: Hold) -> Option<Self> {
+    fn new(
+        targets: Targets,
+        placed: &PlacedPoses,
+        hand: HandIndex,
+        hold: Hold,
+        was_on_back: bool,
+    ) -> Option<Self> {
         let (target, snapshot, side) = (hold.target()?, targets.snapshot, hand.side);
         let (shown, held_hand) = (targets.frame(target)?, targets.hand(target));
-        let closed = hold.held().is_some();
-        let (spot, nearness) = if closed {
-            (hold.spot(targets, snapshot.players[hand.player].palm(side), side)?, 1.0)
-        } else {
-            // Two open hands that each measured the other as shown would snap together.
-            let frame =
-                held_hand.map_or(shown, |it| placed.get(snapshot, it.player)[it.side.hand()]);
-            let palm = frame.inverse() * placed.get(snapshot, hand.player).palm(side);
-            targets.attraction(target, palm, side).map(|it| (it.spot, it.nearness))?
+        let (body, held_shape) = (placed.get(snapshot, hand.player), targets.hand_shape(target));
+        let (spot, nearness) = match hold {
+            Hold::Touching { spot, .. } => {
+                let palm = shown.inverse() * body.palm(side);
+                let spot = targets.lay_on(target, Isometry::new(spot, palm.rotation), side)?;
+                let gap = palm.position.distance(spot.position * targets.scale(target));
+                (spot, smoothstep(1.0 - (gap - MAX_FREE_SHIFT) / TOUCH_FADE))
+            }
+            Hold::Attracted(_) => {
+                // Two open hands that each measured the other as shown would snap together.
+                let frame =
+                    held_hand.map_or(shown, |it| placed.get(snapshot, it.player)[it.side.hand()]);
+                let palm = frame.inverse() * body.palm(side);
+                let attraction = targets.attraction(target, palm, side)?;
+                let over = held_shape.filter(|&held| {
+                    let (hands, theirs) =
+                        ([Hand::of(body.skeleton, side), held], Isometry::at(held.shape.palm));
+                    Meeting::of(hands, [palm, theirs], was_on_back) == Meeting::Over
+                });
+                (
+                    over.map_or(attraction.spot, |held| targets::on_hand(held, true, palm)),
+                    attraction.nearness,
+                )
+            }
+            _ => (hold.spot(targets, snapshot.players[hand.player].palm(side), side)?, 1.0),
         };
         Some(Self {
             target,
             hand: held_hand,
             spot,
-            closed,
+            closed: hold.held().is_some(),
+            touching: hold.touched().is_some(),
+            on_back: held_shape.is_some_and(|held| held.is_on_back(spot.position)),
+            clasp: if let Hold::Grabbed { clasp, .. } = hold { clasp } else { None },
             age: 0.0,
             reciprocated: None,
             position: Spring::at(spot.position),
@@ -158,15 +216,25 @@ impl Attachment {
     }
 
     fn is_same_hold(&self, other: &Self) -> bool {
-        (self.target, self.closed) == (other.target, other.closed)
+        let kind = |it: &Self| (it.target, it.closed, it.touching);
+        kind(self) == kind(other)
     }
 
-    /// Carries this on for `elapsed` seconds, towards a `fresh` attachment for the same hold.
-    fn follow(&mut self, fresh: &Self, elapsed: f32) {
-        self.hand = fresh.hand;
+    /// Carries this on for a frame, towards a `fresh` attachment for the same hold.
+    fn follow(&mut self, fresh: &Self, targets: Targets, hand: HandIndex) {
+        let Snapshot { players, viewer, elapsed, .. } = targets.snapshot;
+        (self.hand, self.on_back, self.clasp) = (fresh.hand, fresh.on_back, fresh.clasp);
         self.age = (self.age + elapsed).min(BLEND_TIME);
         self.nearness.follow(fresh.nearness.value, SPOT_LAG, elapsed);
-        let position = self.position.follow(fresh.spot.position, SPOT_LAG, elapsed);
-        self.spot = Isometry::new(position, fresh.spot.rotation);
+        let is_sparse = self.touching && players[hand.player].id != viewer;
+        let lag = if is_sparse { STROKE_LAG } else { SPOT_LAG };
+        self.spot = Isometry::new(
+            self.position.follow(fresh.spot.position, lag, elapsed),
+            fresh.spot.rotation,
+        );
+        // The way between two spots leads under the skin.
+        if self.touching && self.hand.is_none() {
+            self.spot = targets.lay_on(self.target, self.spot, hand.side).unwrap_or(self.spot);
+        }
     }
 }

@@ -11,6 +11,8 @@ use crate::per_player::PerHand;
 use crate::poses::PlacedPose;
 use crate::snapshot::{HandIndex, Snapshot};
 
+/// A pat is over before a whole blend would be, so a touch begins in this many seconds.
+const TOUCH_TIME: f32 = 0.16;
 /// The hand's old velocity dies away in this many seconds.
 const COAST_TIME: f32 = 0.1;
 /// In metres a second. More is a jump in the pose, not a speed.
@@ -38,6 +40,9 @@ struct Blend {
     last: Displacement,
     /// The displacement at the last change, and the seconds since.
     running: Option<(Displacement, f32)>,
+    seconds: f32,
+    /// Whether the hand holds something, or is on its way back from that.
+    was_closed: bool,
 }
 
 /// An [`Aim`] less the placed palm, in the chest's frame, so that it moves with the body.
@@ -53,22 +58,37 @@ impl Blends {
     pub fn step(&mut self, snapshot: Snapshot, attachments: &Attachments) {
         self.0.align(snapshot);
         for &hand in &attachments.changed {
-            self.0[hand].running = Some((self.0[hand].last, 0.0));
+            let blend = &mut self.0[hand];
+            let is_touch = !blend.was_closed && attachments.get(hand).is_some_and(|it| it.touching);
+            blend.running = Some((blend.last, 0.0));
+            blend.seconds = if is_touch { TOUCH_TIME } else { BLEND_TIME };
         }
         for hand in snapshot.hands() {
             let blend = &mut self.0[hand];
             match &mut blend.running {
-                Some((_, age)) if *age < BLEND_TIME && snapshot.players[hand.player].visible => {
+                Some((_, age)) if *age < blend.seconds && snapshot.players[hand.player].visible => {
                     *age += snapshot.elapsed;
                 }
                 Some(_) if attachments.get(hand).is_none() => *blend = Blend::default(),
                 running => *running = None,
             }
+            let is_closed = attachments.get(hand).is_some_and(|it| it.closed);
+            blend.was_closed = is_closed || blend.was_closed && blend.running.is_some();
         }
     }
 
     pub fn is_running(&self, hand: HandIndex) -> bool {
         self.0[hand].running.is_some()
+    }
+
+    /// Whether the hand was drawn away from its placed pose in the last frame.
+    pub fn is_busy(&self, hand: HandIndex) -> bool {
+        self.0[hand].last.weight > 0.0
+    }
+
+    /// Whether the hand holds nothing, and is done with letting go.
+    pub fn is_free(&self, hand: HandIndex) -> bool {
+        !self.0[hand].was_closed
     }
 
     /// How far a hand has come towards its `goal`, or without one, back to the placed pose.
@@ -81,7 +101,7 @@ impl Blends {
         let Some((old, age)) = self.0[hand].running else { return goal };
         let coasted = age.min(COAST_TIME) * (1.0 - 0.5 * age.min(COAST_TIME) / COAST_TIME);
         let from = rest + body[Bone::UpperChest].rotation * (old.offset + old.velocity * coasted);
-        let done = smoothstep(age / BLEND_TIME);
+        let done = smoothstep(age / self.0[hand].seconds);
         let detour = shoulder_detour(body, hand.side, from, goal.palm);
         Aim {
             palm: from.lerp(goal.palm, done) + detour * (4.0 * done * (1.0 - done)),

@@ -1,250 +1,282 @@
-//! Fingers that close on what the hand holds, and stop at its surface.
+//! Closes fingers on what the hand holds, and keeps them out of what it only touches.
+//!
+//! Fingers are fitted anew when the hand has moved on its target, less often the further they are
+//! from the viewer, and go to each fit at a limited speed.
 
-use glam::Vec3;
-use handfast_ik::{Bone, Finger, Fingers, HandShape, Isometry, Side, Skeleton};
+use glam::{Affine3A, Vec3};
+use handfast_ik::{Bone, Capsule, Fingers, Isometry};
 
-use super::attachment::{Attachment, Attachments};
+use super::attachment::ArmInput;
+use super::clasps::Joined;
+use crate::clasp::{self, Hand, HandCapsules};
 use crate::per_player::PerHand;
 use crate::poses::ShownPoses;
-use crate::snapshot::{HandIndex, Snapshot};
+use crate::proximity::Proximity;
+use crate::snapshot::HandIndex;
 use crate::targets::Targets;
-use crate::{Objects, Target};
+use crate::{Clasp, Target};
 
-/// How far a closed hand curls a finger that meets nothing.
-const CLENCHED: f32 = 0.9;
-/// Curl per second.
+/// The most that a curl changes in a second, or an angle in radians.
 const SPEED: f32 = 7.0;
-/// A finger is tried at curls this far apart: about its own thickness at the tip.
-const STRIDE: f32 = 0.075;
 /// The fingers are fitted again when the hand has moved this much on its target, in metres, or
-/// in a part of its quaternion.
-const REFIT: [f32; 2] = [0.001, 0.005];
-/// Beyond this many metres from the viewer, that allowance grows with the square of the distance.
-const CLOSE_UP: f32 = 2.0;
-
-/// How far flesh gives under a finger, as a share of the body's height: 5 mm on an adult. Without
-/// it, a finger that starts flat on the other palm could not begin to close.
-const GIVE: f32 = 0.003;
-
-/// The palm of a hand that holds a hand may be this far from it, in metres, and still feel it.
-const CLASP: f32 = 0.02;
+/// in a part of its quaternion, and at most once in so many seconds.
+const REFIT: [f32; 2] = [0.0004, 0.002];
+const INTERVAL: f32 = 0.03;
+/// Beyond this many metres from the viewer, all three grow with the square of the distance.
+const CLOSE_UP: f32 = 1.5;
+/// Beyond this many, a finger is about a pixel wide, and a closed hand simply has this curl.
+const OUT_OF_SIGHT: f32 = 10.0;
+const GRIP: Fingers = Fingers::all(0.45);
+/// A closed hand that is on its way, or falls short, has the fingers that it will arrive with:
+/// those for at most this many metres from its spot.
+const ARRIVING: f32 = 0.005;
 
 #[derive(Debug, Default)]
 pub(super) struct Grasps(PerHand<Grasp>);
-
-impl Grasps {
-    /// Curls the fingers of every hand that is on something, or has just left it.
-    pub fn step(
-        &mut self,
-        snapshot: Snapshot,
-        objects: &Objects,
-        attachments: &Attachments,
-        shown: &mut ShownPoses,
-    ) {
-        self.0.align(snapshot);
-        for hand @ HandIndex { player, side } in snapshot.hands() {
-            let (attachment, grasp) = (attachments.get(hand), &mut self.0[hand]);
-            if attachment.is_some() || !grasp.is_idle() {
-                let touch =
-                    attachment.and_then(|it| touch(Targets { snapshot, shown, objects }, hand, it));
-                let own = &snapshot.players[player];
-                let shape = (own.skeleton.hand(side), side);
-                let fingers = grasp.step(shape, own.pose.fingers[side], touch, snapshot.elapsed);
-                shown.edit(player).fingers[side] = fingers;
-            }
-        }
-    }
-}
-
-/// The surface under a hand.
-fn touch<'a>(
-    targets: Targets<'a>,
-    hand: HandIndex,
-    &Attachment { target, spot, closed, .. }: &Attachment,
-) -> Option<Touch<impl Fn(Vec3) -> f32 + use<'a>>> {
-    let (snapshot, side) = (targets.snapshot, hand.side);
-    let skeleton = snapshot.players[hand.player].skeleton;
-    let palm = targets.shown.get(hand.player).palm(skeleton, side);
-    let eye = snapshot.get(snapshot.viewer).map(|me| me.pose[Bone::Head].position);
-    let seen_from = eye.map_or(0.0, |eye| eye.distance(palm.position));
-    let mut palm = targets.frame(target)?.inverse() * palm;
-    if closed {
-        // A hand that is on its way, or falls short, has the fingers that it will arrive with.
-        let spot = spot.position * targets.scale(target);
-        palm.position = spot + (palm.position - spot).clamp_length_max(CLASP);
-    }
-    let (part, object) = match target {
-        Target::Body(player, bone) => (Some((snapshot.get(player)?.skeleton, bone)), None),
-        Target::Object(id) => (None, targets.objects.get(id)),
-    };
-    let distance = move |point| match part {
-        Some((skeleton, bone)) => flesh_distance(skeleton, bone, point),
-        None => object.map_or(f32::MAX, |object| object.local_distance(point)),
-    };
-    let hand = palm * Isometry::at(-skeleton.hand(side).palm);
-    Some(Touch { target, hand, distance, closed, seen_from })
-}
-
-/// What a hand lies on.
-struct Touch<F> {
-    pub target: Target,
-    /// The hand bone in the target's frame.
-    pub hand: Isometry,
-    /// From a point of the target's frame to its surface.
-    pub distance: F,
-    /// A closed hand wraps the target. An open one only keeps out of it.
-    pub closed: bool,
-    /// Metres from the viewer.
-    pub seen_from: f32,
-}
 
 /// The fingers of one hand on one screen.
 #[derive(Clone, Copy, Debug, Default)]
 struct Grasp {
     /// `None` while they are simply the player's own.
     shown: Option<Fingers>,
-    fitted: Option<(Target, Isometry, Fingers)>,
+    fit: Option<Fit>,
 }
 
-impl Grasp {
-    pub fn is_idle(&self) -> bool {
-        self.shown.is_none()
+#[derive(Clone, Copy, Debug)]
+struct Fit {
+    on: Footing,
+    fingers: Fingers,
+    /// Seconds since it was made.
+    age: f32,
+}
+
+/// All that a fit depends on.
+#[derive(Clone, Copy, Debug)]
+struct Footing {
+    target: Target,
+    clasp: Option<Clasp>,
+    /// The hand bone in the target's frame.
+    hand: Isometry,
+    /// The player's own fingers, if the hand is open.
+    open: Option<Fingers>,
+    /// The same for a hand that it clasps, or the shown fingers of one that it lies on.
+    theirs: Option<Fingers>,
+}
+
+impl Footing {
+    fn is_near(&self, other: &Self, coarseness: f32) -> bool {
+        let alike = |a: Option<Fingers>, b: Option<Fingers>| {
+            a.zip(b).is_none_or(|(a, b)| difference(a, b) < 0.02 * coarseness)
+        };
+        self.hand.position.abs_diff_eq(other.hand.position, REFIT[0] * coarseness)
+            && self.hand.rotation.abs_diff_eq(other.hand.rotation, REFIT[1] * coarseness)
+            && alike(self.open, other.open)
+            && alike(self.theirs, other.theirs)
     }
 
-    /// The fingers to show, given the player's `own`.
-    pub fn step(
-        &mut self,
-        (shape, side): (&HandShape, Side),
-        own: Fingers,
-        touch: Option<Touch<impl Fn(Vec3) -> f32>>,
-        dt: f32,
-    ) -> Fingers {
-        let mut goal = own;
-        if let Some(Touch { target, hand, distance, closed, seen_from }) = &touch {
-            let refit = REFIT.map(|least| least * (seen_from / CLOSE_UP).max(1.0).powi(2));
-            self.fitted.take_if(|(known, at, _)| {
-                known != target
-                    || !at.position.abs_diff_eq(hand.position, refit[0])
-                    || !at.rotation.abs_diff_eq(hand.rotation, refit[1])
-            });
-            let (.., stops) = self.fitted.get_or_insert_with(|| {
-                (*target, *hand, stops(shape, side, |point| distance(*hand * point)))
-            });
-            for (curl, stop) in goal.curl.iter_mut().zip(stops.curl) {
-                *curl = stop.min(if *closed { CLENCHED } else { *curl });
+    fn kind(&self) -> impl PartialEq + use<> {
+        (self.target, self.clasp, self.open.is_some(), self.theirs.is_some())
+    }
+}
+
+impl Grasps {
+    pub fn step(&mut self, input: ArmInput, shown: &mut ShownPoses) {
+        let snapshot = input.snapshot;
+        let eye = snapshot.get(snapshot.viewer).map(|me| me.pose[Bone::Head].position);
+        self.0.align(snapshot);
+        for hand in snapshot.hands() {
+            let wrist = shown.get(hand.player)[hand.side.hand()].position;
+            match input.clasps.get(hand) {
+                Some(joined) if joined.other < hand => {}
+                joined => self.refit(
+                    input,
+                    shown,
+                    hand,
+                    joined,
+                    eye.map_or(2.0 * CLOSE_UP, |eye| eye.distance(wrist)),
+                ),
             }
         }
-        let mut shown = self.shown.unwrap_or(own);
-        for (curl, goal) in shown.curl.iter_mut().zip(goal.curl) {
-            *curl = goal.clamp(*curl - SPEED * dt, *curl + SPEED * dt);
+        for hand @ HandIndex { player, side } in snapshot.hands() {
+            let Grasp { shown: last, fit } = &mut self.0[hand];
+            if fit.is_some() || last.is_some() {
+                let own = snapshot.players[player].pose.fingers[side];
+                let (from, goal) = (last.unwrap_or(own), fit.map_or(own, |fit| fit.fingers));
+                let share = SPEED * snapshot.elapsed / difference(from, goal);
+                let fingers = if share < 1.0 { from.lerp(goal, share) } else { goal };
+                *last = (fit.is_some() || fingers != own).then_some(fingers);
+                shown.edit(player).fingers[side] = fingers;
+            }
         }
-        self.shown = (touch.is_some() || shown != own).then_some(shown);
-        shown
     }
-}
 
-/// The curl at which each finger first meets a surface, given in the hand's frame; 1 if never.
-fn stops(shape: &HandShape, side: Side, distance: impl Fn(Vec3) -> f32) -> Fingers {
-    let stop = |finger| {
-        let clearance = |curl| {
-            let [knuckle, middle, last, tip] =
-                shape.finger(side, finger, curl).map(|it| it.position);
-            [knuckle.midpoint(middle), middle, middle.midpoint(last), last, tip]
-                .map(|point| distance(point) - shape.finger_radius)
+    /// Brings the fit of a hand up to date, with that of any hand that it is `joined` to.
+    fn refit(
+        &mut self,
+        input: ArmInput,
+        shown: &ShownPoses,
+        hand: HandIndex,
+        joined: Option<Joined>,
+        seen_from: f32,
+    ) {
+        let targets = Targets { snapshot: input.snapshot, shown, objects: input.objects };
+        let partner = joined.map(|it| it.other);
+        if seen_from > OUT_OF_SIGHT {
+            for hand in [hand].into_iter().chain(partner) {
+                let on = |target| Footing {
+                    target,
+                    clasp: None,
+                    hand: Isometry::IDENTITY,
+                    open: None,
+                    theirs: None,
+                };
+                let held = input.attachments.get(hand).filter(|it| it.closed);
+                self.0[hand].fit =
+                    held.map(|it| Fit { on: on(it.target), fingers: GRIP, age: f32::MAX });
+            }
+            return;
+        }
+        let Some(on) = self.footing(input, targets, hand, joined) else {
+            self.0[hand].fit = None;
+            return;
         };
-        // A part that is in the surface even when straight may stay that deep.
-        let allowed = clearance(0.0).map(|gap| gap.min(0.0) - 1e-4);
-        let is_clear = |curl| clearance(curl).iter().zip(allowed).all(|(&gap, least)| gap >= least);
-        let mut strides = (1..=(1.0 / STRIDE).ceil() as u32).map(|stride| stride as f32 * STRIDE);
-        let Some(blocked) = strides.find(|&curl| !is_clear(curl)) else { return 1.0 };
-        (1..=4).fold(blocked - STRIDE, |clear, halving| {
-            let further = clear + STRIDE / (1 << halving) as f32;
-            if is_clear(further) { further } else { clear }
+        let coarseness = (seen_from / CLOSE_UP).max(1.0).powi(2);
+        if let Some(fit) = self.0[hand].fit.as_mut().filter(|fit| fit.on.kind() == on.kind()) {
+            fit.age += input.snapshot.elapsed;
+            if fit.age < INTERVAL * coarseness || fit.on.is_near(&on, coarseness) {
+                return;
+            }
+        }
+        let fit = |fingers| Some(Fit { on, fingers, age: 0.0 });
+        if let Some(Joined { other, drawn, .. }) = joined {
+            let (hands, open) = ([hand, other].map(|it| shape(input, it)), [on.open, on.theirs]);
+            let thorough = seen_from < 2.0 * CLOSE_UP;
+            let [own, theirs] =
+                clasp::clasp_fingers(drawn, hands, on.hand.inverse(), open, thorough);
+            (self.0[hand].fit, self.0[other].fit) = (fit(own), fit(theirs));
+        } else {
+            self.0[hand].fit = self.fit_to_surface(input, targets, hand, on).and_then(fit);
+        }
+    }
+
+    fn footing(
+        &self,
+        input: ArmInput,
+        targets: Targets,
+        hand: HandIndex,
+        joined: Option<Joined>,
+    ) -> Option<Footing> {
+        let players = input.snapshot.players;
+        let open = |it: HandIndex| {
+            let is_closed = input.attachments.get(it).is_some_and(|it| it.closed);
+            (!is_closed).then(|| players[it.player].pose.fingers[it.side])
+        };
+        let attachment = input.attachments.get(hand);
+        let target = (joined.map(|it| Target::hand(players[it.other.player].id, it.other.side)))
+            .or(attachment.map(|it| it.target))
+            .or_else(|| input.nudges.get(hand)?.surface)?;
+        let mut bone =
+            targets.frame(target)?.inverse() * targets.shown.get(hand.player)[hand.side.hand()];
+
+        let palm = |it| shape(input, it).shape.palm + input.clasps.pivot(it);
+        let held =
+            attachment.filter(|it| it.closed).map(|it| it.spot.position * targets.scale(target));
+        if let Some(spot) = joined.map(|it| palm(it.other)).or(held) {
+            let miss = bone * palm(hand) - spot;
+            bone.position += miss.clamp_length_max(ARRIVING) - miss;
+        }
+        let beneath = attachment.filter(|it| it.on_back).and_then(|it| it.hand);
+        let theirs = match joined {
+            Some(joined) => open(joined.other),
+            None => beneath.map(|it| self.last_shown(input, it)),
+        };
+        Some(Footing {
+            target,
+            clasp: joined.map(|it| it.drawn),
+            hand: bone,
+            open: open(hand),
+            theirs,
         })
-    };
-    Fingers::new(Finger::ALL.map(stop).map(|curl| curl.min(1.0)))
-}
-
-/// From a point in a bone's frame to where its flesh would stop a finger.
-fn flesh_distance(skeleton: &Skeleton, bone: Bone, point: Vec3) -> f32 {
-    skin_distance(skeleton, bone, point) + GIVE * skeleton.height()
-}
-
-/// A hand is a slab, as wide as its knuckles.
-fn skin_distance(skeleton: &Skeleton, bone: Bone, point: Vec3) -> f32 {
-    let Some(side) = bone.side().filter(|side| side.hand() == bone) else {
-        return skeleton.capsule(bone).distance(point);
-    };
-    let hand = skeleton.hand(side);
-    let knuckles = [Finger::Index, Finger::Little].map(|finger| hand.joints[finger as usize][0]);
-    let wrist = Vec3::X * -hand.palm.x;
-    let low = knuckles[0].min(knuckles[1]).min(wrist).with_y(0.0);
-    let high = knuckles[0].max(knuckles[1]).max(wrist).with_y(0.0);
-    point.distance(point.clamp(low, high)) - hand.palm.y.abs()
-}
-
-#[cfg(test)]
-mod tests {
-    use glam::Quat;
-
-    use super::*;
-    use crate::{ObjectId, Shape, Surface};
-
-    /// Closes a hand on `shape` for half a second; gives the fingers and each one's clearance.
-    fn close_on(shape: &Shape, side: Side, grasp: &mut Grasp) -> (Fingers, [f32; 5]) {
-        let hand_shape = HandShape::typical(side, 0.185);
-        let palm = Isometry::new(Vec3::Z * 0.5, Quat::from_rotation_x(1.57));
-        let hand = shape.placement(palm, side) * Isometry::at(-hand_shape.palm);
-        let mut fingers = Fingers::RELAXED;
-        for _ in 0..45 {
-            let (target, distance) = (Target::Object(ObjectId(1)), |point| shape.distance(point));
-            let touch = Touch { target, hand, distance, closed: true, seen_from: 0.0 };
-            fingers = grasp.step((&hand_shape, side), Fingers::RELAXED, Some(touch), 1.0 / 90.0);
-        }
-        let clearance = Finger::ALL.map(|finger| {
-            let bones = hand_shape.finger(side, finger, fingers.curl[finger as usize]);
-            let along = (10..=30).map(|i| {
-                bones[(i - 1) / 10]
-                    .position
-                    .lerp(bones[(i - 1) / 10 + 1].position, ((i - 1) % 10 + 1) as f32 / 10.0)
-            });
-            along.map(|point| shape.distance(hand * point)).fold(f32::MAX, f32::min)
-                - hand_shape.finger_radius
-        });
-        (fingers, clearance)
     }
 
-    #[test]
-    fn fingers_stop_at_the_surface_and_curl_more_on_thinner_things() {
-        let shapes = [
-            Shape::cuboid(Vec3::splat(0.5)),
-            Shape::sphere(0.1),
-            Shape::capsule(0.035, 1.0),
-            Shape::capsule(0.015, 1.0),
-        ];
-        for side in Side::BOTH {
-            let middle_curls = shapes.clone().map(|shape| {
-                let (fingers, clearance) = close_on(&shape.unwrap(), side, &mut Grasp::default());
-                assert!(
-                    clearance[1..].iter().all(|gap| (-0.002..0.005).contains(gap)),
-                    "{clearance:?}"
-                );
-                fingers.curl[Finger::Middle as usize]
-            });
-            assert!(middle_curls.is_sorted() && middle_curls[0] < 0.1, "{middle_curls:?}");
-            assert!(middle_curls[3] > 0.4, "{middle_curls:?}");
-        }
+    fn last_shown(&self, input: ArmInput, hand: HandIndex) -> Fingers {
+        self.0[hand].shown.unwrap_or(input.snapshot.players[hand.player].pose.fingers[hand.side])
     }
 
-    #[test]
-    fn released_fingers_return_gradually_and_then_follow_at_once() {
-        let (mut grasp, side) = (Grasp::default(), Side::Left);
-        let (closed, _) = close_on(&Shape::capsule(0.015, 1.0).unwrap(), side, &mut grasp);
-        let shape = HandShape::typical(side, 0.185);
-        let mut step =
-            |own| grasp.step((&shape, side), own, None::<Touch<fn(Vec3) -> f32>>, 1.0 / 90.0);
-        assert!((step(Fingers::all(0.0)).curl[2] - closed.curl[2]).abs() < 0.1);
-        assert_eq!((0..20).map(|_| step(Fingers::all(0.0))).last(), Some(Fingers::all(0.0)));
-        assert_eq!(step(Fingers::all(1.0)), Fingers::all(1.0));
+    fn fit_to_surface(
+        &self,
+        input: ArmInput,
+        targets: Targets,
+        hand: HandIndex,
+        on: Footing,
+    ) -> Option<Fingers> {
+        let (own, frame) = (shape(input, hand), targets.frame(on.target)?);
+        let to_target = Affine3A::from_rotation_translation(on.hand.rotation, on.hand.position);
+        let back = |near: Proximity| Proximity {
+            normal: on.hand.rotation.conjugate() * near.normal,
+            ..near
+        };
+        let Target::Body(player, bone) = on.target else {
+            let view = targets.object(on.target)?;
+            let surface = |point| [back(view.proximity(to_target.transform_point3(point)))];
+            return Some(clasp::surface_fingers(own, on.open, surface));
+        };
+        let (skeleton, pose) = (input.snapshot.get(player)?.skeleton, targets.shown.of(player)?);
+        let to_hand = (frame * on.hand).inverse();
+        Some(match (targets.hand(on.target), on.theirs) {
+            // On the back of a hand, the fingers also meet the hand beyond that.
+            (Some(lower), Some(_)) => {
+                let beyond = input
+                    .clasps
+                    .get(lower)
+                    .map(|it| it.other)
+                    .or(input.attachments.get(lower).and_then(|it| it.hand));
+                let capsules =
+                    [lower, beyond.filter(|&it| it != hand).unwrap_or(lower)].map(|it| {
+                        let place = to_hand * targets.shown.get(it.player)[it.side.hand()];
+                        HandCapsules::placed(shape(input, it), &self.last_shown(input, it), place)
+                    });
+                clasp::surface_fingers(own, on.open, |point| {
+                    let [first, second] = capsules.each_ref().map(|it| it.nearest(point));
+                    if first[0].distance <= second[0].distance { first } else { second }
+                })
+            }
+            // Two open palms each keep to their own side.
+            (Some(other), None) => {
+                let level = shape(input, other).shape.palm.y;
+                let clearance = (level - (on.hand * own.shape.palm).y).max(0.0);
+                let surface = |point| {
+                    let distance = level - 0.5 * clearance - to_target.transform_point3(point).y;
+                    [back(Proximity { distance, normal: Vec3::NEG_Y })]
+                };
+                if (on.hand * own.shape.palm).distance(shape(input, other).shape.palm)
+                    > own.length()
+                {
+                    return None;
+                }
+                clasp::surface_fingers(own, on.open, surface)
+            }
+            (None, _) => {
+                let flesh: [Capsule; 3] = [Some(bone), bone.parent(), bone.child()].map(|it| {
+                    let bone = it.filter(|&it| skeleton.capsule(it).radius > 0.0).unwrap_or(bone);
+                    skeleton.capsule(bone).placed(to_hand * pose[bone])
+                });
+                clasp::surface_fingers(own, on.open, |point| {
+                    let mut near = flesh.each_ref().map(|it| Proximity::to_capsule(it, point));
+                    near.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
+                    [near[0], near[1]]
+                })
+            }
+        })
     }
+}
+
+fn shape(input: ArmInput<'_>, hand: HandIndex) -> Hand<'_> {
+    Hand::of(input.snapshot.players[hand.player].skeleton, hand.side)
+}
+
+/// The greatest difference in any curl or angle.
+fn difference(a: Fingers, b: Fingers) -> f32 {
+    let [a, b] = [a, b].map(|it| [it.curl, it.spread, it.knuckle]);
+    a.as_flattened().iter().zip(b.as_flattened()).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
 }

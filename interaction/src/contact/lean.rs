@@ -37,8 +37,11 @@ impl Leans {
         self.leans.align(snapshot);
         let goal = |hand: HandIndex| {
             let attachment = attachments.get(hand).filter(|it| it.closed)?;
-            let partner =
-                |it: HandIndex| Partner { body: placed.get(snapshot, it.player), side: it.side };
+            let partner = |HandIndex { player, side }| Partner {
+                body: placed.get(snapshot, player),
+                side,
+                pivot: Vec3::ZERO,
+            };
             let hold = match attachments.mutual(hand) {
                 Some(other) => mutual::reach_target([hand, other].map(partner)),
                 None => targets.locate(attachment.target, attachment.spot)?.position,

@@ -4,9 +4,7 @@
 //! the shoulder. Only there does the arm lag; everywhere else it is left exactly as it was solved.
 
 use glam::{Quat, Vec3};
-use handfast_ik::{Bone, Isometry, Pose, Side, TwoBone};
-
-use crate::poses::PlacedPose;
+use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton, TwoBone};
 
 /// The most that a joint accelerates, unless it does more in the placed pose, in metres a second
 /// squared: about that of a punch.
@@ -73,21 +71,28 @@ impl Limiter {
     }
 
     /// Holds the arm in `shown` back to what it can do in `elapsed` seconds. Returns the momentum
-    /// for the next frame.
+    /// for the next frame. `placed` has its three bones as its player moves them.
     #[must_use]
-    pub fn apply(mut self, placed: PlacedPose, shown: &mut Pose, side: Side, elapsed: f32) -> Self {
-        let skeleton = placed.skeleton;
+    pub fn apply(
+        mut self,
+        skeleton: &Skeleton,
+        placed: [Isometry; 3],
+        shown: &mut Pose,
+        side: Side,
+        elapsed: f32,
+    ) -> Self {
         let (upper, lower, hand) = (side.upper_arm(), side.lower_arm(), side.hand());
-        let continuous = placed[upper].position.distance(self.shoulder.extrapolate(elapsed))
+        let placed = |bone: Bone| placed[bone as usize - upper as usize];
+        let continuous = placed(upper).position.distance(self.shoulder.extrapolate(elapsed))
             < TELEPORT_SPEED * elapsed;
         let moving = self.frames == 2 && continuous;
         self.frames = if self.frames == 1 || moving { 2 } else { 1 };
-        self.shoulder.move_to(placed[upper].position, elapsed);
+        self.shoulder.move_to(placed(upper).position, elapsed);
 
         let palm = shown.palm(skeleton, side).position;
         let joint_goal = |shown: &Pose, pivot: Bone, joint: Bone| JointGoal {
             goal: shown[joint].position,
-            placed: placed[joint].position,
+            placed: placed(joint).position,
             pivot: shown[pivot].position,
             elapsed,
         };
@@ -112,7 +117,7 @@ impl Limiter {
         let along = (shown[lower].position - shown[upper].position).normalize_or_zero();
         self.roll.follow(
             &mut shown[upper].rotation,
-            placed[upper].rotation,
+            placed(upper).rotation,
             along,
             moving.then_some(elapsed),
         );

@@ -9,25 +9,31 @@ mod attachment;
 mod baseline;
 mod blend;
 mod carrying;
+mod clasps;
 mod fingers;
 mod footwork;
+mod high_five;
 mod homing;
 mod lean;
 mod limiter;
 mod mutual;
+mod nudge;
+mod piles;
 mod placement;
 mod pull;
+mod solid;
 mod stoop;
 mod ties;
 mod turn;
 
 use glam::Vec3;
+use handfast_ik::Side;
 
-use crate::holds::Holds;
+use crate::holds::{Holds, Press};
 use crate::poses::{PlacedPoses, ShownPoses};
 use crate::snapshot::Snapshot;
 use crate::targets::Targets;
-use crate::{Magnet, Objects, Settings};
+use crate::{Clasp, Magnet, Objects, PlayerId, Settings};
 
 /// The memory of every stage.
 #[derive(Debug, Default)]
@@ -42,7 +48,10 @@ pub(crate) struct Contact {
     homing: homing::Homing,
     carrying: carrying::Carrying,
     attachments: attachment::Attachments,
+    clasps: clasps::Clasps,
     leans: lean::Leans,
+    solids: solid::Solids,
+    nudges: nudge::Nudges,
     blends: blend::Blends,
     arms: arms::Arms,
     baseline: baseline::Baseline,
@@ -60,7 +69,7 @@ impl Contact {
         objects: &mut Objects,
         shown: &mut ShownPoses,
     ) {
-        let Self { placed, ties, attachments, blends, .. } = self;
+        let Self { placed, ties, attachments, clasps, nudges, blends, .. } = self;
 
         // From base poses to placed poses.
         placed.reset(snapshot);
@@ -74,20 +83,38 @@ impl Contact {
         self.carrying.move_objects(snapshot, holds, placed, objects);
         let targets = Targets { snapshot, shown, objects };
         attachments.step(targets, holds, placed, settings.magnet);
+        clasps.step(targets, attachments);
+        blends.step(snapshot, attachments);
         self.leans.step(targets, attachments, settings.magnet, placed);
+        nudges.reset(snapshot);
+        self.solids.step(solid::Scene { targets, holds, placed, blends }, nudges);
+        high_five::step(snapshot, holds, placed, nudges);
+        if settings.magnet == Magnet::On {
+            nudges.apply(snapshot, placed);
+        } else {
+            nudges.reset(snapshot);
+        }
 
         // From placed poses to shown poses.
         shown.reset(snapshot, placed);
-        blends.step(snapshot, attachments);
-        let input = attachment::ArmInput { snapshot, objects, placed, attachments };
+        let input = attachment::ArmInput { snapshot, objects, placed, attachments, clasps, nudges };
         if settings.magnet == Magnet::Basic {
             self.arms = arms::Arms::default();
             self.baseline.step(input, blends, shown);
         } else {
             self.arms.step(input, blends, shown);
+            self.grasps.step(input, shown);
             self.carrying.seat_objects(snapshot, blends, shown, objects);
-            self.grasps.step(snapshot, objects, attachments, shown);
         }
+    }
+
+    /// Where solid things stopped the viewer's hands, by [`Side`].
+    pub fn presses(&self) -> [Option<Press>; 2] {
+        self.solids.presses
+    }
+
+    pub fn clasp(&self, player: PlayerId, side: Side) -> Option<Clasp> {
+        self.clasps.drawn(player, side)
     }
 
     /// How far the viewer's tracking origin must move for them to hang from a climbable hold.

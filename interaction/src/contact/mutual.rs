@@ -3,9 +3,12 @@
 //! The point minimises the shift of the viewer's own hand, or for an onlooker of both hands alike,
 //! within the reach of both arms and outside both torsos.
 
-use glam::Vec3;
-use handfast_ik::{Arm, ArmMemory, Bone, Capsule, PlacedArm, Reach, Side, Spring, smoothstep};
+use glam::{Quat, Vec3};
+use handfast_ik::{Arm, ArmMemory, Bone, Capsule, PlacedArm, Reach, Side, Spring};
 
+use super::clasps::{self, Crossing};
+use crate::Clasp;
+use crate::clasp::wrapped;
 use crate::poses::PlacedPose;
 
 /// Over this share of an arm's reach on either side of its edge, the point is eased into it.
@@ -14,12 +17,11 @@ const SOFTNESS: f32 = 0.1;
 /// palm. An arm that is folded further whips round when the hand passes.
 const SHOULDER_CLEARANCE: f32 = 0.3;
 const SHOULDER_CLEARANCE_HANDS: f32 = 1.8;
-/// How far the palms' normal and the hands' crossing trail what the wrists prefer, in seconds.
+/// How far the palms' normal trails what the wrists prefer, and their veer what the clasp does, in seconds.
 const TURN_LAG: f32 = 0.008;
+const VEER_LAG: f32 = 0.05;
 /// The way that a palm held out to someone faces, in the chest's frame.
 const HELD_OUT: Vec3 = Vec3::new(0.0, 0.8, 0.4);
-/// How far a hand turns aside so that two hands cross, in radians.
-const VEER: f32 = 0.7;
 /// The share of a detour from which the next is sought, so that the hands keep to one side.
 const DETOUR_HYSTERESIS: f32 = 0.3;
 /// How far a detour trails the hands, in seconds, and how fast it grows, in metres a second.
@@ -34,8 +36,9 @@ pub(super) struct SharedContact {
     pub normal: Vec3,
     /// What both wrists would prefer for that, smoothed.
     preferred_normal: Vec3,
-    /// Which way and how much both hands veer so as to cross, from -1 to 1.
-    crossing: f32,
+    crossing: Crossing,
+    /// The radians by which this hand turns about its back, for the clasp to fit, and the other's.
+    pub veers: [f32; 2],
     /// From where the hands would meet to where they do, outside both torsos.
     detour: Spring<Vec3>,
     /// This partner's elbow, and the other's.
@@ -43,15 +46,16 @@ pub(super) struct SharedContact {
 }
 
 impl SharedContact {
-    /// How many radians a hand veers. The viewer's does less.
-    pub fn veer(&self, is_viewer: bool) -> f32 {
-        self.crossing * if is_viewer { 0.5 * VEER } else { VEER }
-    }
-
     /// The contact as the other partner has it.
     pub fn reversed(self) -> Self {
-        let elbows = [self.elbows[1], self.elbows[0]];
-        Self { normal: -self.normal, preferred_normal: -self.preferred_normal, elbows, ..self }
+        let (elbows, veers) = ([self.elbows[1], self.elbows[0]], [self.veers[1], self.veers[0]]);
+        Self {
+            normal: -self.normal,
+            preferred_normal: -self.preferred_normal,
+            elbows,
+            veers,
+            ..self
+        }
     }
 }
 
@@ -60,11 +64,13 @@ impl SharedContact {
 pub(super) struct Partner<'a> {
     pub body: PlacedPose<'a>,
     pub side: Side,
+    /// From the palm to the point of the hand that is joined, in its frame.
+    pub pivot: Vec3,
 }
 
 impl Partner<'_> {
     fn palm(&self) -> Vec3 {
-        self.body.palm(self.side).position
+        self.body.palm(self.side) * self.pivot
     }
 
     fn torso(&self) -> Capsule {
@@ -84,7 +90,7 @@ impl Partner<'_> {
     /// The move of `point` that takes this hand, and the forearm from its `elbow`, out of its own
     /// torso, and the hand away from its shoulder.
     fn detour(&self, point: Vec3, elbow: Option<Vec3>) -> Vec3 {
-        let (Self { body, side }, torso, palm) = (*self, self.torso(), self.palm());
+        let (Self { body, side, .. }, torso, palm) = (*self, self.torso(), self.palm());
         let mut moved = point + self.push_out(torso, point, palm);
         if let Some(elbow) = elbow {
             let forearm = palm.midpoint(body[side.lower_arm()].position);
@@ -151,6 +157,7 @@ pub(super) fn reach_target(partners: [Partner; 2]) -> Vec3 {
 /// Swapping the partners only reverses it.
 pub(super) fn solve(
     partners: [Partner; 2],
+    clasp: Clasp,
     arms: &[ArmMemory; 2],
     last: Option<SharedContact>,
     elapsed: f32,
@@ -179,31 +186,45 @@ pub(super) fn solve(
 
     let torsos = partners.map(|partner| partner.torso());
     let arms = [0, 1].map(|index| {
-        let Partner { body, side } = partners[index];
+        let Partner { body, side, .. } = partners[index];
         let mut arm = Arm::new(body.skeleton, side, point, elapsed);
         arm.obstacles = &torsos;
         arm.place(&body, &arms[index])
     });
     // What the last frame's turn counts for, beside 1 for this frame's: a lag, integrated implicitly.
     let inertia = last.map_or(0.0, |_| TURN_LAG / elapsed.max(1e-5));
-    let (last_normal, last_crossing) =
-        last.map_or((Vec3::ZERO, 0.0), |it| (it.preferred_normal, it.crossing));
+    let last_normal = last.map_or(Vec3::ZERO, |it| it.preferred_normal);
     let preferred_normal =
         (preferred_normal(partners, &arms) + last_normal * inertia) / (1.0 + inertia);
     let normal = manageable(&arms, preferred_normal);
     let elbows = arms.each_ref().map(PlacedArm::elbow);
-    let forearms = elbows.map(|elbow| (point - elbow).normalize_or_zero());
-    let wanted = crossing(partners, forearms, normal, last_crossing);
-    let crossing = (wanted + last_crossing * inertia) / (1.0 + inertia);
-    SharedContact { point, normal, preferred_normal, crossing, detour, elbows }
+    let mut crossing = last.map_or_else(Crossing::default, |it| it.crossing);
+    let mut veers = veers(partners, &arms, normal, |rotations| {
+        crossing.veer(clasp, partners.map(|it| it.side), rotations)
+    });
+    if let Some(last) = last {
+        let inertia = VEER_LAG / elapsed.max(1e-5);
+        veers = [0, 1].map(|it| (veers[it] + last.veers[it] * inertia) / (1.0 + inertia));
+    }
+    SharedContact { point, normal, preferred_normal, crossing, veers, detour, elbows }
 }
 
-/// Hands that lie end to end have no edge for the fingers to close round. So they veer further
-/// the way that they already cross, or else towards their little fingers, as in a handshake.
-fn crossing(partners: [Partner; 2], [first, second]: [Vec3; 2], normal: Vec3, last: f32) -> f32 {
-    let handshake = 0.1 + 0.2 * (partners[0].side.sign() + partners[1].side.sign());
-    let way = 3.0 * second.cross(first).dot(normal) + handshake + 1.5 * last;
-    way.clamp(-1.0, 1.0) * smoothstep(-1.5 * first.dot(second))
+/// Shares the veer that is `needed` between the wrists. The viewer's does only what the other cannot.
+fn veers(
+    partners: [Partner; 2],
+    arms: &[PlacedArm; 2],
+    normal: Vec3,
+    needed: impl FnOnce([Quat; 2]) -> f32,
+) -> [f32; 2] {
+    let wrists = [arms[0].facing(normal), arms[1].facing(-normal)];
+    let rotations = [0, 1].map(|it| arms[it].rotation(wrists[it]));
+    let (total, share) = (needed(rotations), priority(partners));
+    let shares = [total * share, total * (1.0 - share)];
+    let left_over = [0, 1].map(|it| {
+        let veered = arms[it].rotation(arms[it].veered(wrists[it], shares[it]));
+        wrapped(shares[it] - clasps::angle([Side::Left; 2], [rotations[it], veered]))
+    });
+    [shares[0] + left_over[1], shares[1] + left_over[0]]
 }
 
 /// The way for the first palm to face that turns the wrists least. It is short if they disagree.

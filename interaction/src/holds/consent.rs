@@ -1,72 +1,9 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{BitAnd, BitOr};
 
-use handfast_ik::Bone;
-use serde::{Deserialize, Serialize};
+use super::Parts;
+use crate::{ObjectView, PlayerId};
 
-use crate::PlayerId;
-
-/// A set of body parts. Join them with `|`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Parts(u32);
-
-impl Parts {
-    /// Nothing.
-    pub const NONE: Self = Self(0);
-    /// Both hands.
-    pub const HANDS: Self = Self::of(&[Bone::LeftHand, Bone::RightHand]);
-    /// Upper arms and forearms.
-    pub const ARMS: Self = Self::of(&[
-        Bone::LeftUpperArm,
-        Bone::LeftLowerArm,
-        Bone::RightUpperArm,
-        Bone::RightLowerArm,
-    ]);
-    /// Both shoulders.
-    pub const SHOULDERS: Self = Self::of(&[Bone::LeftShoulder, Bone::RightShoulder]);
-    /// The back and chest.
-    pub const TORSO: Self = Self::of(&[Bone::Chest, Bone::UpperChest]);
-    /// The waist, above the hips.
-    pub const WAIST: Self = Self::of(&[Bone::Spine]);
-    /// The head and neck.
-    pub const HEAD: Self = Self::of(&[Bone::Neck, Bone::Head]);
-    /// The whole body, hips and legs included.
-    pub const ALL: Self = Self::of(&Bone::ALL);
-
-    /// Just these bones.
-    pub const fn of(mut bones: &[Bone]) -> Self {
-        let mut bits = 0;
-        while let [bone, rest @ ..] = bones {
-            bits |= 1 << *bone as u32;
-            bones = rest;
-        }
-        Self(bits)
-    }
-
-    /// Whether `bone` is one of them.
-    pub const fn contains(self, bone: Bone) -> bool {
-        self.0 & (1 << bone as u32) != 0
-    }
-}
-
-impl BitOr for Parts {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitAnd for Parts {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-/// Who may touch which parts of one player. By default anyone may take a hand, and nothing else.
+/// Who may hold or touch which parts of one player. By default anyone may take a hand, and nothing else.
 ///
 /// It is private, and so cannot be serialized. The room is sent [`Permissions`](crate::Permissions).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -134,6 +71,14 @@ impl Consent {
     /// Whether `player` is blocked.
     pub fn is_blocked(&self, player: PlayerId) -> bool {
         self.blocked.contains(&player)
+    }
+
+    /// Whether an object is there at all for the hands of `player`. One that a blocked player has
+    /// brought is not there for ours, or they could still catch our hands with objects all around us.
+    pub(crate) fn admits(&self, object: ObjectView, player: PlayerId) -> bool {
+        let is_shunned =
+            object.is_seen_by(player) && object.sources().any(|source| self.is_blocked(source));
+        object.is_open_to(player) && !is_shunned
     }
 
     /// What `player` may touch.

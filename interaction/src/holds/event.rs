@@ -2,7 +2,7 @@ use handfast_ik::Side;
 
 use crate::{PlayerId, Target};
 
-/// A change in what some player's hand holds, as this screen sees it.
+/// A change in what some player's hand holds or touches, as this screen sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -13,6 +13,11 @@ pub enum Event {
     /// A hand closed on a part that its owner does not let that player touch. Only those two
     /// players are told. If the owner allows it while the hand is still closed, the hold begins.
     Refused(Grip),
+    /// An open hand came to lie on something, or met a palm in a high five. A touch that is not
+    /// allowed raises nothing.
+    Touched(Grip),
+    /// A touch ended, or moved on to another part.
+    TouchEnded(Grip),
     /// The magnetization of one of my hands has reached
     /// [`Settings::threshold`](crate::Settings::threshold): time to highlight or use the target.
     Magnetized(Side, Target),
@@ -20,14 +25,14 @@ pub enum Event {
     Demagnetized(Side, Target),
 }
 
-/// Which hand holds what.
+/// Which hand holds or touches what.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grip {
     /// The holder.
     pub player: PlayerId,
     /// Which of their hands.
     pub side: Side,
-    /// What it holds.
+    /// What it is on.
     pub target: Target,
 }
 

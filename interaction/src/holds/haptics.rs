@@ -1,8 +1,8 @@
 //! Feedback for the viewer's hands: vibration, and events when magnetization crosses a threshold.
 
-use handfast_ik::Side;
+use handfast_ik::{Bone, Side};
 
-use super::{Event, Hold};
+use super::{Event, Grip, Hold};
 use crate::{PlayerId, Target};
 
 /// A hand stays magnetized down to this share of the threshold.
@@ -30,6 +30,7 @@ impl Haptics {
             Event::Grabbed(grip) if (grip.player, grip.side) == (me, side) => 1.0,
             Event::Grabbed(grip) if grip.target == Target::hand(me, side) => 0.7,
             Event::Released(grip, _) if (grip.player, grip.side) == (me, side) => 0.4,
+            Event::Touched(grip) => touch_strength(grip, me, side),
             _ => 0.0,
         });
         self.pulse = strengths.fold((self.pulse - elapsed / PULSE).max(0.0), f32::max);
@@ -51,5 +52,16 @@ impl Haptics {
         let ended = before.map(|target| Event::Demagnetized(side, target));
         let began = self.magnetized.map(|target| Event::Magnetized(side, target));
         ended.into_iter().chain(began).filter(move |_| changed)
+    }
+}
+
+/// A touch on an arm is felt in its hand. The rest of the body has no motor, so it borrows both.
+fn touch_strength(grip: &Grip, me: PlayerId, side: Side) -> f32 {
+    let is_in_arm = |side: Side, bone: Bone| (side.shoulder()..=side.hand()).contains(&bone);
+    match grip.target {
+        _ if (grip.player, grip.side) == (me, side) => 0.6,
+        Target::Body(player, bone) if player == me && is_in_arm(side, bone) => 0.6,
+        Target::Body(player, bone) if player == me && !is_in_arm(side.other(), bone) => 0.4,
+        _ => 0.0,
     }
 }

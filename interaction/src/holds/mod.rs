@@ -1,34 +1,42 @@
-//! Who holds what: the viewer's own hands, everyone else's claims, and consent.
+//! Who holds or touches what: the viewer's own hands, everyone else's claims, and consent.
 //!
 //! It reads poses and objects, and moves neither.
 
 mod consent;
+mod embrace;
 mod event;
 mod haptics;
 mod input;
+mod offer;
 mod own_hand;
+mod parts;
 mod permissions;
 mod replica;
 mod rules;
 mod search;
 mod shake;
 mod state;
+mod strikes;
+mod touch;
 
 use handfast_ik::{Bone, Side};
 
 use crate::per_player::PerPlayer;
 use crate::targets::Targets;
 use crate::{PlayerId, Settings, Target};
-pub use consent::{Consent, Parts};
+pub use consent::Consent;
 pub use event::{Event, Grip, Release};
 use haptics::Haptics;
 pub use input::HandInput;
 use own_hand::{HandContext, OwnHand};
+pub use parts::Parts;
 pub use permissions::{Permissions, ShakenOff};
 use replica::Replica;
 use rules::Rules;
 use shake::ShakeDetector;
 pub use state::{Hold, HoldState};
+use strikes::Strikes;
+pub(crate) use touch::Press;
 
 /// Every hand's hold, as one screen accepts it.
 #[derive(Debug)]
@@ -39,6 +47,7 @@ pub(crate) struct Holds {
     /// Everyone who has been heard of and has not left, with or without a pose.
     replicas: PerPlayer<Replica>,
     own: [OwnHand; 2],
+    pub strikes: Strikes,
     shakes: [ShakeDetector; 2],
     haptics: [Haptics; 2],
     events: Vec<Event>,
@@ -54,6 +63,7 @@ impl Holds {
             permissions: Permissions::NONE,
             replicas: PerPlayer::default(),
             own: Default::default(),
+            strikes: Strikes::default(),
             shakes: Default::default(),
             haptics: Default::default(),
             events: Vec::new(),
@@ -61,7 +71,14 @@ impl Holds {
         }
     }
 
-    pub fn step(&mut self, targets: Targets, inputs: &[HandInput; 2], settings: &Settings) {
+    /// `presses` are where solid things stopped the viewer's hands in the last frame.
+    pub fn step(
+        &mut self,
+        targets: Targets,
+        inputs: &[HandInput; 2],
+        presses: [Option<Press>; 2],
+        settings: &Settings,
+    ) {
         self.events.clear();
         self.events.append(&mut self.queued);
         for player in targets.snapshot.players {
@@ -72,8 +89,9 @@ impl Holds {
         }
         self.update_remote_hands(targets);
         for side in Side::BOTH {
-            self.update_own_hand(targets, side, inputs[side], settings);
+            self.update_own_hand(targets, side, inputs[side], presses[side], settings);
         }
+        self.strikes.step(targets.snapshot, &self.replicas, &mut self.events);
         for side in Side::BOTH {
             self.update_haptics(side, settings.threshold, targets.snapshot.elapsed);
         }
@@ -113,12 +131,13 @@ impl Holds {
         targets: Targets,
         side: Side,
         input: HandInput,
+        press: Option<Press>,
         settings: &Settings,
     ) {
         let (mut hand, own) = (self.replicas.entry(self.viewer).hands[side], &mut self.own[side]);
         let rules = Rules { targets, consent: &self.consent, replicas: &self.replicas };
         let hold = targets.snapshot.get(self.viewer).map_or(Hold::Free, |me| {
-            own.update(HandContext { rules, me, side, replica: &hand, input, settings })
+            own.update(HandContext { rules, me, side, replica: &hand, input, press, settings })
         });
         if hold != hand.latest.hold {
             let version = hand.latest.version.wrapping_add(1);
@@ -170,9 +189,30 @@ impl Holds {
     }
 
     pub fn remove(&mut self, player: PlayerId) {
-        let grips = self.replicas.grips().filter(|grip| grip.player == player);
-        self.queued.extend(grips.map(|grip| Event::Released(grip, Release::Gone)));
-        self.replicas.remove(player);
+        if let Some(replica) = self.replicas.remove(player) {
+            self.queued.extend(replica.farewells(player));
+        }
+    }
+
+    /// The holds to draw, by [`Side`]. The viewer's own touch is exact. A touch is drawn only once
+    /// the hand has come to rest, so that one which brushes past is not caught.
+    pub fn drawn(&self, player: PlayerId) -> [Hold; 2] {
+        let holds = self.of(player);
+        Side::BOTH.map(|side| match holds[side] {
+            Hold::Touching { .. } if player == self.viewer => (self.own[side].touch.resting)
+                .map_or(Hold::Free, |(target, spot)| Hold::Touching {
+                    target,
+                    spot,
+                    resting: true,
+                }),
+            Hold::Touching { resting: false, .. } => Hold::Free,
+            hold => hold,
+        })
+    }
+
+    /// The part of a body that a hand is on or was refused, as of the last step.
+    pub fn part_under(&self, player: PlayerId, side: Side) -> Option<Parts> {
+        self.replicas.get(player)?.hands[side].part
     }
 
     /// A player's accepted holds, by [`Side`].

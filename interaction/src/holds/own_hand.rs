@@ -3,11 +3,14 @@
 use glam::Vec3;
 use handfast_ik::{Bone, Isometry, Reach, Side};
 
+use super::offer::Offer;
 use super::replica::HandReplica;
 use super::rules::Rules;
-use super::search::{Dwell, Search};
+use super::search::{Candidate, Dwell, Search};
+use super::touch::{Press, Touch};
 use super::{HandInput, Hold, Release};
-use crate::{Player, Settings, Target};
+use crate::clasp::Meeting;
+use crate::{Clasp, Player, Settings, Target};
 
 /// A hand that closes just before it arrives still takes hold, for this many seconds.
 const EARLY_GRAB: f32 = 0.2;
@@ -15,6 +18,9 @@ const EARLY_GRAB: f32 = 0.2;
 const ANSWER_WINDOW: f32 = 2.0;
 /// A hand that has let go of a player is not drawn to any for this many seconds.
 const COOLDOWN: f32 = 1.0;
+/// A hand is raised from this share of its player's height above the head's joint, and until it is
+/// back at the same above the shoulder.
+const RAISED: f32 = 0.06;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct OwnHand {
@@ -22,8 +28,12 @@ pub(super) struct OwnHand {
     pub magnetization: f32,
     /// Why the hand let go in this frame.
     pub release: Option<Release>,
-    /// The target that the controls last named.
-    named: Option<Target>,
+    pub touch: Touch,
+    offer: Offer,
+    /// The target and spot that the controls last named.
+    named: (Option<Target>, Option<Vec3>),
+    /// The clasp that came of how the hands met.
+    clasp: Option<Clasp>,
     /// Seconds since the grip closed.
     closed_for: f32,
     /// Seconds since the target went out of reach.
@@ -43,17 +53,19 @@ pub(super) struct HandContext<'a> {
     pub side: Side,
     pub replica: &'a HandReplica,
     pub input: HandInput,
+    pub press: Option<Press>,
     pub settings: &'a Settings,
 }
 
 impl OwnHand {
     /// The hand's hold for this frame.
     pub fn update(&mut self, context: HandContext) -> Hold {
-        let HandContext { rules, me, input, replica, .. } = context;
+        let HandContext { rules, me, side, input, replica, .. } = context;
         let (hold, elapsed) = (replica.claimed, rules.targets.snapshot.elapsed);
-        let renamed =
-            input.target.is_some() && input.target != self.named && input.target != hold.held();
-        self.named = input.target;
+        let (target, spot) = std::mem::replace(&mut self.named, (input.target, input.spot));
+        let is_new = input.target != target && input.target != hold.held();
+        let is_moved = input.spot != spot && input.spot.is_some_and(Vec3::is_finite);
+        let renamed = input.target.is_some() && (is_new || is_moved);
         self.release = None;
         let on_player = hold.held().and_then(Target::player).is_some();
         self.cooldown = if on_player { COOLDOWN } else { (self.cooldown - elapsed).max(0.0) };
@@ -62,43 +74,93 @@ impl OwnHand {
         if let Some(target) = hold.held().filter(|_| self.grabbed) {
             self.release = self.must_let_go(context, target);
             if self.release.is_none() {
-                self.magnetization = f32::from(rules.allows(me.id, target));
-                return context.toggle_slide().unwrap_or(hold);
+                self.magnetization = f32::from(rules.validate(me.id, side, hold).is_ok());
+                return self.with_clasp(context, context.toggle_slide().unwrap_or(hold));
             }
         }
         (self.too_far_for, self.magnetization) = (0.0, 0.0);
         let late = input.target.is_none() && self.closed_for > ANSWER_WINDOW;
-        if self.grabbed || late { Hold::Free } else { self.search(context) }
+        if input.grip {
+            self.touch.resting = None;
+            return if self.grabbed || late { Hold::Free } else { self.close(context) };
+        }
+        self.open(context)
     }
 
-    fn search(&mut self, context: HandContext) -> Hold {
-        let HandContext { rules, me, side, input, replica, .. } = context;
-        let (search, elapsed) = (Search { rules, me, side }, rules.targets.snapshot.elapsed);
-        let current = replica.claimed.target();
+    /// What the search finds, or what the controls name.
+    fn find(&self, search: Search, context: HandContext) -> Option<Candidate> {
+        let (input, elapsed) = (context.input, context.rules.targets.snapshot.elapsed);
         let found = match input.target {
-            Some(target) => search.measure(target),
+            Some(target) => search.measure(target, input.spot),
             None if self.closed_for > EARLY_GRAB + elapsed => search.nearest_holder(),
-            None => search.best(current),
+            None => search.best(),
         };
-        let Some(found) = found.filter(|found| found.target.player() != Some(me.id)) else {
+        found.filter(|found| found.target.player() != Some(context.me.id))
+    }
+
+    fn close(&mut self, context: HandContext) -> Hold {
+        let Some(found) = self.find(Search::new(context), context) else { return Hold::Free };
+        (self.grabbed, self.magnetization) = (true, f32::from(found.allowed));
+        self.clasp = found.meeting.and_then(|meeting| match meeting {
+            // A named hand may be anywhere, so how the two lie says nothing.
+            _ if context.input.target.is_some() => {
+                Some(Clasp::palm_to_palm([context.side, found.target.as_hand()?.1]))
+            }
+            Meeting::Clasp(clasp) => Some(clasp),
+            Meeting::Over | Meeting::Under => None,
+        });
+        let hold = Hold::Grabbed { target: found.target, placement: found.spot, clasp: self.clasp };
+        self.with_clasp(context, hold)
+    }
+
+    fn open(&mut self, context: HandContext) -> Hold {
+        let (search, elapsed) = (Search::new(context), context.rules.targets.snapshot.elapsed);
+        // A hand that lies on the back of mine is nothing that mine could touch or take.
+        let mine = Target::hand(context.me.id, context.side);
+        let found = self.find(search, context).filter(|it| {
+            it.meeting != Some(Meeting::Under)
+                && search.lie_on_back_of(mine).all(|hand| hand != it.target)
+        });
+        if found.is_none() {
             self.dwell = Dwell::default();
-            return Hold::Free;
-        };
-        let dwelt = self.dwell.update(&found, elapsed) || current == Some(found.target);
-        let cooling = self.cooldown > 0.0 && found.target.player().is_some();
-        if input.grip {
-            (self.grabbed, self.magnetization) = (true, f32::from(found.allowed));
-            Hold::Grabbed { target: found.target, placement: found.spot }
-        } else if found.allowed && found.magnetization > 0.0 && dwelt && !cooling {
-            self.magnetization = found.magnetization.min(1.0);
-            Hold::Attracted(found.target)
-        } else {
-            Hold::Free
         }
+        let drawn_to = found.filter(|found| {
+            let is_current = match context.replica.claimed {
+                Hold::Attracted(target) => target == found.target,
+                _ => self.touch.resting.is_some_and(|(target, _)| {
+                    target == found.target
+                        || target.player().is_some() && target.player() == found.target.player()
+                }),
+            };
+            let dwelt = self.dwell.update(found, elapsed) || is_current;
+            let cooling = self.cooldown > 0.0 && found.target.player().is_some();
+            found.allowed && found.magnetization > 0.0 && dwelt && !cooling && !found.is_buried
+        });
+        self.magnetization = drawn_to.map_or(0.0, |found| found.magnetization.min(1.0));
+        // A hand that is held does not also touch the one that holds it.
+        let touchable = drawn_to.filter(|found| search.holders().all(|it| it != found.target));
+        let (touch, offer) = (self.touch.update(context, touchable), self.offer.update(context));
+        touch.or(drawn_to.map(|found| Hold::Attracted(found.target))).or(offer).unwrap_or_default()
+    }
+
+    /// The `hold` in the clasp that the controls name. Without one, hands that found each other
+    /// slip into a hook while they are raised for a turn.
+    fn with_clasp(&self, context: HandContext, mut hold: Hold) -> Hold {
+        let HandContext { me, side, input, .. } = context;
+        if let Hold::Grabbed { target, clasp, .. } = &mut hold
+            && target.as_hand().is_some()
+        {
+            let level = if *clasp == Some(Clasp::Hook) { side.upper_arm() } else { Bone::Head };
+            let is_raised = me.palm(side).position.y
+                > me.pose[level].position.y + RAISED * me.skeleton.height();
+            let may_slip = input.target.is_none() && self.clasp.is_some_and(|it| it < Clasp::Hook);
+            *clasp = input.clasp.or((may_slip && is_raised).then_some(Clasp::Hook)).or(self.clasp);
+        }
+        hold
     }
 
     fn must_let_go(&mut self, context: HandContext, target: Target) -> Option<Release> {
-        let HandContext { rules, me, side, replica, input, settings } = context;
+        let HandContext { rules, me, side, replica, input, settings, .. } = context;
         if !rules.targets.contains(target) {
             return Some(Release::Gone);
         }
@@ -156,14 +218,15 @@ impl<'a> HandContext<'a> {
     fn toggle_slide(self) -> Option<Hold> {
         let (targets, palm) = (self.rules.targets, self.me.palm(self.side));
         match self.replica.claimed {
-            Hold::Grabbed { target, placement } if self.input.slide => {
+            Hold::Grabbed { target, placement, .. } if self.input.slide => {
                 let rotation = targets.frame(target)?.rotation;
                 let position =
                     palm.position - rotation * placement.position * targets.scale(target);
                 Some(Hold::Sliding { target, anchor: Isometry::new(position, rotation) })
             }
             hold @ Hold::Sliding { target, .. } if !self.input.slide => {
-                Some(Hold::Grabbed { target, placement: hold.spot(targets, palm, self.side)? })
+                let placement = hold.spot(targets, palm, self.side)?;
+                Some(Hold::Grabbed { target, placement, clasp: None })
             }
             _ => None,
         }

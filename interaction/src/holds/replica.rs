@@ -2,7 +2,7 @@
 
 use handfast_ik::Side;
 
-use super::{Grip, Hold, HoldState, Permissions, Release};
+use super::{Event, Grip, Hold, HoldState, Parts, Permissions, Release};
 use crate::PlayerId;
 use crate::per_player::PerPlayer;
 
@@ -34,6 +34,8 @@ pub(super) struct HandReplica {
     pub ended: Option<Release>,
     /// Whether the refusal of `claimed` has been reported.
     pub refused: bool,
+    /// The part of a body that `claimed` is on.
+    pub part: Option<Parts>,
     /// `claimed`, if it is allowed and possible.
     pub accepted: Hold,
 }
@@ -47,7 +49,7 @@ impl HandReplica {
     }
 
     /// Claims the latest state once the pose that is shown has reached its time. Letting go does
-    /// not wait.
+    /// not wait. Nor does a touch, or a short one would be over before it began.
     pub fn advance(&mut self, pose_time: Option<f64>, elapsed: f32) {
         let hold = self.latest.hold;
         if hold == self.claimed {
@@ -60,7 +62,7 @@ impl HandReplica {
         if new_target {
             (self.closed_at, self.ended, self.refused) = (self.latest.version, None, false);
         }
-        if !early || hold == Hold::Free {
+        if !early || matches!(hold, Hold::Free | Hold::Touching { .. } | Hold::Offered(_)) {
             self.claimed = hold;
         } else if new_target && self.claimed.held().is_some() {
             self.claimed = Hold::Free;
@@ -83,6 +85,17 @@ impl PerPlayer<Replica> {
     pub(super) fn grips(&self) -> impl Iterator<Item = Grip> + Clone {
         self.hands().filter_map(|(player, side, hand)| {
             Some(Grip { player, side, target: hand.accepted.held()? })
+        })
+    }
+}
+
+impl Replica {
+    /// The events that end whatever this player's hands are on.
+    pub fn farewells(&self, player: PlayerId) -> impl Iterator<Item = Event> {
+        Side::BOTH.into_iter().filter_map(move |side| {
+            let (hold, grip) = (self.hands[side].accepted, |target| Grip { player, side, target });
+            let released = hold.held().map(|target| Event::Released(grip(target), Release::Gone));
+            released.or(hold.touched().map(|target| Event::TouchEnded(grip(target))))
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Decides which claimed holds count on this screen. Every peer applies the same rules.
 
-use handfast_ik::Side;
+use glam::Vec3;
+use handfast_ik::{Isometry, Side};
 
 use super::replica::{HandReplica, Replica};
 use super::{Consent, Event, Grip, Hold, Parts, Release};
@@ -18,17 +19,22 @@ pub(super) struct Rules<'a> {
 }
 
 impl Rules<'_> {
-    /// Whether `holder` may hold the target.
-    pub fn allows(self, holder: PlayerId, target: Target) -> bool {
+    /// Whether `holder` may put a hand on a `spot` of the target, `closed` or open.
+    pub fn allows(self, holder: PlayerId, target: Target, spot: Vec3, closed: bool) -> bool {
         match target {
-            Target::Body(held, bone) => self.parts(holder, held).contains(bone),
-            Target::Object(id) => self.targets.objects.get(id).is_some_and(|object| {
-                // Or a blocked player could still catch our hands, with objects all around us.
-                let is_shunned = holder == self.targets.snapshot.viewer
-                    && object.sources().any(|source| self.consent.is_blocked(source));
-                object.is_open_to(holder) && !is_shunned
+            Target::Body(held, _) => self.targets.part(target, spot).is_some_and(|part| {
+                self.parts(holder, held).allows(if closed { part } else { part.touch_only() })
             }),
+            Target::Object(id) => (self.targets.objects.get(id))
+                .is_some_and(|object| self.consent.admits(object, holder)),
         }
+    }
+
+    /// Whether `holder` may offer a palm to `other`: they may touch one of their hands.
+    pub fn allows_offer(self, holder: PlayerId, other: PlayerId) -> bool {
+        Side::BOTH
+            .iter()
+            .any(|&side| self.allows(holder, Target::hand(other, side), Vec3::ZERO, false))
     }
 
     /// What `holder` may touch of `held`.
@@ -71,20 +77,33 @@ impl Rules<'_> {
     }
 
     /// The hold as it is shown, or why it is not.
-    fn validate(self, holder: PlayerId, claimed: Hold) -> Result<Hold, Release> {
-        let Some(target) = claimed.target() else { return Ok(Hold::Free) };
-        if self.targets.snapshot.get(holder).is_none() || !self.targets.contains(target) {
-            return Err(Release::Gone);
-        }
-        if !self.allows(holder, target) {
-            return Err(Release::Forbidden);
-        }
-        match claimed {
-            Hold::Grabbed { placement, .. } => (self.targets.validate_spot(target, placement))
-                .map(|placement| Hold::Grabbed { target, placement })
-                .ok_or(Release::Gone),
-            hold => Ok(hold),
-        }
+    pub fn validate(self, holder: PlayerId, side: Side, claimed: Hold) -> Result<Hold, Release> {
+        let targets = self.targets;
+        let Some(target) = claimed.target() else {
+            let is_welcome = matches!(claimed, Hold::Offered(to) if self.allows_offer(holder, to));
+            return Ok(if is_welcome { claimed } else { Hold::Free });
+        };
+        let player = targets.snapshot.get(holder).filter(|_| targets.contains(target));
+        let palm = player.ok_or(Release::Gone)?.palm(side);
+        let hold = match claimed {
+            Hold::Grabbed { placement, clasp, .. } => {
+                let placement = targets.validate_spot(target, placement).ok_or(Release::Gone)?;
+                Hold::Grabbed { target, placement, clasp }
+            }
+            Hold::Touching { spot, .. } => {
+                targets.validate_spot(target, Isometry::at(spot)).ok_or(Release::Gone)?;
+                claimed
+            }
+            hold => hold,
+        };
+        let spot = targets.spot_of(hold, palm, side).unwrap_or_default();
+        let is_allowed = self.allows(holder, target, spot, hold.held().is_some());
+        if is_allowed { Ok(hold) } else { Err(Release::Forbidden) }
+    }
+
+    fn part_under(self, holder: PlayerId, side: Side, hold: Hold) -> Option<Parts> {
+        let (target, palm) = (hold.target()?, self.targets.snapshot.get(holder)?.palm(side));
+        self.targets.part(target, self.targets.spot_of(hold, palm, side)?)
     }
 
     /// Accepts or refuses one hand's claim for this frame, and reports what changed. `reason` is
@@ -97,15 +116,21 @@ impl Rules<'_> {
         events: &mut Vec<Event>,
     ) -> HandReplica {
         hand.ended = hand.ended.or_else(|| self.ending(player, side, &hand));
-        let verdict = hand.ended.map_or_else(|| self.validate(player, hand.claimed), Err);
-        let before = std::mem::replace(&mut hand.accepted, verdict.unwrap_or_default()).held();
-        let grip = |target| Grip { player, side, target };
+        let verdict = hand.ended.map_or_else(|| self.validate(player, side, hand.claimed), Err);
+        let last = std::mem::replace(&mut hand.accepted, verdict.unwrap_or_default());
+        let (before, grip) = (last.held(), |target| Grip { player, side, target });
 
+        let touched = hand.accepted.touched();
+        let ended = last.touched().filter(|&target| Some(target) != touched);
+        events.extend(ended.map(|target| Event::TouchEnded(grip(target))));
         if before != hand.accepted.held() {
             let reason = verdict.err().filter(|_| hand.claimed.held() == before).unwrap_or(reason);
             events.extend(before.map(|target| Event::Released(grip(target), reason)));
             events.extend(hand.accepted.held().map(|target| Event::Grabbed(grip(target))));
         }
+        let begun = touched.filter(|&target| Some(target) != last.touched());
+        events.extend(begun.map(|target| Event::Touched(grip(target))));
+
         let refusal = hand.claimed.held().filter(|_| verdict == Err(Release::Forbidden));
         if let Some(target) = refusal.filter(|&target| !hand.refused && before != Some(target)) {
             let viewer = self.targets.snapshot.viewer;
@@ -115,6 +140,7 @@ impl Rules<'_> {
             }
         }
         hand.refused = refusal.is_some();
+        hand.part = self.part_under(player, side, hand.claimed);
         hand
     }
 }

@@ -1,11 +1,13 @@
+use glam::Vec3;
 use handfast_ik::{Isometry, Side};
 use serde::{Deserialize, Serialize};
 
-use crate::Target;
 use crate::targets::Targets;
+use crate::{Clasp, PlayerId, Target};
 
 /// What one hand is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Hold {
     /// Nothing.
     #[default]
@@ -18,6 +20,8 @@ pub enum Hold {
         target: Target,
         /// The palm in the target's frame.
         placement: Isometry,
+        /// How it wants to hold a hand. `None` on anything else, and if it only lies in a stack.
+        clasp: Option<Clasp>,
     },
     /// The closed hand moves over its target as the base hand moves.
     Sliding {
@@ -28,13 +32,24 @@ pub enum Hold {
         /// moved by the gap between the hand's placement and the base palm.
         anchor: Isometry,
     },
+    /// The open hand lies on its target.
+    Touching {
+        /// What it touches.
+        target: Target,
+        /// Where, in the target's frame, to within a few centimetres.
+        spot: Vec3,
+        /// Whether it has come to rest, and is drawn there. Otherwise it only brushes past.
+        resting: bool,
+    },
+    /// The open palm is held up to this player, for a high five.
+    Offered(PlayerId),
 }
 
 impl Hold {
-    /// What the hand is drawn to or holds.
+    /// What the hand is drawn to, touches or holds.
     pub fn target(&self) -> Option<Target> {
         match *self {
-            Self::Attracted(target) => Some(target),
+            Self::Attracted(target) | Self::Touching { target, .. } => Some(target),
             _ => self.held(),
         }
     }
@@ -43,7 +58,15 @@ impl Hold {
     pub fn held(&self) -> Option<Target> {
         match *self {
             Self::Grabbed { target, .. } | Self::Sliding { target, .. } => Some(target),
-            Self::Free | Self::Attracted(_) => None,
+            _ => None,
+        }
+    }
+
+    /// What the open hand lies on.
+    pub fn touched(&self) -> Option<Target> {
+        match *self {
+            Self::Touching { target, .. } => Some(target),
+            _ => None,
         }
     }
 
@@ -54,16 +77,18 @@ impl Hold {
             Self::Sliding { target, anchor } => {
                 Some(targets.attraction(target, anchor.inverse() * palm, side)?.spot)
             }
-            Self::Free | Self::Attracted(_) => None,
+            _ => None,
         }
     }
 
     /// The same with unit rotations, or `None` if its numbers cannot be poses.
     pub(super) fn checked(mut self) -> Option<Self> {
-        if let Self::Grabbed { placement: pose, .. } | Self::Sliding { anchor: pose, .. } =
-            &mut self
-        {
-            *pose = pose.checked()?;
+        match &mut self {
+            Self::Grabbed { placement: pose, .. } | Self::Sliding { anchor: pose, .. } => {
+                *pose = pose.checked()?;
+            }
+            Self::Touching { spot, .. } if !spot.is_finite() => return None,
+            _ => {}
         }
         Some(self)
     }

@@ -8,6 +8,7 @@ use super::display::fit::ScaledPose;
 use super::display::flight::Flight;
 use super::replication::message::{Report, Spawn, State};
 use super::{Attraction, Motion, Object, Ownership};
+use crate::proximity::Proximity;
 use crate::{ObjectId, PlayerId, Surface};
 
 #[derive(Clone, Copy, Debug)]
@@ -163,7 +164,18 @@ impl<'a> ObjectView<'a> {
 
     /// Whether the hands of `player` may hold it.
     pub(crate) fn is_open_to(&self, player: PlayerId) -> bool {
-        player == self.viewer || self.object().ownership != Ownership::Local
+        self.is_seen_by(player) || self.object().ownership != Ownership::Local
+    }
+
+    /// Whether this is the screen of `player`.
+    pub(crate) fn is_seen_by(&self, player: PlayerId) -> bool {
+        player == self.viewer
+    }
+
+    /// Whether it stops an open hand. What flies or falls does not: no hand can stop it in turn.
+    pub(crate) fn is_solid(&self) -> bool {
+        let is_loose = self.object().physics && !self.is_held();
+        self.object().solid && self.is_enabled() && !(is_loose && self.entry.display.is_moving())
     }
 
     /// The player who spawned it, and the one who told us of it.
@@ -188,5 +200,12 @@ impl<'a> ObjectView<'a> {
     /// How far a point of its frame is from its surface, in metres; negative inside.
     pub(crate) fn local_distance(&self, point: Vec3) -> f32 {
         self.object().shape.distance(point / self.scale()) * self.scale()
+    }
+
+    /// How a point of its frame lies to its surface.
+    pub(crate) fn proximity(&self, point: Vec3) -> Proximity {
+        let distance = self.local_distance(point);
+        let slope = Vec3::AXES.map(|axis| self.local_distance(point + axis * 1e-3) - distance);
+        Proximity { distance, normal: Vec3::from(slope).normalize_or(Vec3::Y) }
     }
 }

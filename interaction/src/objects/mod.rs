@@ -57,6 +57,8 @@ pub struct Object {
     pub range: f32,
     /// Its weight against other attractors in the search: up to 100, and 1 by default.
     pub strength: f32,
+    /// Whether an open hand stops on it, as it does by default.
+    pub solid: bool,
     /// Whether it follows the hand. Otherwise the hand follows it.
     pub movable: bool,
     /// Whether a hand on it, if it is fixed, moves the player. Off by default.
@@ -84,6 +86,7 @@ impl Object {
             shape,
             range: 0.15,
             strength: 1.0,
+            solid: true,
             movable: false,
             climbable: false,
             physics: false,

@@ -10,6 +10,9 @@ pub const URGENT: u64 = 3;
 /// The same otherwise. A copy that is not needed costs more than half a pose.
 pub const PATIENT: u64 = 30;
 
+/// The first pause after a touch, by when a hand that strokes has sent its next spot instead.
+const STROKE: u64 = 9;
+
 /// What a copy of a hold must get through.
 #[derive(Clone, Copy)]
 pub enum Route {
@@ -84,6 +87,7 @@ impl Holds {
     pub fn take(&mut self, side: Side, state: &HoldState, tick: u64, route: Route) -> bool {
         let pauses = match route {
             Route::Relayed => PATIENT..=PATIENT,
+            _ if state.hold.touched().is_some() => STROKE..=PATIENT,
             Route::Clean if state.hold != Hold::Free => 1..=PATIENT,
             Route::Clean | Route::Lossy => 1..=URGENT,
         };

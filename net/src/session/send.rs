@@ -25,7 +25,7 @@ const SEGMENTS: usize = 4;
 const PINGS: [f64; 2] = [2.0, 20.0];
 /// A link that loses more than this share of our packets gets more copies of a hold.
 const LOSSY: f32 = 0.03;
-/// Copies of a change of hold on a relayed stream. Whoever misses them all asks.
+/// Copies of a change of hold on a relayed stream; a touch has one. Whoever misses them all asks.
 const STREAM_COPIES: u32 = 2;
 /// Segments of the messages that still wait for a player, which are sent on leaving.
 const LAST_SEGMENTS: usize = 64;
@@ -286,7 +286,8 @@ impl Session {
             for side in Side::BOTH {
                 if repeats[side].as_mut().is_some_and(|repeat| repeat.take(tick, 1..=1)) {
                     update.parts.push(Part::hold(side, &self.holds.encoded[side]));
-                    repeats[side].take_if(|repeat| repeat.copies() == STREAM_COPIES);
+                    let is_touch = self.holds.states[side].hold.touched().is_some();
+                    repeats[side].take_if(|repeat| is_touch || repeat.copies() == STREAM_COPIES);
                 }
             }
             self.outbox.push(*to, Delivery::Unreliable, |bytes| update.write(bytes));

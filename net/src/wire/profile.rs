@@ -1,8 +1,8 @@
 //! A player's profile and permissions as they travel. The public types can change without these.
 
 use arrayvec::ArrayVec;
-use handfast_ik::{Bone, Side, Skeleton};
-use handfast_interaction::{Parts, Permissions, PlayerId, ShakenOff};
+use handfast_ik::{Side, Skeleton};
+use handfast_interaction::{Permissions, PlayerId, ShakenOff};
 use serde::{Deserialize, Serialize};
 
 use crate::avatar::Source;
@@ -100,27 +100,27 @@ impl Verdict {
     }
 }
 
-/// Parts are a bit for each bone, and a hand is `true` for the right one.
+/// Parts are in their form as a number, and a hand is `true` for the right one.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct WirePermissions {
     version: u32,
-    anyone: u32,
-    exceptions: ArrayVec<(u64, u32), { Permissions::MAX_ENTRIES }>,
+    anyone: u64,
+    exceptions: ArrayVec<(u64, u64), { Permissions::MAX_ENTRIES }>,
     shaken: ArrayVec<(u64, bool, u16), { Permissions::MAX_ENTRIES }>,
 }
 
 impl From<&Permissions> for WirePermissions {
     fn from(Permissions { version, anyone, exceptions, shaken }: &Permissions) -> Self {
-        let bits = |parts: Parts| {
-            Bone::ALL.iter().map(|&bone| u32::from(parts.contains(bone)) << bone as u32).sum()
-        };
         if exceptions.len().max(shaken.len()) > Permissions::MAX_ENTRIES {
             return Self::from(&Permissions { version: *version, ..Permissions::NONE });
         }
         Self {
             version: *version,
-            anyone: bits(*anyone),
-            exceptions: exceptions.iter().map(|&(player, parts)| (player.0, bits(parts))).collect(),
+            anyone: (*anyone).into(),
+            exceptions: exceptions
+                .iter()
+                .map(|&(player, parts)| (player.0, parts.into()))
+                .collect(),
             shaken: (shaken.iter().map(|it| (it.player.0, it.side == Side::Right, it.version)))
                 .collect(),
         }
@@ -129,10 +129,6 @@ impl From<&Permissions> for WirePermissions {
 
 impl From<WirePermissions> for Permissions {
     fn from(WirePermissions { version, anyone, exceptions, shaken }: WirePermissions) -> Self {
-        let parts = |bits: u32| {
-            let bones = Bone::ALL.into_iter().filter(|&bone| bits >> bone as u32 & 1 == 1);
-            bones.fold(Parts::NONE, |parts, bone| parts | Parts::of(&[bone]))
-        };
         let shaken_off = |(player, is_right, version)| ShakenOff {
             player: PlayerId(player),
             side: Side::BOTH[usize::from(is_right)],
@@ -140,8 +136,8 @@ impl From<WirePermissions> for Permissions {
         };
         Self {
             version,
-            anyone: parts(anyone),
-            exceptions: exceptions.iter().map(|&(id, bits)| (PlayerId(id), parts(bits))).collect(),
+            anyone: anyone.into(),
+            exceptions: exceptions.iter().map(|&(id, bits)| (PlayerId(id), bits.into())).collect(),
             shaken: shaken.into_iter().map(shaken_off).collect(),
         }
     }

@@ -2,7 +2,9 @@
 
 use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton};
-use handfast_interaction::{Hold, HoldState, Parts, Permissions, PlayerId, ShakenOff, Target};
+use handfast_interaction::{
+    Clasp, Hold, HoldState, Parts, Permissions, PlayerId, ShakenOff, Target,
+};
 
 use super::message::Message;
 use super::packet::{Greeting, Packet, Part, Pong, RoomReport, Stamp, Token, Update};
@@ -99,7 +101,11 @@ fn every_message() {
 #[test]
 fn a_hold_and_a_pose() {
     let placement = Isometry::new(Vec3::new(0.05, -0.02, 0.0), Quat::from_rotation_x(1.0));
-    let hold = Hold::Grabbed { target: Target::Body(PlayerId(9), Bone::LeftHand), placement };
+    let hold = Hold::Grabbed {
+        target: Target::Body(PlayerId(9), Bone::LeftHand),
+        placement,
+        clasp: Some(Clasp::Hook),
+    };
     let state = HoldState { version: 2, time: 1.0, hold };
     assert_eq!(
         hex(|bytes| hold::encode(bytes, &state, 1.25)),
@@ -119,7 +125,8 @@ fn permissions_arrive_whole_and_the_largest_fit_one_packet() {
     let small = WirePermissions::from(&permissions(1, PlayerId(5)));
     assert_eq!(hex(|bytes| append(bytes, &small)), "0380440105ffffff01010501ffff03");
 
-    let largest = permissions(Permissions::MAX_ENTRIES, PlayerId(u64::MAX));
+    let mut largest = permissions(Permissions::MAX_ENTRIES, PlayerId(u64::MAX));
+    largest.exceptions.fill((PlayerId(u64::MAX), Parts::ALL.touch_only()));
     let (mut encoded, mut packet) = (Vec::new(), Vec::new());
     append(&mut encoded, &WirePermissions::from(&largest));
     let mut update = Update::new(0.0, None);

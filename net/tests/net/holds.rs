@@ -11,7 +11,7 @@ const ELBOW: Target = Target::Body(PlayerId(u64::MAX), Bone::LeftLowerArm);
 
 fn grab() -> Hold {
     let placement = Isometry::new(Vec3::new(0.2, -0.04, 0.01), Quat::from_rotation_x(2.0));
-    Hold::Grabbed { target: ELBOW, placement }
+    Hold::Grabbed { target: ELBOW, placement, clasp: None }
 }
 
 /// Runs for `seconds` with the left hand in `state`, and returns the size of each copy sent.

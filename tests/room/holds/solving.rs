@@ -104,6 +104,10 @@ fn a_player_who_was_only_touched_does_not_move() {
         stage.peer(ADA).set_consent(Consent::none());
         stage.settle();
         stage.person(BEN).palms[Side::Left] = HANGING;
+        if bone.side().is_none() {
+            // Or her body would come up against it.
+            stage.person(BEN).palms[Side::Right] = on(Side::Right, HANGING);
+        }
         stage.person(ADA).palms[Side::Right] = on(Side::Right, HANGING);
         stage.person(ADA).hands[Side::Left] = HandInput::holding(Target::Body(BEN, bone));
         stage.watch(2.0, |stage| {

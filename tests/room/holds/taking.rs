@@ -61,10 +61,14 @@ fn handshake(latency: f64, seed: u64) -> (Vec<bool>, f32) {
     grabs.extend(answer.map(|_| took(BEN, his, Target::hand(ADA, hers))));
     if grabs[0] {
         for viewer in stage.viewers() {
-            let gap = stage
-                .palm(viewer, ADA, hers)
-                .position
-                .distance(stage.palm(viewer, BEN, his).position);
+            // Both palms face down, so a hand that comes from above lies on the other's back.
+            let [her, him] = [(ADA, hers), (BEN, his)].map(|(id, side)| {
+                let (hand, shape) =
+                    (stage.seen(viewer, id).shown[side.hand()], stage.skeleton.hand(side));
+                [hand * shape.palm, hand * shape.back()]
+            });
+            let gap =
+                her[0].distance(him[0]).min(her[0].distance(him[1])).min(her[1].distance(him[0]));
             assert!(gap < 0.01, "{gap} m apart at {latency} s with seed {seed}");
         }
     }

@@ -69,15 +69,20 @@ fn fingers_close_on_a_rail_and_stop_at_it_on_every_screen() {
                 return;
             };
             let (hand, rail) = (ada.skeleton.hand(Side::Right), thing(screen));
+            let capsules =
+                interaction::hand_capsules(hand, Side::Right, &ada.shown.fingers[Side::Right]);
             for finger in [Finger::Index, Finger::Middle, Finger::Ring] {
                 let [own, shown] = [&**ada.base, ada.shown]
                     .map(|pose| pose.fingers[Side::Right].curl[finger as usize]);
-                let joints = hand
-                    .finger(Side::Right, finger, shown)
-                    .map(|joint| ada.shown[Bone::RightHand] * joint.position);
-                let gaps = joints[1..]
-                    .iter()
-                    .map(|&joint| rail.object().shape.distance(rail.pose().local(joint)));
+                let bones = &capsules[5 + 3 * finger as usize..][..3];
+                let points = bones.iter().flat_map(|it| {
+                    [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| it.start.lerp(it.end, share))
+                });
+                let gaps = points.map(|point| {
+                    rail.object()
+                        .shape
+                        .distance(rail.pose().local(ada.shown[Bone::RightHand] * point))
+                });
                 let gap = gaps.fold(f32::MAX, f32::min) - hand.finger_radius;
                 assert!(
                     own < 0.01 && shown > 0.3 && (-0.002..0.008).contains(&gap),
@@ -115,8 +120,8 @@ fn an_open_hand_lies_on_what_someone_else_holds_without_moving_it() {
             let (baton, viewer) = (thing(screen), screen.id().0 as usize);
             if now < 4.6 {
                 before[viewer] = baton.pose().position;
-            } else if screen.player(BEN).unwrap().holds[Side::Right]
-                == Hold::Attracted(Target::Object(baton.id()))
+            } else if screen.player(BEN).unwrap().holds[Side::Right].touched()
+                == Some(Target::Object(baton.id()))
                 && now < 7.0
             {
                 let gap = baton

@@ -121,7 +121,7 @@ fn a_hold_on_an_unknown_deleted_or_forbidden_object_or_far_from_it_is_ignored() 
     let counts = |prepare: fn(&mut Objects) -> ObjectId, offset: f32| {
         let mut screen = Interaction::new(ADA, Default::default());
         let target = Target::Object(prepare(screen.objects_mut()));
-        let hold = Hold::Grabbed { target, placement: Isometry::at(Vec3::Y * offset) };
+        let hold = Hold::Grabbed { target, placement: Isometry::at(Vec3::Y * offset), clasp: None };
         screen.receive_hold(BEN, Side::Left, HoldState { version: 1, time: 0.0, hold });
         for frame in 0..45 {
             let players = [ADA, BEN].map(|id| interaction::Player::new(id, &skeleton, &pose));

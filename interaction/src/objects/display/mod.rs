@@ -14,6 +14,8 @@ use flight::Swing;
 const BLEND_TIME: f32 = 0.3;
 /// An object shown moving faster than this, in m/s, was teleported, and does not coast on.
 const FASTEST_COAST: f32 = 15.0;
+/// One that is slower than this lies still.
+const RESTING_SPEED: f32 = 0.05;
 
 /// What decides where an object is shown. Each change of it is blended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,6 +65,10 @@ struct Blend {
 }
 
 impl Display {
+    pub fn is_moving(&self) -> bool {
+        self.velocity.length_squared() > RESTING_SPEED * RESTING_SPEED
+    }
+
     pub fn new(shown: ScaledPose) -> Self {
         Self {
             shown,

@@ -1,0 +1,95 @@
+//! Where more than two hands meet, decides which lies on which.
+//!
+//! A palm has room for one hand, and any other goes to the back. In a pile, the lowest hand stays
+//! where it is, whatever it holds, or the pile would climb itself.
+
+use std::iter::successors;
+
+use super::attachment::Attachment;
+use crate::per_player::PerHand;
+use crate::snapshot::HandIndex;
+use crate::targets::Targets;
+
+/// A ring of more hands than this is not looked for.
+const TALLEST: usize = 8;
+
+#[derive(Debug, Default)]
+pub(super) struct Piles {
+    /// The hands that are attached to a hand, with whether they asked for its back.
+    links: Vec<(HandIndex, bool)>,
+    /// The closed hand that has each palm.
+    palms: PerHand<Option<HandIndex>>,
+}
+
+type Attached = PerHand<Option<Attachment>>;
+
+impl Piles {
+    pub fn arrange(&mut self, targets: Targets, attached: &mut Attached) {
+        self.palms.align(targets.snapshot);
+        self.palms.values_mut().for_each(|palms| *palms = [None; 2]);
+        self.links.clear();
+        self.links.reserve(2 * targets.snapshot.players.len());
+        self.links.extend(targets.snapshot.hands().filter_map(|hand| {
+            attached[hand].as_ref().filter(|it| it.hand.is_some()).map(|it| (hand, it.on_back))
+        }));
+
+        for &(hand, _) in &self.links {
+            if let Some(other) = clasped(attached, hand) {
+                self.palms[other] = Some(hand);
+                move_to(targets, &mut attached[hand], false);
+            }
+        }
+        for &(hand, _) in &self.links {
+            let Some(Attachment { hand: Some(held), on_back: false, closed, .. }) = attached[hand]
+            else {
+                continue;
+            };
+            let holds_another =
+                attached[held].as_ref().is_some_and(|it| it.closed && it.hand != Some(hand));
+            if holds_another || self.palms[held].is_some_and(|it| it != hand) {
+                move_to(targets, &mut attached[hand], true);
+            } else if closed {
+                self.palms[held] = Some(hand);
+            }
+        }
+        // Open hands yield first, and then those that did not ask for a back.
+        for rank in [(false, false), (false, true), (true, false), (true, true)] {
+            for &(hand, asked) in &self.links {
+                let is_next = attached[hand].as_ref().is_some_and(|it| (it.closed, asked) == rank);
+                if is_next && is_under_itself(attached, hand) {
+                    attached[hand] = None;
+                }
+            }
+        }
+    }
+}
+
+/// The hand that this one holds and is held by, unless one of them only lies on the other's back.
+fn clasped(attached: &Attached, hand: HandIndex) -> Option<HandIndex> {
+    let own = attached[hand].as_ref().filter(|it| it.closed)?;
+    let theirs = attached[own.hand?].as_ref().filter(|it| it.closed && it.hand == Some(hand))?;
+    let is_stacked =
+        |upper: &Attachment, lower: &Attachment| upper.on_back && lower.clasp.is_none();
+    own.hand.filter(|_| !is_stacked(own, theirs) && !is_stacked(theirs, own))
+}
+
+/// Whether the attachments lead from `hand` back to it, over the back of some hand.
+fn is_under_itself(attached: &Attached, hand: HandIndex) -> bool {
+    let mut over_a_back = false;
+    let chain = successors(attached[hand].as_ref(), |link| attached[link.hand?].as_ref());
+    for link in chain.take(TALLEST) {
+        over_a_back |= link.on_back;
+        if link.hand == Some(hand) {
+            return over_a_back;
+        }
+    }
+    false
+}
+
+fn move_to(targets: Targets, attachment: &mut Option<Attachment>, on_back: bool) {
+    if let Some(attachment) = attachment.as_mut().filter(|it| it.on_back != on_back)
+        && let Some(held) = targets.hand_shape(attachment.target)
+    {
+        attachment.move_to(held, on_back);
+    }
+}
