@@ -49,8 +49,8 @@ pub use handfast_interaction as interaction;
 pub use handfast_net as net;
 pub use handfast_tracking as tracking;
 
-pub use handfast_net::{Delivery, Expression, Expressions, Outgoing, Recipient};
 pub use handfast_interaction::{Clasp, HandInput, Hold, Magnet, PlayerId, Target};
+pub use handfast_net::{Delivery, Expression, Expressions, Outgoing, Recipient};
 pub use peer::{Body, Event, Input, Peer, Player, Settings};
 
 #[cfg(doctest)]

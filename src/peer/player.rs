@@ -1,6 +1,6 @@
 use handfast_ik::{Side, Skeleton};
-use handfast_net::{Expressions, Profile};
 use handfast_interaction::{BasePose, Clasp, Hold, Parts, PlayerId, ShownPose};
+use handfast_net::{Expressions, Profile};
 
 use super::Peer;
 

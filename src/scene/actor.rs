@@ -2,6 +2,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use glam::Vec3;
 use handfast_avatars::Avatar;
 use handfast_ik::Side;
 use handfast_interaction::Consent;
@@ -11,7 +12,7 @@ use super::motion::Motion;
 use super::script::Script;
 use super::target::Named;
 use super::timing::InTimeWith;
-use crate::{Input, Peer, PlayerId, Settings, Target};
+use crate::{Clasp, Input, Peer, PlayerId, Settings, Target};
 
 /// One player of a scene. It turns the time into that player's [`Input`], for any kind of room.
 #[derive(Clone)]
@@ -37,6 +38,8 @@ pub struct ScriptedGrip {
     /// When it opens, on the same clock.
     pub to: f64,
     pub(super) target: Option<Named>,
+    pub(super) spot: Option<Vec3>,
+    pub(super) clasp: Option<Clasp>,
     /// The hand waits until its named target is within this many metres.
     pub(super) within: Option<f32>,
     /// When the slide button is down.
@@ -86,7 +89,7 @@ impl Actor {
             let hand = &mut input.hands[grip.side];
             hand.grip = target.is_some() == grip.is_named();
             hand.slide |= grip.slide.contains(&seconds);
-            hand.target = target;
+            (hand.target, hand.spot, hand.clasp) = (target, grip.spot, grip.clasp);
         }
         input
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glam::Quat;
 use handfast_avatars::{Avatar, Options, Retarget};
-use handfast_ik::{Isometry, Role, Side};
-use handfast_interaction::Consent;
+use handfast_ik::{Bone, Isometry, Role, Side};
+use handfast_interaction::Clasp;
 
 use super::actor::{self, Actor, ScriptedGrip};
 use super::assets::{Files, is_take};
@@ -16,7 +16,7 @@ use super::prop::Prop;
 use super::script::{self, Script};
 use super::target::Named;
 use super::timing::InTimeWith;
-use super::{Scene, SceneError, SceneFault};
+use super::{Scene, SceneError, SceneFault, consent};
 
 /// The newest layout that this code reads. A file that gives no `version` has the first.
 const VERSION: u32 = 1;
@@ -43,10 +43,13 @@ const PLAYER_KEYS: &[&str] = &[
     "position",
     "facing",
     "touch",
+    "may_hold",
+    "may_touch",
     "enters",
     "leaves",
 ];
-const HOLD_KEYS: &[&str] = &["player", "hand", "target", "from", "to", "within", "slide"];
+const HOLD_KEYS: &[&str] =
+    &["player", "hand", "target", "from", "to", "within", "slide", "spot", "clasp"];
 
 pub(super) fn read(text: Text) -> Result<Scene, SceneError> {
     let table = text.parse()?;
@@ -128,9 +131,7 @@ fn read_player(fields: &Fields, files: &mut Files) -> Result<Actor, SceneError> 
         fields.vector("position")?.unwrap_or_default(),
         Quat::from_rotation_y(facing),
     );
-    let consents =
-        [("all", &Consent::all()), ("hands", &Consent::default()), ("none", &Consent::none())];
-    let consent = fields.choice("touch", &consents)?.map_or_else(Consent::all, Consent::clone);
+    let consent = consent::read(fields)?;
     let enters = fields.number("enters", 0.0..=LONGEST)?.unwrap_or(0.0);
     let present = enters..=fields.number("leaves", enters..=LONGEST)?.unwrap_or(f64::INFINITY);
     Ok(Actor {
@@ -216,13 +217,22 @@ fn read_hold(
     if within.is_some() && target.is_none() {
         return Err(fields.invalid("within", "needs a \"target\""));
     }
+    let spot = fields.vector("spot")?;
+    if spot.is_some() && target.is_none() {
+        return Err(fields.invalid("spot", "needs a \"target\""));
+    }
+    let clasp = fields.choice("clasp", &Clasp::ALL.map(|clasp| (clasp.name(), clasp)))?;
+    let is_hand = |it: &Named| matches!(it, Named::Body(_, Bone::LeftHand | Bone::RightHand));
+    if clasp.is_some() && !target.as_ref().is_none_or(is_hand) {
+        return Err(fields.invalid("clasp", "needs a hand as its \"target\", or no target"));
+    }
     let [start, end] = fields.numbers("slide")?.unwrap_or([from; 2]);
     if !(from <= start && start <= end && end <= to) {
         return Err(
             fields.invalid("slide", format_args!("must be two rising times from {from} to {to}"))
         );
     }
-    Ok(ScriptedGrip { side, from, to, target, within, slide: start..end })
+    Ok(ScriptedGrip { side, from, to, target, spot, clasp, within, slide: start..end })
 }
 
 /// The index of the table's `player`.

@@ -2,6 +2,7 @@
 
 mod actor;
 mod assets;
+mod consent;
 mod dance;
 mod error;
 mod fields;

@@ -4,9 +4,13 @@ mod clasps;
 mod consent;
 mod couples;
 mod ending;
+mod high_fives;
 mod solving;
+mod stacks;
 mod taking;
 mod tmp;
+mod touch;
+mod troupe;
 
 use std::f32::consts::TAU;
 

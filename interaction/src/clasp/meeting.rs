@@ -46,7 +46,8 @@ impl Meeting {
 /// Whether the first of two `palms` is above the back of the `lower` hand, and faces the same way.
 fn lies_on_back(lower: Hand, [upper, palm]: [Isometry; 2], lenient: bool) -> bool {
     let strictness = if lenient { 0.4 } else { 1.0 };
-    let (offset, backs) = (upper.position - palm.position, [upper, palm].map(|it| it.rotation * Vec3::Y));
+    let (offset, backs) =
+        (upper.position - palm.position, [upper, palm].map(|it| it.rotation * Vec3::Y));
     let up = (backs[0] + backs[1]).normalize_or_zero();
     let beside = offset.reject_from_normalized(up).length() - 0.25 * lower.length();
     let least = (1.6 * lower.depth()).max(0.8 * beside);

@@ -136,8 +136,9 @@ impl Holds {
     ) {
         let (mut hand, own) = (self.replicas.entry(self.viewer).hands[side], &mut self.own[side]);
         let rules = Rules { targets, consent: &self.consent, replicas: &self.replicas };
+        let is_striking = self.strikes.is_running(self.viewer, side);
         let hold = targets.snapshot.get(self.viewer).map_or(Hold::Free, |me| {
-            own.update(HandContext { rules, me, side, replica: &hand, input, press, settings })
+            own.update(HandContext { rules, me, side, replica: &hand, input, press, is_striking, settings })
         });
         if hold != hand.latest.hold {
             let version = hand.latest.version.wrapping_add(1);

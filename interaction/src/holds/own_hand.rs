@@ -54,6 +54,8 @@ pub(super) struct HandContext<'a> {
     pub replica: &'a HandReplica,
     pub input: HandInput,
     pub press: Option<Press>,
+    /// Whether the hand is in a high five.
+    pub is_striking: bool,
     pub settings: &'a Settings,
 }
 
@@ -84,7 +86,7 @@ impl OwnHand {
             self.touch.resting = None;
             return if self.grabbed || late { Hold::Free } else { self.close(context) };
         }
-        self.open(context)
+        if context.is_striking && matches!(hold, Hold::Offered(_)) { hold } else { self.open(context) }
     }
 
     /// What the search finds, or what the controls name.

@@ -111,9 +111,13 @@ impl Strikes {
         Some(chest.rotation * way * -advance * weight)
     }
 
+    /// Whether a hand is in a high five.
+    pub fn is_running(&self, player: PlayerId, side: Side) -> bool {
+        self.running.iter().any(|strike| strike.hands.contains(&(player, side)))
+    }
+
     fn is_busy(&self, snapshot: Snapshot, hand: HandIndex) -> bool {
-        let hand = (snapshot.players[hand.player].id, hand.side);
-        self.running.iter().any(|strike| strike.hands.contains(&hand))
+        self.is_running(snapshot.players[hand.player].id, hand.side)
     }
 
     fn follow_palm(&mut self, snapshot: Snapshot, hand: HandIndex, hold: Hold) {

@@ -1,11 +1,11 @@
 //! Joined hands, down to their fingers.
 
-use glam::Mat3;
 use handfast::Clasp;
 use handfast::avatars::Avatar;
-use handfast::ik::{Capsule, Role, Trackers};
+use handfast::ik::Capsule;
 use handfast::interaction::hand_capsules;
 
+use super::troupe::{Member, Troupe, palm};
 use super::*;
 
 /// The shared avatars that have fingers.
@@ -17,23 +17,10 @@ pub const AVATARS: [&str; 5] = [
     "AnimationLibrary_Godot_Standard.gltf",
 ];
 
-/// A palm at `position` that faces along `normal`, with its fingers as near as can be to `fingers`.
-pub fn palm(side: Side, position: Vec3, normal: Vec3, fingers: Vec3) -> Isometry {
-    let back = -normal.normalize();
-    let x = fingers.reject_from_normalized(back).normalize() * side.sign();
-    Isometry::new(position, Quat::from_mat3(&Mat3::from_cols(x, back, x.cross(back))))
-}
-
 /// Two people who bring a hand each to one place, as they would for a clasp.
 pub struct Pair {
-    pub room: Room,
-    pub skeletons: [Skeleton; 2],
+    pub troupe: Troupe,
     pub sides: [Side; 2],
-    pub places: [Isometry; 2],
-    /// In world space.
-    pub palms: [Isometry; 2],
-    pub hands: [HandInput; 2],
-    now: f64,
 }
 
 impl Pair {
@@ -52,68 +39,46 @@ impl Pair {
             Clasp::Hook => ([Left, Right], 0.45, y, [z - 0.5 * x, -z - 0.5 * x]),
             _ => ([Left, Right], 0.05, z, [y, y]),
         };
-        let places = [0, 1].map(|it| match clasp {
-            Clasp::SideBySide => Isometry::at(
-                x * -sides[it].sign() * (shoulders[it].x + 0.35 * arms[it]) - 0.15 * z * arms[it],
-            ),
-            _ => {
-                let turn = Quat::from_rotation_y(std::f32::consts::PI * it as f32);
-                Isometry::new(
-                    turn * Vec3::new(
-                        -0.7 * sides[it].sign() * shoulders[it].x,
-                        0.0,
-                        -0.75 * arms[it],
-                    ),
-                    turn,
-                )
-            }
+        let members = [0, 1].map(|it| {
+            let (out, way) = (sides[it].sign(), 1.0 - 2.0 * it as f32);
+            let mut member = match clasp {
+                Clasp::SideBySide => {
+                    let position =
+                        -out * (shoulders[it].x + 0.35 * arms[it]) * x - 0.15 * arms[it] * z;
+                    Member::new(skeletons[it], position, 0.0)
+                }
+                _ => {
+                    let position = -way * (0.7 * out * shoulders[it].x * x + 0.75 * arms[it] * z);
+                    Member::new(skeletons[it], position, 0.5 * it as f32)
+                }
+            };
+            let short = if clasp == Clasp::Hook { 0.04 } else { 0.0 };
+            let position = y * level(drop) - short * fingers[it].normalize() - 0.01 * way * normal;
+            member.palms[sides[it]] = Some(palm(sides[it], position, way * normal, fingers[it]));
+            member
         });
-        let palms = [0, 1].map(|it| {
-            let along =
-                if clasp == Clasp::Hook { -0.04 * fingers[it].normalize() } else { Vec3::ZERO };
-            let normal = normal * (1.0 - 2.0 * it as f32);
-            palm(sides[it], y * level(drop) + along - 0.01 * normal, normal, fingers[it])
-        });
-        let mut room = Room::new(Link::with_latency(0.2));
-        for (id, skeleton) in [ADA, BEN].into_iter().zip(skeletons) {
-            room.join(Peer::new(id, skeleton, Settings::default()));
+        Self { troupe: Troupe::new(0.2, members), sides }
+    }
+
+    fn close(&mut self, hands: [HandInput; 2]) {
+        for (who, hand) in hands.into_iter().enumerate() {
+            self.troupe.members[who].hands[self.sides[who]] = hand;
         }
-        let skeletons = skeletons.map(Skeleton::clone);
-        let mut pair =
-            Self { room, skeletons, sides, places, palms, hands: [HandInput::OPEN; 2], now: 0.0 };
-        pair.run(1.5);
-        pair
+        self.troupe.run(2.0);
     }
 
     /// The same, settled in that clasp, which Ada names.
     pub fn clasped(skeletons: [&Skeleton; 2], clasp: Clasp) -> Self {
         let mut pair = Self::new(skeletons, clasp);
-        pair.hands = [
+        pair.close([
             HandInput::holding(Target::hand(BEN, pair.sides[1])).in_clasp(clasp),
             HandInput::holding(Target::hand(ADA, pair.sides[0])),
-        ];
-        pair.run(2.0);
+        ]);
         pair
     }
 
-    pub fn run(&mut self, seconds: f64) {
-        for _ in 0..(seconds * FRAME_RATE).round().max(1.0) as u32 {
-            self.now += 1.0 / FRAME_RATE;
-            self.room.step(self.now, |peer| {
-                let who = peer.id().0 as usize;
-                let (skeleton, side) = (&self.skeletons[who], self.sides[who]);
-                let mut trackers = Trackers::on(&Pose::rest(skeleton), 6);
-                trackers.set_palm(skeleton, side, self.places[who].inverse() * self.palms[who]);
-                trackers[Role::hand(side.other())] = None;
-                let mut input = Input::trackers(trackers);
-                (input.origin, input.hands[side]) = (self.places[who], self.hands[who]);
-                input
-            });
-        }
-    }
-
     pub fn seen(&self, viewer: PlayerId) -> [Player<'_>; 2] {
-        [ADA, BEN].map(|id| self.room.peer(viewer).unwrap().player(id).unwrap())
+        [ADA, BEN].map(|id| self.troupe.seen(viewer, id))
     }
 
     pub fn clasp(&self, viewer: PlayerId) -> Option<Clasp> {
@@ -136,8 +101,6 @@ impl Pair {
         let [first, second] = self.capsules(viewer);
         let [first, second] = [(first, second), (second, first)].map(|(own, other)| {
             let gaps = own.map(|capsule| 1000.0 * gap(capsule, &other));
-            if std::env::var("P").is_ok() {
-                println!("{gaps:.0?}");
             let [thumb, mut fingers @ ..] = [6, 9, 12, 15, 18].map(|at| gaps[at].min(gaps[at + 1]));
             fingers.sort_by(f32::total_cmp);
             [-gaps[5..].iter().fold(0.0, |least: f32, &it| least.min(it)), thumb.max(fingers[2])]
@@ -206,8 +169,78 @@ fn every_clasp_fits_every_pair_of_avatars() {
 fn the_clasp_follows_from_how_the_hands_meet() {
     for clasp in Clasp::ALL {
         let mut pair = Pair::new([&Skeleton::mannequin(); 2], clasp);
-        pair.hands = [HandInput::CLOSED; 2];
-        pair.run(2.0);
+        pair.close([HandInput::CLOSED; 2]);
         assert_eq!([ADA, BEN].map(|viewer| pair.clasp(viewer)), [Some(clasp); 2]);
+    }
+}
+
+#[test]
+fn a_hook_swivels_in_a_turn_and_stays_closed() {
+    let mut pair = Pair::new([&Skeleton::mannequin(); 2], Clasp::SideBySide);
+    pair.close([HandInput::CLOSED; 2]);
+    let ben = pair.troupe.members[1].place;
+    let above = Vec3::new(-0.1, 1.8, 0.0);
+    let raised = [
+        palm(Side::Right, above, Vec3::NEG_Y, Vec3::NEG_X),
+        palm(Side::Left, above, Vec3::Y, Vec3::X),
+    ];
+    let low = [0, 1].map(|who| pair.troupe.members[who].palms[pair.sides[who]].unwrap());
+    pair.troupe.watch(2.0, |troupe, done| {
+        for (who, side) in pair.sides.into_iter().enumerate() {
+            troupe.members[who].palms[side] =
+                Some(low[who].lerp(raised[who], (2.0 * done).min(1.0)));
+        }
+    });
+    assert_eq!([ADA, BEN].map(|viewer| pair.clasp(viewer)), [Some(Clasp::Hook); 2]);
+
+    // He walks once round their hands.
+    let mut flaws = Vec::new();
+    for step in 1..=360u16 {
+        let turn = Isometry::at(above)
+            * Isometry::new(Vec3::ZERO, Quat::from_rotation_y(f32::from(step).to_radians()))
+            * Isometry::at(-above);
+        let member = &mut pair.troupe.members[1];
+        (member.place, member.palms[Side::Left]) = (turn * ben, Some(turn * raised[1]));
+        pair.troupe.run(0.0);
+        let [ada, ben] = pair.seen(ADA);
+        let pivots = Clasp::Hook.pivots([
+            (ada.skeleton.hand(Side::Right), Side::Right),
+            (ben.skeleton.hand(Side::Left), Side::Left),
+        ]);
+        let gap = (ada.shown[Bone::RightHand] * pivots[0])
+            .distance(ben.shown[Bone::LeftHand] * pivots[1]);
+        assert!(gap < 0.005, "{gap} m apart after {step}°");
+        flaws.push(pair.flaws(ADA)[0]);
+    }
+    flaws.sort_by(f32::total_cmp);
+    println!(
+        "in a turn, fingers sink {:.1} mm at the median, and {:.1} at p90",
+        flaws[180], flaws[324]
+    );
+    assert!(flaws[180] < 3.0);
+}
+
+#[test]
+fn one_clasp_flows_into_another() {
+    let mut pair = Pair::clasped([&Skeleton::mannequin(); 2], Clasp::Interlaced);
+    for clasp in [Clasp::Hook, Clasp::SideBySide, Clasp::Interlaced] {
+        pair.troupe.members[0].hands[Side::Left].clasp = Some(clasp);
+        for _ in 0..135 {
+            let before = pair.capsules(BEN);
+            pair.troupe.run(0.0);
+            assert!(pair.troupe.events.iter().all(|it| !matches!(it.1, Event::Released(..))));
+            for (before, now) in before.as_flattened().iter().zip(pair.capsules(BEN).as_flattened())
+            {
+                assert!(
+                    before.end.distance(now.end) < 0.03,
+                    "a finger leapt on the way to {clasp}"
+                );
+            }
+        }
+        let [sink, miss] = pair.flaws(BEN);
+        assert!(
+            pair.clasp(BEN) == Some(clasp) && sink <= 3.0 && miss <= 5.0,
+            "{clasp}: {sink} {miss}"
+        );
     }
 }
