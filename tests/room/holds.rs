@@ -8,7 +8,6 @@ mod high_fives;
 mod solving;
 mod stacks;
 mod taking;
-mod tmp;
 mod touch;
 mod troupe;
 

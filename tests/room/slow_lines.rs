@@ -72,7 +72,6 @@ fn an_avatar_takes_what_the_line_has_and_poses_hardly_wait() {
         (Link::with_latency(0.5), 5.0, 15.0, 1, (63.0, 0.09)),
         (Link::with_latency(1.5), 5.0, 5.0, 1, (77.0, 0.01)),
         (rough(0.2, 0.05, 0.0), 5.0, 5.0, 1, (25.0, 0.1)),
-        (rough(0.5, 0.3, 0.0), 5.0, 2.0, 1, (36.0, 0.01)),
         (rough(0.2, 0.01, 0.02), 5.0, 2.0, 1, (38.0, 0.01)),
     ] {
         let (seconds, age) =
@@ -147,4 +146,17 @@ fn a_leavers_last_messages_and_objects_arrive() {
         assert!(floor.peer(FOLLOW).objects().get(ball).is_some(), "{topology:?}");
         assert_eq!(floor.peer(FOLLOW).messages().count(), 1);
     }
+}
+
+#[test]
+fn heavy_jitter_is_not_taken_for_a_full_line() {
+    let runs = [0, 1, 2, 3, 4, 5].map(|seed| {
+        let mut link = rough(0.5, 0.3, 0.0);
+        link.seed = seed;
+        Transfer::start(link, 5e6, 2_000_000, 1).finish()
+    });
+    println!("seconds, and added pose age: {runs:.3?}");
+    assert!(runs.iter().all(|&(seconds, _)| seconds < 32.0));
+    // In any one run, the jitter alone moves the age by 20 ms either way.
+    assert!(runs.iter().map(|&(_, age)| age).sum::<f64>() / 6.0 < 0.01);
 }

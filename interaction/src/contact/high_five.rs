@@ -41,7 +41,9 @@ pub(super) fn step(snapshot: Snapshot, holds: &Holds, placed: &PlacedPoses, nudg
         let normal = normals[0].lerp(-normals[1], share).normalize_or(normals[0]);
         for (index, normal) in [normal, -normal].into_iter().enumerate() {
             let (hand, HandIndex { player, side }) = (hands[index], hands[1 - index]);
-            let offset = (point - palms[index].position - nudges.offset(hand)) * closeness;
+            // The viewer's hand waits until the last moment to see what is left for it to cover.
+            let drawn = if bodies[index].is_viewer { closeness.powi(4) } else { closeness };
+            let offset = (point - palms[index].position - nudges.offset(hand)) * drawn;
             let surface = Some(Target::hand(snapshot.players[player].id, side));
             nudges.add(hand, Nudge { offset, normal, weight: closeness, surface });
         }

@@ -138,7 +138,16 @@ impl Holds {
         let rules = Rules { targets, consent: &self.consent, replicas: &self.replicas };
         let is_striking = self.strikes.is_running(self.viewer, side);
         let hold = targets.snapshot.get(self.viewer).map_or(Hold::Free, |me| {
-            own.update(HandContext { rules, me, side, replica: &hand, input, press, is_striking, settings })
+            own.update(HandContext {
+                rules,
+                me,
+                side,
+                replica: &hand,
+                input,
+                press,
+                is_striking,
+                settings,
+            })
         });
         if hold != hand.latest.hold {
             let version = hand.latest.version.wrapping_add(1);

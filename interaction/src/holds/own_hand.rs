@@ -86,7 +86,11 @@ impl OwnHand {
             self.touch.resting = None;
             return if self.grabbed || late { Hold::Free } else { self.close(context) };
         }
-        if context.is_striking && matches!(hold, Hold::Offered(_)) { hold } else { self.open(context) }
+        if context.is_striking && matches!(hold, Hold::Offered(_)) {
+            hold
+        } else {
+            self.open(context)
+        }
     }
 
     /// What the search finds, or what the controls name.

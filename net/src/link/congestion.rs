@@ -76,7 +76,9 @@ impl QueueGauge {
     /// Milliseconds of queueing since the last report, beyond what jitter explains.
     pub fn report(&mut self) -> u8 {
         let lowest = std::mem::replace(&mut self.lowest, f64::INFINITY);
-        ((lowest - self.base[0].min(self.base[1]) - 2.5 * self.noise) * 1000.0) as u8
+        // Even jitter spans three times its noise. A mild one is given less, to see queues sooner.
+        let jitter = (2.5 * self.noise).max(3.4 * self.noise - 0.07);
+        ((lowest - self.base[0].min(self.base[1]) - jitter) * 1000.0) as u8
     }
 }
 

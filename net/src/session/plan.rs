@@ -1,6 +1,6 @@
 //! Decides who gets our poses how often, or in a relayed room, whose we listen to.
 
-use handfast_interaction::Target;
+use handfast_interaction::{Hold, Target};
 
 use super::Session;
 use crate::Subscription;
@@ -44,10 +44,10 @@ impl Session {
     /// Lists what every player would get if there were no budget, the most deserving first.
     fn gather_claims(&mut self) {
         let (here, is_relayed) = (self.publisher.position(), self.is_relayed());
-        let ours = self.holds.states.map(|state| state.hold.target());
+        let ours = self.holds.states.map(|state| lasting_target(state.hold));
         self.claims.clear();
         for (index, link) in self.links.iter_mut().enumerate() {
-            let theirs = link.holds.theirs.map(|state| state?.hold.target());
+            let theirs = link.holds.theirs.map(|state| lasting_target(state?.hold));
             let is_on =
                 |target: &Target, id| matches!(*target, Target::Body(player, _) if player == id);
             let is_shared =
@@ -102,4 +102,9 @@ impl Session {
             }
         }
     }
+}
+
+/// What a hand is on or drawn to. One that only brushes past makes nobody a partner.
+fn lasting_target(hold: Hold) -> Option<Target> {
+    hold.target().filter(|_| !matches!(hold, Hold::Touching { resting: false, .. }))
 }

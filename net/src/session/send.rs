@@ -21,6 +21,8 @@ use crate::{Channel, Delivery, Outgoing, Recipient, Traffic, limits};
 const BURST: f64 = 0.2;
 /// The most segments for one player in one frame.
 const SEGMENTS: usize = 4;
+/// The share of the budget that may be spent steadily. The rest makes up for a burst.
+const STEADY_SHARE: f64 = 0.95;
 /// Seconds between pings: usually, and to the distant players of a relayed room.
 const PINGS: [f64; 2] = [2.0, 20.0];
 /// A link that loses more than this share of our packets gets more copies of a hold.
@@ -49,7 +51,7 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn new(bits_per_second: u32) -> Self {
-        let budget = Bucket::new(f64::from(bits_per_second.max(1)) / 8.0, BURST);
+        let budget = Bucket::new(STEADY_SHARE * f64::from(bits_per_second.max(1)) / 8.0, BURST);
         Self { queue: Queue::default(), budget, traffic: Traffic::default() }
     }
 

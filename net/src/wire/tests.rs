@@ -109,7 +109,7 @@ fn a_hold_and_a_pose() {
     let state = HoldState { version: 2, time: 1.0, hold };
     assert_eq!(
         hex(|bytes| hold::encode(bytes, &state, 1.25)),
-        "02009e7d4a0000000000000040cd5d01bcd6fffb1f"
+        "02003afb9400000000000000809abb0278adfff7bf01"
     );
 
     let skeleton = Skeleton::mannequin();

@@ -40,10 +40,20 @@ fn every_kind_of_hold_arrives_in_32_bytes_and_is_then_not_sent_again() {
     let slide = Hold::Sliding { target: Target::Object(ObjectId(u64::MAX)), anchor };
     let frame = |hold| match hold {
         Hold::Grabbed { placement: frame, .. } | Hold::Sliding { anchor: frame, .. } => frame,
+        Hold::Touching { spot, .. } => Isometry::at(spot),
         _ => Isometry::default(),
     };
+    let touch = Hold::Touching { target: ELBOW, spot: Vec3::new(0.1, 0.0, -0.04), resting: true };
+    let holds = [
+        Hold::Attracted(ELBOW),
+        grab(),
+        slide,
+        touch,
+        Hold::Offered(PlayerId(u64::MAX)),
+        Hold::Free,
+    ];
     let mut pair = met(Path::CLEAN, 0);
-    for (version, hold) in (1..).zip([Hold::Attracted(ELBOW), grab(), slide, Hold::Free]) {
+    for (version, hold) in (1..).zip(holds) {
         let state = HoldState { version, time: pair.now, hold };
         let copies = keep(&mut pair, state, 1.0);
         // A byte each for its hand and its length.
@@ -52,11 +62,12 @@ fn every_kind_of_hold_arrives_in_32_bytes_and_is_then_not_sent_again() {
 
         let seen = pair.remote().hold(Side::Left).unwrap();
         assert_eq!((seen.version, seen.hold.target()), (version, hold.target()));
+        assert_eq!(std::mem::discriminant(&seen.hold), std::mem::discriminant(&hold));
         assert!((seen.time - state.time).abs() < 0.001);
         assert!(frame(seen.hold).position.distance(frame(hold).position) < 0.0003);
         assert!(frame(seen.hold).rotation.angle_between(frame(hold).rotation) < 0.002);
     }
-    assert_eq!(pair.sender.traffic().hold_changes, 4);
+    assert_eq!(pair.sender.traffic().hold_changes, 6);
 }
 
 #[test]

@@ -270,7 +270,9 @@ fn in_a_hug_of_tall_and_short_both_take_the_back() {
             Member::new(&bodies[it], Vec3::Z * (0.22 * it as f32 - 0.11), 0.5 * it as f32)
         });
         let hug = |member: &Member, side: Side, reach: f32| {
-            let level = 0.95 * member.skeleton.rest(Bone::UpperChest).y;
+            // No higher than the middle of the shorter one's head.
+            let level =
+                (0.95 * member.skeleton.rest(Bone::UpperChest).y).min(0.93 * bodies[1].height());
             member.place
                 * palm(
                     side,
@@ -300,10 +302,8 @@ fn in_a_hug_of_tall_and_short_both_take_the_back() {
             {
                 let (part, hold) =
                     (troupe.peer(who).part_under(who, side), troupe.seen(who, who).holds[side]);
-                // An open hand is not drawn as far down as the shortest one's back.
-                let may_be_free = !is_closed && short < 0.8 && who == ADA;
                 assert!(
-                    part.map_or(may_be_free, |it| (Parts::BACK | Parts::WAIST).allows(it)),
+                    part.is_some_and(|it| (Parts::BACK | Parts::WAIST).allows(it)),
                     "{tall} and {short}: {who} has {hold:?}"
                 );
             }

@@ -69,6 +69,13 @@ impl<'a> Solid<'a> {
         if self.is_arm() { 0.0 } else { FRICTION }
     }
 
+    fn distance(&self, point: Vec3) -> f32 {
+        match &self.form {
+            Form::Flesh(capsule) | Form::Arm(capsule) => capsule.distance(point),
+            Form::Object(view) => view.local_distance(self.frame.local(point)),
+        }
+    }
+
     fn proximity(&self, point: Vec3) -> Proximity {
         match &self.form {
             Form::Flesh(capsule) | Form::Arm(capsule) => Proximity::to_capsule(capsule, point),
@@ -86,15 +93,15 @@ pub(super) struct Field<'a>(ArrayVec<(Solid<'a>, f32), MOST>);
 
 impl<'a> Field<'a> {
     /// Adds `solid` if it is within `range` metres of `point`.
-    pub fn offer(&mut self, solid: Solid<'a>, point: Vec3, range: f32) {
-        let distance = solid.proximity(point).distance;
+    pub fn offer(&mut self, solid: &Solid<'a>, point: Vec3, range: f32) {
+        let distance = solid.distance(point);
         if distance < range
             && self.find(solid.target).is_none()
-            && self.0.try_push((solid, distance)).is_err()
+            && self.0.try_push((*solid, distance)).is_err()
             && let Some(furthest) = self.0.iter_mut().max_by(|a, b| a.1.total_cmp(&b.1))
             && distance < furthest.1
         {
-            *furthest = (solid, distance);
+            *furthest = (*solid, distance);
         }
     }
 

@@ -44,6 +44,9 @@ pub(super) struct Solids {
     proxies: PerHand<Option<Proxy>>,
     /// The players who take part, each with their distance from the viewer.
     near: Vec<(usize, f32)>,
+    /// Their flesh, in the same order, and where each one's ends.
+    flesh: Vec<Solid<'static>>,
+    ends: Vec<usize>,
     /// Whether someone holds each arm.
     held: PerHand<bool>,
     /// Of the viewer's hands.
@@ -78,6 +81,7 @@ impl Solids {
         let snapshot = scene.targets.snapshot;
         self.proxies.align(snapshot);
         self.choose_players(scene);
+        self.list_flesh(scene);
         self.find_held_arms(scene);
         self.presses = [None; 2];
         for &(player, _) in &self.near {
@@ -122,6 +126,25 @@ impl Solids {
         }
     }
 
+    fn list_flesh(
+        &mut self,
+        Scene { targets: Targets { snapshot, .. }, placed, blends, .. }: Scene,
+    ) {
+        self.flesh.clear();
+        self.ends.clear();
+        self.flesh.reserve(Bone::COUNT * self.near.len());
+        for &(player, _) in &self.near {
+            let (id, body) = (snapshot.players[player].id, placed.get(snapshot, player));
+            // An arm that is drawn to something goes where the solve takes it, and pushes nobody.
+            let is_idle = |&bone: &Bone| {
+                arm_of(bone).is_none_or(|side| !blends.is_busy(HandIndex { player, side }))
+            };
+            let solid = |bone| Solid::bone(id, bone, body.skeleton.capsule(bone), body[bone]);
+            self.flesh.extend(Bone::ALL.into_iter().filter(is_idle).filter_map(solid));
+            self.ends.push(self.flesh.len());
+        }
+    }
+
     fn find_held_arms(&mut self, Scene { targets: Targets { snapshot, .. }, holds, .. }: Scene) {
         self.held.align(snapshot);
         self.held.values_mut().for_each(|arms| *arms = [false; 2]);
@@ -140,25 +163,17 @@ impl Solids {
         let (mut field, range) = (Field::default(), LOOKOUT + path[0].distance(path[1]));
         for view in path.into_iter().flat_map(|point| objects.near(point)) {
             if view.is_solid() && scene.holds.consent.admits(view, snapshot.players[player].id) {
-                field.offer(Solid::object(view), path[0], range);
+                field.offer(&Solid::object(view), path[0], range);
             }
         }
-        for &(other, _) in self.near.iter().filter(|it| it.0 != player) {
-            let (id, body) = (snapshot.players[other].id, scene.placed.get(snapshot, other));
-            if body[Bone::Hips].position.distance(path[0]) > 0.8 * body.skeleton.height() + range {
-                continue;
-            }
-            for bone in Bone::ALL {
-                // An arm that is drawn to something goes where the solve takes it, and pushes nobody.
-                if arm_of(bone)
-                    .is_some_and(|side| scene.blends.is_busy(HandIndex { player: other, side }))
-                {
-                    continue;
-                }
-                if let Some(solid) = Solid::bone(id, bone, body.skeleton.capsule(bone), body[bone])
-                {
-                    field.offer(solid, path[0], range);
-                }
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        for ((&(other, _), start), &end) in self.near.iter().zip(starts).zip(&self.ends) {
+            let body = scene.placed.get(snapshot, other);
+            let extent = 0.8 * body.skeleton.height() + range;
+            if other != player
+                && body[Bone::Hips].position.distance_squared(path[0]) < extent * extent
+            {
+                self.flesh[start..end].iter().for_each(|solid| field.offer(solid, path[0], range));
             }
         }
         field
