@@ -21,14 +21,14 @@ const FILLET: f32 = 0.015;
 /// Of more parts than this around one hand, the furthest are left out.
 const MOST: usize = 12;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Solid<'a> {
     pub target: Target,
     pub frame: Isometry,
     form: Form<'a>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Form<'a> {
     /// In world space.
     Flesh(Capsule),
