@@ -5,7 +5,7 @@
 
 use arrayvec::ArrayVec;
 use glam::{Quat, Vec3};
-use handfast_ik::{Arm, ArmMemory, Capsule, Side};
+use handfast_ik::{Arm, ArmMemory, Bone, Capsule, Side};
 
 use super::attachment::ArmInput;
 use super::blend::{Aim, Blends};
@@ -265,11 +265,7 @@ impl Job {
         self.next.crossing = last.crossing;
 
         if self.aim.weight > 0.0 {
-            let held = input.attachments.get(self.hand).and_then(|it| it.target.player());
-            let held = held.and_then(|held| input.snapshot.index_of(held));
-            let torsos: ArrayVec<Capsule, 2> = (std::iter::once(player).chain(held))
-                .map(|player| Arm::torso(input.body(player).skeleton, &input.body(player)))
-                .collect();
+            let torsos = obstacles(input, self.hand);
             let mut arm = Arm::new(body.skeleton, side, self.aim.palm, elapsed);
             (arm.weight, arm.obstacles) = (self.aim.weight, &torsos);
             let arm = arm.place(&body, &last.ik);
@@ -303,6 +299,24 @@ impl Job {
         self.next.pivot = shown[side.hand()].rotation * input.clasps.pivot(self.hand);
         shown.palm(body.skeleton, side).position
     }
+}
+
+/// What an arm goes round, the most important first: its own torso, and that of whom it holds.
+fn obstacles(input: ArmInput, hand: HandIndex) -> ArrayVec<Capsule, 2> {
+    let torso = |player| Arm::torso(input.body(player).skeleton, &input.body(player));
+    let mut torsos = ArrayVec::from_iter([torso(hand.player)]);
+    if let Some(Target::Body(id, bone)) = input.attachments.get(hand).map(|it| it.target)
+        && let Some(held) = input.snapshot.index_of(id)
+    {
+        torsos.push(torso(held));
+        // An embrace has to clear their whole width.
+        if (Bone::Spine..=Bone::UpperChest).contains(&bone) {
+            let chest = input.body(held).skeleton.capsule(Bone::UpperChest);
+            torsos[1].radius += 0.5 * chest.start.distance(chest.end);
+            torsos.reverse();
+        }
+    }
+    torsos
 }
 
 fn partner(input: ArmInput<'_>, hand: HandIndex) -> Partner<'_> {
