@@ -76,3 +76,7 @@ struct WirePage;
 #[cfg(doctest)]
 #[doc = include_str!("../tests/released/programs.md")]
 struct ReleasedPrograms;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/touch.md")]
+struct TouchPage;

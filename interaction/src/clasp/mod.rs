@@ -42,7 +42,7 @@ pub enum Clasp {
 }
 
 impl Clasp {
-    /// Every clasp, in the order of `clasp as usize`. Where two hands differ, the later wins.
+    /// Every clasp, in the order of `clasp as usize`. Where two hands ask for different ones, the later wins.
     pub const ALL: [Self; 4] = [Self::Handshake, Self::SideBySide, Self::Hook, Self::Interlaced];
 
     /// Its name in files, such as `side-by-side`.
