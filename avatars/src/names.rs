@@ -4,7 +4,24 @@ use unicode_normalization::UnicodeNormalization;
 
 /// `name` in lower case and composed Unicode (NFC), as a key for looking it up.
 pub fn fold(name: &str) -> String {
-    name.to_lowercase().nfc().collect()
+    // In WebAssembly this only suggests names, for which 60 kB of tables are too much.
+    match cfg!(target_family = "wasm") {
+        true => name.to_lowercase(),
+        false => name.to_lowercase().nfc().collect(),
+    }
+}
+
+/// The first `count` letters of `name` in their usual forms (NFKC), so that "ＩＫ" reads as "IK".
+pub(crate) fn plain_letters(name: &str, count: usize) -> Vec<char> {
+    // WebAssembly does without the tables, and knows only full-width Latin letters and digits.
+    let narrow = |letter| match letter {
+        '！'..='～' => char::from((u32::from(letter) - u32::from('！')) as u8 + b'!'),
+        _ => letter,
+    };
+    match cfg!(target_family = "wasm") {
+        true => name.chars().map(narrow).take(count).collect(),
+        false => name.nfkc().take(count).collect(),
+    }
 }
 
 /// Whether two names are the same but for letter case and Unicode form.

@@ -38,6 +38,10 @@ impl Bvh {
     pub fn read(bytes: &[u8], options: &Options) -> Result<Self, Error> {
         options.check()?;
         limits::check(bytes.len(), limits::BVH_BYTES, "bytes")?;
+        // A browser has no use for an avatar without a model, and the parser would add 30 kB.
+        if cfg!(target_family = "wasm") {
+            return Err(Error::malformed("it is not a VRM, GLB or glTF file"));
+        }
         let document = Document::parse(&files::text(bytes))?;
         let adds = vec![false; document.joints.len()];
         let mut motion = Motion { document, scale: 1.0, room: Isometry::IDENTITY, adds };

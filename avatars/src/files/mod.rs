@@ -45,9 +45,13 @@ pub(crate) fn warn(path: &Path, warnings: &[String]) {
     warnings.iter().for_each(|warning| log::warn!("{}: {warning}", path.display()));
 }
 
-/// Text as editors save it: UTF-8, or whatever its byte order mark says.
+/// Text as editors save it: UTF-8, or whatever its byte order mark says. WebAssembly reads only
+/// UTF-8, since the decoder brings 150 kB of tables for other encodings with it.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    match cfg!(target_family = "wasm") {
+        true => String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)),
+        false => encoding_rs::UTF_8.decode(bytes).0,
+    }
 }
 
 /// Writes a whole file or nothing, with the default [`WriteOptions`].
@@ -64,7 +68,8 @@ pub fn locate(path: &Path) -> PathBuf {
         let mut names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         Some(folder.join(names.find(|other| other.nfc().eq(name.nfc()))?))
     };
-    (!path.exists()).then(other_form).flatten().unwrap_or_else(|| path.to_owned())
+    let has_files = !cfg!(target_family = "wasm");
+    (has_files && !path.exists()).then(other_form).flatten().unwrap_or_else(|| path.to_owned())
 }
 
 /// Advice to end a message with, if `typed` is or holds a Windows path; otherwise nothing.

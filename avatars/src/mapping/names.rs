@@ -1,7 +1,6 @@
 //! What a node's name says about it, in the dialects of the common rigging tools.
 
 use handfast_ik::{Finger, Side};
-use unicode_normalization::UnicodeNormalization;
 
 /// `Shoulder`, `Arm`, `Hip` and `Leg` mean different bones in different dialects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,7 +144,7 @@ pub(super) fn finger_number(name: &str) -> Option<u32> {
 
 /// Splits at punctuation, digits and changes of case: `LHipJoint.001` gives `l hip joint`.
 fn words(name: &str) -> Vec<String> {
-    let letters: Vec<char> = name.nfkc().take(128).collect();
+    let letters: Vec<char> = crate::names::plain_letters(name, 128);
     let mut spaced = String::new();
     for (i, &letter) in letters.iter().enumerate() {
         let before = i.checked_sub(1).map_or(' ', |i| letters[i]);
