@@ -19,6 +19,7 @@ const EXAMPLES: &str = "Examples:
   handfast signal                                        for this machine only
   handfast signal --listen 0.0.0.0:3536                  for the local network
   handfast signal --public dance.example.org --turn      for the internet
+  handfast signal --page web/dist/handfast.html          with the page for browsers
   handfast signal --room hall --room duet:2:swordfish
   handfast signal --list ws://127.0.0.1:3536";
 
@@ -49,6 +50,9 @@ pub struct Args {
     /// which is read from HANDFAST_TURN_PASSWORD
     #[arg(long, value_name = "NAME", requires = "ice")]
     turn_user: Option<String>,
+    /// Serve this page to browsers, which can then join the rooms. `npm run build` in web/ makes it
+    #[arg(long, value_name = "FILE")]
+    page: Option<PathBuf>,
     /// Speak wss://, with this PEM certificate chain
     #[arg(long, value_name = "FILE", requires = "key")]
     cert: Option<PathBuf>,
@@ -56,7 +60,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", requires = "cert")]
     key: Option<PathBuf>,
     /// Do not serve, but print the public rooms of the server at this address
-    #[arg(long, value_name = "URL", conflicts_with_all = ["listen", "public", "rooms", "ice", "cert"])]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["listen", "public", "rooms", "ice", "cert", "page"])]
     list: Option<Address>,
     /// With --list, trust this PEM certificate in place of the public authorities
     #[arg(long, value_name = "FILE", requires = "list")]
@@ -71,6 +75,7 @@ pub fn run(args: Args) -> Result<()> {
     let interrupt = Interrupt::watch()?;
     let mut options = ServerOptions::default();
     options.rooms = args.rooms;
+    options.page = args.page;
     options.certificate = args.cert.zip(args.key).map(|(chain, key)| Certificate::new(chain, key));
     options.listen = args.listen.unwrap_or(options.listen);
     if let Some(public) = &args.public {
@@ -97,6 +102,10 @@ pub fn run(args: Args) -> Result<()> {
     }
     for room in &options.rooms {
         output::print(format!("Join {}", lobby.with_room(&room.name, room.secret.as_deref())?))?;
+    }
+    if options.page.is_some() {
+        let site = lobby.to_string().replacen("ws", "http", 1);
+        output::print(format!("In a browser, open {}", site.trim_end_matches(lobby.room())))?;
     }
     if args.turn {
         let (tcp, udp) = (server.local_addr().port(), args.turn_port);

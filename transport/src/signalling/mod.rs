@@ -4,6 +4,7 @@
 //! not trust it with identities, and their links outlive it.
 
 pub(crate) mod client;
+mod http;
 mod ice;
 mod listing;
 pub(crate) mod protocol;

@@ -4,6 +4,7 @@ use std::{
     collections::HashMap,
     io,
     net::{IpAddr, Ipv4Addr, SocketAddr},
+    path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     thread::{self, JoinHandle},
     time::Duration,
@@ -18,10 +19,10 @@ use tokio::{
 use tokio_rustls::TlsAcceptor;
 
 use super::{
-    IceServers,
+    IceServers, http,
     protocol::Destination,
     rooms::{RoomRules, Rooms},
-    session::{self, Accepted, IDLE_TIMEOUT},
+    session::{Accepted, IDLE_TIMEOUT},
 };
 use crate::{Address, Certificate, Error, sockets, tls};
 
@@ -46,6 +47,8 @@ pub struct ServerOptions {
     pub ice: IceServers,
     /// With a certificate the server speaks `wss://`, and without one `ws://`.
     pub certificate: Option<Certificate>,
+    /// An HTML file of up to 8 MB for browsers that ask for `/`. It is read at the start.
+    pub page: Option<PathBuf>,
 }
 
 impl Default for ServerOptions {
@@ -56,6 +59,7 @@ impl Default for ServerOptions {
             rooms: Vec::new(),
             ice: IceServers::default(),
             certificate: None,
+            page: None,
         }
     }
 }
@@ -129,6 +133,7 @@ impl Drop for SignalServer {
 /// What all sessions share.
 pub(super) struct ServerState {
     pub ice: IceServers,
+    pub page: Option<String>,
     rooms: Mutex<Rooms>,
     public: Option<Address>,
     tls: Option<(TlsAcceptor, CertificateDer<'static>)>,
@@ -143,6 +148,7 @@ impl ServerState {
         });
         Ok(Self {
             ice: options.ice.clone(),
+            page: options.page.as_deref().map(http::read_page).transpose()?,
             rooms: Mutex::new(Rooms::new(&options.rooms)?),
             public: options.public.clone(),
             tls: tls.transpose()?,
@@ -199,11 +205,10 @@ async fn serve(
     match &state.tls {
         Some((tls, _)) => {
             let stream = time::timeout(IDLE_TIMEOUT, tls.accept(stream)).await??;
-            session::run(stream, accepted, state).await;
+            http::serve(stream, accepted, state).await
         }
-        None => session::run(stream, accepted, state).await,
+        None => http::serve(stream, accepted, state).await,
     }
-    Ok(())
 }
 
 /// Open connections by address. Each holds a clone of its address's `Arc`.

@@ -205,3 +205,35 @@ fn bad_settings_stop_the_server_from_starting() {
     drop(running);
     SignalServer::start(&taken).unwrap();
 }
+
+/// What the server answers to the first line of an HTTP request.
+fn ask(server: &SignalServer, request: &str) -> String {
+    let mut stream = std::net::TcpStream::connect(server.local_addr()).unwrap();
+    std::io::Write::write_all(&mut stream, format!("{request} HTTP/1.1\r\n\r\n").as_bytes())
+        .unwrap();
+    std::io::read_to_string(stream).unwrap_or_default()
+}
+
+#[tokio::test]
+async fn a_browser_gets_the_page_and_no_other_file() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "\u{feff}<!DOCTYPE html>é").unwrap();
+    let server = start(|options| options.page = Some(file.path().into()));
+    let page = ask(&server, "GET /?from=chat");
+    assert!(
+        page.starts_with("HTTP/1.1 200") && page.ends_with("\r\n\r\n<!DOCTYPE html>é"),
+        "{page}"
+    );
+    assert_eq!(ask(&server, "HEAD /") + "<!DOCTYPE html>é", page);
+    assert!(page.contains("Content-Length: 17\r\n"));
+    for request in [&format!("GET {}", file.path().display()), "POST /"] {
+        assert!(ask(&server, request).starts_with("HTTP/1.1 404"), "{request}");
+    }
+    assert_eq!(ask(&server, "not http at all"), "");
+    assert!(join(&server.address()).await.is_ok());
+    assert!(ask(&start(|_| {}), "GET /").contains("--page"));
+
+    fs::write(&file, "handfast-identity 1").unwrap();
+    let options = ServerOptions { page: Some(file.path().into()), ..ServerOptions::default() };
+    assert!(SignalServer::start(&options).unwrap_err().to_string().contains("not a web page"));
+}
