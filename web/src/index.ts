@@ -1,0 +1,14 @@
+export { Avatar, type Capsule } from "./avatar.js";
+export { HandfastError } from "./error.js";
+export type { PeerEvent } from "./events.js";
+export { init } from "./module.js";
+export type * from "./names.js";
+export { BONES, JOINTS, SIDES } from "./names.js";
+export type { ObjectKind, ObjectState, Objects } from "./objects.js";
+export { type Movement, Overlay, Peer, type PeerOptions } from "./peer.js";
+export { Identity } from "./room/identity.js";
+export { Invitation } from "./room/invitation.js";
+export { Room, type RoomEvent } from "./room/room.js";
+export type { Envelope, Feedback, Hand, Hold, NodePose, Player, Screen } from "./screen.js";
+export type { Settings } from "./settings.js";
+export { BodyPose, type Pose, type Target, type Vec3 } from "./values.js";

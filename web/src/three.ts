@@ -1,0 +1,2 @@
+export { Figure } from "./three/figure.js";
+export { Mannequin } from "./three/mannequin.js";
