@@ -48,7 +48,8 @@ pub(super) fn read_palm_rotation(fields: &Fields, side: Side) -> Result<Option<Q
     }
     let facing = fields.required("palm", Fields::vector)?.try_normalize();
     let back = -facing.ok_or_else(|| fields.invalid("palm", "must be a direction, not zero"))?;
-    let fingers = fields.vector("fingers")?.unwrap_or(Vec3::Z).reject_from_normalized(back);
+    let unsaid = if back.truncate().length() < 1e-3 { Vec3::Y } else { Vec3::Z };
+    let fingers = fields.vector("fingers")?.unwrap_or(unsaid).reject_from_normalized(back);
     if fingers.length() < 1e-3 {
         return Err(fields.invalid("fingers", "must be a direction that differs from \"palm\""));
     }

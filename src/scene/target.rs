@@ -41,6 +41,12 @@ impl Named {
             return Ok(Self::Object(Box::new(props[prop::find(props, text)?].clone())));
         };
         let player = actors[actor::find(actors, player)?].name.clone();
+        if same(bone.trim(), "back") {
+            let why = format!(
+                "the back is a side of a bone: hold \"{player}.upperChest\", with spot = [0, 0, -0.1]"
+            );
+            return Err(SceneFault::Invalid(why));
+        }
         let unknown = || SceneFault::unknown("bone", bone, Bone::ALL.map(Bone::name));
         Ok(Self::Body(player, Bone::from_name(bone.trim()).ok_or_else(unknown)?))
     }

@@ -14,9 +14,10 @@ use super::limiter::Limiter;
 use super::mutual::{self, Partner, SharedContact};
 use crate::per_player::PerHand;
 use crate::poses::ShownPoses;
+use crate::proximity::Proximity;
 use crate::snapshot::HandIndex;
 use crate::targets::MAX_FREE_SHIFT;
-use crate::{Clasp, Target};
+use crate::{Clasp, PlayerId, Target};
 
 /// An arm that holds an arm that holds it needs several passes; most need one.
 const MAX_PASSES: usize = 12;
@@ -44,6 +45,8 @@ struct Memory {
     crossing: Crossing,
     /// From the palm to the point that its clasp joins, in world space.
     pivot: Vec3,
+    /// Whom the arm is round, or is coming back from being round.
+    embraced: Option<PlayerId>,
 }
 
 /// One arm's work in this frame.
@@ -260,12 +263,18 @@ impl Job {
         self.aim = blends.aim(self.hand, body, goal.map(|goal| goal.aim));
         if blends.is_free(self.hand) {
             let tracked = body.palm(side).position - input.nudges.offset(self.hand);
-            self.aim.palm = tracked.move_towards(self.aim.palm, MAX_FREE_SHIFT);
+            self.aim.palm = limit_shift(input, self.hand, tracked, self.aim.palm);
         }
+        self.next.embraced = match input.attachments.get(self.hand).map(|it| it.target) {
+            Some(Target::Body(id, bone)) if (Bone::Spine..=Bone::UpperChest).contains(&bone) => {
+                Some(id)
+            }
+            _ => last.embraced.filter(|_| blends.is_running(self.hand)),
+        };
         self.next.crossing = last.crossing;
 
         if self.aim.weight > 0.0 {
-            let torsos = obstacles(input, self.hand);
+            let torsos = obstacles(input, self.hand, self.next.embraced);
             let mut arm = Arm::new(body.skeleton, side, self.aim.palm, elapsed);
             (arm.weight, arm.obstacles) = (self.aim.weight, &torsos);
             let arm = arm.place(&body, &last.ik);
@@ -301,22 +310,34 @@ impl Job {
     }
 }
 
+/// Keeps an open `palm` near to where it is `tracked`, and meanwhile out of the part that it touches.
+fn limit_shift(input: ArmInput, hand: HandIndex, tracked: Vec3, palm: Vec3) -> Vec3 {
+    let near = |palm| tracked.move_towards(palm, MAX_FREE_SHIFT);
+    let touched = input.attachments.get(hand).filter(|it| it.hand.is_none() && near(palm) != palm);
+    let Some(Target::Body(id, bone)) = touched.map(|it| it.target) else { return near(palm) };
+    let Some(body) = input.snapshot.index_of(id).map(|it| input.body(it)) else {
+        return near(palm);
+    };
+    let flesh = body.skeleton.capsule(bone).placed(body[bone]);
+    (0..6).fold(near(palm), |palm, _| {
+        let skin = Proximity::to_capsule(&flesh, palm);
+        near(palm - skin.normal * skin.distance.min(0.0))
+    })
+}
+
 /// What an arm goes round, the most important first: its own torso, and that of whom it holds.
-fn obstacles(input: ArmInput, hand: HandIndex) -> ArrayVec<Capsule, 2> {
+fn obstacles(input: ArmInput, hand: HandIndex, embraced: Option<PlayerId>) -> ArrayVec<Capsule, 2> {
     let torso = |player| Arm::torso(input.body(player).skeleton, &input.body(player));
-    let mut torsos = ArrayVec::from_iter([torso(hand.player)]);
-    if let Some(Target::Body(id, bone)) = input.attachments.get(hand).map(|it| it.target)
-        && let Some(held) = input.snapshot.index_of(id)
-    {
-        torsos.push(torso(held));
+    let index = |id| input.snapshot.index_of(id);
+    if let Some(partner) = embraced.and_then(index) {
         // An embrace has to clear their whole width.
-        if (Bone::Spine..=Bone::UpperChest).contains(&bone) {
-            let chest = input.body(held).skeleton.capsule(Bone::UpperChest);
-            torsos[1].radius += 0.5 * chest.start.distance(chest.end);
-            torsos.reverse();
-        }
+        let (chest, mut theirs) =
+            (input.body(partner).skeleton.capsule(Bone::UpperChest), torso(partner));
+        theirs.radius += 0.5 * chest.start.distance(chest.end);
+        return [theirs, torso(hand.player)].into();
     }
-    torsos
+    let held = input.attachments.get(hand).and_then(|it| it.target.player()).and_then(index);
+    std::iter::once(hand.player).chain(held).map(torso).collect()
 }
 
 fn partner(input: ArmInput<'_>, hand: HandIndex) -> Partner<'_> {

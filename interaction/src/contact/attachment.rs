@@ -102,7 +102,7 @@ impl Attachments {
                     Attachment::new(targets, placed, hand, holds[hand.side], was_on_back);
             }
         }
-        self.piles.arrange(targets, &mut self.fresh);
+        self.piles.arrange(targets, &mut self.fresh, &self.hands);
         for hand in snapshot.hands() {
             let (player, fresh) = (&snapshot.players[hand.player], &self.fresh[hand]);
             // A teleport ends a grab, but only moves an open hand's spot.
@@ -179,7 +179,15 @@ impl Attachment {
             Hold::Touching { spot, .. } => {
                 let palm = shown.inverse() * body.palm(side);
                 let spot = targets.lay_on(target, Isometry::new(spot, palm.rotation), side)?;
-                let gap = palm.position.distance(spot.position * targets.scale(target));
+                let offset = palm.position - spot.position * targets.scale(target);
+                // What nobody holds is in the same place on every screen, so the hand itself says best
+                // where it is: it is attracted from outside, and stopped from within.
+                if targets.object(target).is_some_and(|it| !it.is_held()) {
+                    let is_outside = offset.dot(spot.rotation * Vec3::Y) > 0.0;
+                    let hold = if is_outside { Hold::Attracted(target) } else { Hold::Free };
+                    return Self::new(targets, placed, hand, hold, was_on_back);
+                }
+                let gap = offset.length();
                 (spot, smoothstep(1.0 - (gap - MAX_FREE_SHIFT) / TOUCH_FADE))
             }
             Hold::Attracted(_) => {

@@ -13,7 +13,7 @@ use crate::snapshot::{HandIndex, Snapshot};
 use crate::targets::MAX_FREE_SHIFT;
 
 /// The share of its reach that an arm uses, since the wrist is bent back.
-const REACH: f32 = 0.9;
+const REACH: f32 = 0.97;
 
 pub(super) fn step(snapshot: Snapshot, holds: &Holds, placed: &PlacedPoses, nudges: &mut Nudges) {
     let strikes = &holds.strikes;

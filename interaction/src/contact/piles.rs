@@ -1,17 +1,21 @@
 //! Where more than two hands meet, decides which lies on which.
 //!
-//! A palm has room for one hand, and any other goes to the back. In a pile, the lowest hand stays
+//! A palm has room for one hand, and any other goes to the back, or on top of the one there. In a pile, the lowest hand stays
 //! where it is, whatever it holds, or the pile would climb itself.
 
 use std::iter::successors;
 
 use super::attachment::Attachment;
+use crate::Target;
+use crate::clasp::Hand;
 use crate::per_player::PerHand;
 use crate::snapshot::HandIndex;
 use crate::targets::Targets;
 
 /// A ring of more hands than this is not looked for.
 const TALLEST: usize = 8;
+/// A hand keeps its place on a back against one that is up to this many metres lower.
+const TENURE: f32 = 0.03;
 
 #[derive(Debug, Default)]
 pub(super) struct Piles {
@@ -19,12 +23,16 @@ pub(super) struct Piles {
     links: Vec<(HandIndex, bool)>,
     /// The closed hand that has each palm.
     palms: PerHand<Option<HandIndex>>,
+    /// The hand that lies on each back, and those that want to, each with its height.
+    backs: PerHand<Option<HandIndex>>,
+    climbers: Vec<(f32, HandIndex)>,
 }
 
 type Attached = PerHand<Option<Attachment>>;
 
 impl Piles {
-    pub fn arrange(&mut self, targets: Targets, attached: &mut Attached) {
+    /// `last` has the last frame's result.
+    pub fn arrange(&mut self, targets: Targets, attached: &mut Attached, last: &Attached) {
         self.palms.align(targets.snapshot);
         self.palms.values_mut().for_each(|palms| *palms = [None; 2]);
         self.links.clear();
@@ -59,6 +67,36 @@ impl Piles {
                 if is_next && is_under_itself(attached, hand) {
                     attached[hand] = None;
                 }
+            }
+        }
+        self.stack(targets, attached, last);
+    }
+
+    /// Puts the hands that want the same back on top of each other, the lowest first.
+    fn stack(&mut self, targets: Targets, attached: &mut Attached, last: &Attached) {
+        let players = targets.snapshot.players;
+        self.backs.align(targets.snapshot);
+        self.backs.values_mut().for_each(|backs| *backs = [None; 2]);
+        self.climbers.clear();
+        self.climbers.extend(self.links.iter().filter_map(|&(hand, _)| {
+            let wanted = attached[hand].as_ref().filter(|it| it.on_back)?.target;
+            let has_it = last[hand].as_ref().is_some_and(|it| it.target == wanted);
+            Some((
+                players[hand.player].palm(hand.side).position.y - TENURE * f32::from(has_it),
+                hand,
+            ))
+        }));
+        self.climbers.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        for &(_, hand) in &self.climbers {
+            let Some(attachment) = &mut attached[hand] else { continue };
+            let pile = successors(attachment.hand, |&lower| self.backs[lower]).take(TALLEST);
+            let Some(top) = pile.take_while(|&it| it != hand).last() else { continue };
+            self.backs[top] = Some(hand);
+            if attachment.hand != Some(top) {
+                let HandIndex { player, side } = top;
+                (attachment.target, attachment.hand) =
+                    (Target::hand(players[player].id, side), Some(top));
+                attachment.move_to(Hand::of(players[player].skeleton, side), true);
             }
         }
     }

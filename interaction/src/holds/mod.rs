@@ -113,7 +113,8 @@ impl Holds {
             let player = self.replicas.id(index);
             for side in Side::BOTH {
                 let hand = &self.replicas[index].hands[side];
-                let idle = [hand.latest.hold, hand.claimed, hand.accepted] == [Hold::Free; 3];
+                let idle = hand.touch_pause == 0.0
+                    && [hand.latest.hold, hand.claimed, hand.accepted] == [Hold::Free; 3];
                 if idle || player == self.viewer {
                     continue;
                 }

@@ -18,6 +18,9 @@ const EARLY_GRAB: f32 = 0.2;
 const ANSWER_WINDOW: f32 = 2.0;
 /// A hand that has let go of a player is not drawn to any for this many seconds.
 const COOLDOWN: f32 = 1.0;
+/// A hand has come to something by itself if it moved this many metres towards it in about so many seconds.
+const APPROACH: f32 = 0.02;
+const APPROACH_LAG: f32 = 0.5;
 /// A hand is raised from this share of its player's height above the head's joint, and until it is
 /// back at the same above the shoulder.
 const RAISED: f32 = 0.06;
@@ -43,6 +46,8 @@ pub(super) struct OwnHand {
     /// The seconds left of [`COOLDOWN`].
     cooldown: f32,
     dwell: Dwell,
+    /// The palm, trailing by [`APPROACH_LAG`].
+    trail: Option<Vec3>,
 }
 
 /// What one hand decides on in one frame.
@@ -69,6 +74,8 @@ impl OwnHand {
         let is_moved = input.spot != spot && input.spot.is_some_and(Vec3::is_finite);
         let renamed = input.target.is_some() && (is_new || is_moved);
         self.release = None;
+        let palm = me.palm(side).position;
+        self.trail = Some(self.trail.map_or(palm, |it| it.lerp(palm, elapsed / APPROACH_LAG)));
         let on_player = hold.held().and_then(Target::player).is_some();
         self.cooldown = if on_player { COOLDOWN } else { (self.cooldown - elapsed).max(0.0) };
         self.closed_for = if input.grip { self.closed_for + elapsed } else { 0.0 };
@@ -119,12 +126,27 @@ impl OwnHand {
         self.with_clasp(context, hold)
     }
 
-    fn open(&mut self, context: HandContext) -> Hold {
+    /// Whether a `spot` of the target is of someone who may not touch this hand, and who has brought
+    /// it there. Taking that for my own touch would let them make me feel theirs.
+    fn is_intruded_on(&self, context: HandContext, target: Target, spot: Vec3) -> bool {
+        let HandContext { rules, me, side, replica, .. } = context;
+        let Some(other) = target.player() else { return false };
+        let is_welcome = rules.allows(other, Target::hand(me.id, side), Vec3::ZERO, false);
+        let (palm, trail) = (me.palm(side).position, self.trail.unwrap_or(me.palm(side).position));
+        let way = rules.targets.frame(target).map(|it| (it * spot - trail).normalize_or_zero());
+        let has_come = way.is_some_and(|way| way.dot(palm - trail) > APPROACH);
+        !is_welcome && !has_come && replica.claimed.target().and_then(Target::player) != Some(other)
+    }
+
+    fn open(&mut self, mut context: HandContext) -> Hold {
+        context.press =
+            context.press.filter(|it| !self.is_intruded_on(context, it.target, it.spot));
         let (search, elapsed) = (Search::new(context), context.rules.targets.snapshot.elapsed);
         // A hand that lies on the back of mine is nothing that mine could touch or take.
         let mine = Target::hand(context.me.id, context.side);
         let found = self.find(search, context).filter(|it| {
             it.meeting != Some(Meeting::Under)
+                && !self.is_intruded_on(context, it.target, it.spot.position)
                 && search.lie_on_back_of(mine).all(|hand| hand != it.target)
         });
         if found.is_none() {

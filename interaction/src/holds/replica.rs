@@ -34,6 +34,8 @@ pub(super) struct HandReplica {
     pub ended: Option<Release>,
     /// Whether the refusal of `claimed` has been reported.
     pub refused: bool,
+    /// Seconds until a new touch counts.
+    pub touch_pause: f32,
     /// The part of a body that `claimed` is on.
     pub part: Option<Parts>,
     /// `claimed`, if it is allowed and possible.

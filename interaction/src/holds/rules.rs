@@ -9,6 +9,12 @@ use crate::per_player::PerPlayer;
 use crate::targets::Targets;
 use crate::{PlayerId, Target};
 
+/// A touch is believed from this many metres, and so many more for each second that its pose is old.
+const TOUCH_RANGE: f32 = 1.5;
+const TOUCH_DRIFT: f32 = 3.0;
+/// The least seconds between two touches of another player's hand, so that it cannot flood with events.
+const TOUCH_PAUSE: f32 = 0.2;
+
 /// All that the rules depend on.
 #[derive(Clone, Copy)]
 pub(super) struct Rules<'a> {
@@ -30,11 +36,11 @@ impl Rules<'_> {
         }
     }
 
-    /// Whether `holder` may offer a palm to `other`: they may touch one of their hands.
+    /// Whether `holder` may offer a palm to `other`: they may touch both of their hands.
     pub fn allows_offer(self, holder: PlayerId, other: PlayerId) -> bool {
         Side::BOTH
             .iter()
-            .any(|&side| self.allows(holder, Target::hand(other, side), Vec3::ZERO, false))
+            .all(|&side| self.allows(holder, Target::hand(other, side), Vec3::ZERO, false))
     }
 
     /// What `holder` may touch of `held`.
@@ -84,7 +90,7 @@ impl Rules<'_> {
             return Ok(if is_welcome { claimed } else { Hold::Free });
         };
         let player = targets.snapshot.get(holder).filter(|_| targets.contains(target));
-        let palm = player.ok_or(Release::Gone)?.palm(side);
+        let (player, palm) = player.map(|it| (it, it.palm(side))).ok_or(Release::Gone)?;
         let hold = match claimed {
             Hold::Grabbed { placement, clasp, .. } => {
                 let placement = targets.validate_spot(target, placement).ok_or(Release::Gone)?;
@@ -92,7 +98,11 @@ impl Rules<'_> {
             }
             Hold::Touching { spot, .. } => {
                 targets.validate_spot(target, Isometry::at(spot)).ok_or(Release::Gone)?;
-                claimed
+                let gap = targets
+                    .locate(target, Isometry::at(spot))
+                    .map(|it| it.position.distance(palm.position));
+                let is_near = gap.is_none_or(|gap| gap < TOUCH_RANGE + TOUCH_DRIFT * player.delay);
+                is_near.then_some(claimed).ok_or(Release::TooFar)?
             }
             hold => hold,
         };
@@ -118,6 +128,14 @@ impl Rules<'_> {
         hand.ended = hand.ended.or_else(|| self.ending(player, side, &hand));
         let verdict = hand.ended.map_or_else(|| self.validate(player, side, hand.claimed), Err);
         let last = std::mem::replace(&mut hand.accepted, verdict.unwrap_or_default());
+        hand.touch_pause = (hand.touch_pause - self.targets.snapshot.elapsed).max(0.0);
+        let is_new = hand.accepted.touched().is_some_and(|it| Some(it) != last.touched());
+        if is_new && player != self.targets.snapshot.viewer {
+            match hand.touch_pause > 0.0 {
+                true => hand.accepted = Hold::Free,
+                false => hand.touch_pause = TOUCH_PAUSE,
+            }
+        }
         let (before, grip) = (last.held(), |target| Grip { player, side, target });
 
         let touched = hand.accepted.touched();

@@ -8,11 +8,14 @@ use super::replica::Replica;
 use super::{Event, Grip, Hold};
 use crate::per_player::{PerHand, PerPlayer};
 use crate::snapshot::{HandIndex, Snapshot};
+use crate::targets::MAX_FREE_SHIFT;
 use crate::{PlayerId, Target};
 
 /// A strike goes towards the other palm at this many metres a second, and has come this many metres.
 const SPEED: f32 = 0.7;
 const RUN_UP: f32 = 0.04;
+/// At least this share of its speed is in the way that the palm faces.
+const HEAD_ON: f32 = 0.6;
 /// It has ended below this speed.
 const STOPPED: f32 = 0.2;
 /// How fast the place where a palm waits follows it, in metres a second.
@@ -59,6 +62,7 @@ struct Strike {
     /// The ages at which the palms meet, and part.
     meets: f32,
     parts: Option<f32>,
+    has_met: bool,
 }
 
 impl Strikes {
@@ -174,7 +178,10 @@ impl Strikes {
         });
         let in_reach = first.excess(second.centre) < second.radius;
         let is_free = !self.is_busy(snapshot, hand) && !self.is_busy(snapshot, other);
-        let strikes = palm.velocity.dot(way) > SPEED && run_up > RUN_UP && palm.absorbing.is_none();
+        // A wave goes towards the other palm too, but sideways.
+        let push = palm.velocity.dot(player.palm(hand.side).rotation * Vec3::NEG_Y);
+        let is_aimed = palm.velocity.dot(way) > SPEED && push > HEAD_ON * palm.velocity.length();
+        let strikes = is_aimed && run_up > RUN_UP && palm.absorbing.is_none();
         (strikes && in_reach && is_free && player.visible).then_some(other)
     }
 
@@ -193,7 +200,7 @@ impl Strikes {
         let meets =
             (0.33 * gap.length() / striking.velocity.length()).clamp(APPROACH[0], APPROACH[1]);
         let hands = hands.map(|it| (snapshot.players[it.player].id, it.side));
-        self.running.push(Strike { hands, age: 0.0, meets, parts: None });
+        self.running.push(Strike { hands, age: 0.0, meets, parts: None, has_met: false });
     }
 }
 
@@ -214,7 +221,7 @@ impl Strike {
     ) -> bool {
         let [(player, side), (other, other_side)] = self.hands;
         let grip = Grip { player, side, target: Target::hand(other, other_side) };
-        let had_met = self.age >= self.meets;
+        let was_due = self.age >= self.meets;
         self.age += snapshot.elapsed;
         let open = |hand: HandIndex| palms[hand].filter(|_| hold(hand).held().is_none());
         let both = self.hands(snapshot).and_then(|[first, second]| open(first).zip(open(second)));
@@ -222,15 +229,34 @@ impl Strike {
             let is_over = both.is_none_or(|(striking, struck)| {
                 let way = (struck.position - striking.position).normalize_or_zero();
                 let together = TOGETHER[usize::from(striking.velocity.dot(way) > STOPPED)];
-                had_met && self.age > self.meets + together
+                was_due && self.age > self.meets + together
             });
             if is_over {
                 self.parts = Some(self.age);
-                events.extend(had_met.then_some(Event::TouchEnded(grip)));
-            } else if !had_met && self.age >= self.meets {
+                events.extend(self.has_met.then_some(Event::TouchEnded(grip)));
+            } else if !self.has_met
+                && self.age >= self.meets
+                && self.hands(snapshot).is_some_and(|it| can_meet(snapshot, it))
+            {
+                self.has_met = true;
                 events.push(Event::Touched(grip));
             }
         }
         self.parts.is_none_or(|parts| self.age < parts + PARTING)
     }
+}
+
+/// Whether the two hands, between them, may be drawn across the gap that is left.
+fn can_meet(snapshot: Snapshot, hands: [HandIndex; 2]) -> bool {
+    let palms = hands.map(|hand| snapshot.players[hand.player].palm(hand.side).position);
+    let spans = [0, 1].map(|it| {
+        let (player, furthest) = (
+            &snapshot.players[hands[it].player],
+            palms[it].move_towards(palms[1 - it], MAX_FREE_SHIFT),
+        );
+        let beyond =
+            Reach::towards(player.skeleton, player.pose, hands[it].side, furthest).excess(furthest);
+        (MAX_FREE_SHIFT - beyond.max(0.0)).max(0.0)
+    });
+    spans[0] + spans[1] >= palms[0].distance(palms[1])
 }

@@ -10,7 +10,7 @@ pub const URGENT: u64 = 3;
 /// The same otherwise. A copy that is not needed costs more than half a pose.
 pub const PATIENT: u64 = 30;
 
-/// The first pause after a touch, by when a hand that strokes has sent its next spot instead.
+/// The first pause after a touch has moved, by when a hand that strokes has sent its next spot instead.
 const STROKE: u64 = 9;
 
 /// What a copy of a hold must get through.
@@ -35,6 +35,8 @@ pub struct Holds {
     /// The versions of ours that they have.
     seen: [u16; 2],
     repeats: [Repeat; 2],
+    /// Whether each of ours only moved a touch.
+    strokes: [bool; 2],
 }
 
 impl Default for Holds {
@@ -44,6 +46,7 @@ impl Default for Holds {
             owes_acknowledgement: false,
             seen: [0; 2],
             repeats: [Repeat::NOW; 2],
+            strokes: [false; 2],
         }
     }
 }
@@ -71,8 +74,8 @@ impl Holds {
 
     /// Our hold has changed. With `is_streamed` it reaches them by a relayed stream, and is sent
     /// on this link only if they ask.
-    pub fn changed(&mut self, side: Side, state: &HoldState, is_streamed: bool) {
-        self.repeats[side] = Repeat::NOW;
+    pub fn changed(&mut self, side: Side, state: &HoldState, is_stroke: bool, is_streamed: bool) {
+        (self.repeats[side], self.strokes[side]) = (Repeat::NOW, is_stroke);
         self.seen[side] = if is_streamed { state.version } else { state.version.wrapping_sub(1) };
     }
 
@@ -87,7 +90,7 @@ impl Holds {
     pub fn take(&mut self, side: Side, state: &HoldState, tick: u64, route: Route) -> bool {
         let pauses = match route {
             Route::Relayed => PATIENT..=PATIENT,
-            _ if state.hold.touched().is_some() => STROKE..=PATIENT,
+            _ if self.strokes[side] => STROKE..=PATIENT,
             Route::Clean if state.hold != Hold::Free => 1..=PATIENT,
             Route::Clean | Route::Lossy => 1..=URGENT,
         };

@@ -198,12 +198,19 @@ impl Session {
         self.publisher.publish(now, publication);
         for side in Side::BOTH {
             let state = publication.holds[side];
-            if std::mem::replace(&mut self.holds.states[side], state).version != state.version {
+            let last = std::mem::replace(&mut self.holds.states[side], state);
+            if last.version != state.version {
+                let is_stroke = last.hold.touched().is_some() && state.hold.touched().is_some();
                 let is_relayed = self.is_relayed();
                 for link in &mut self.links {
-                    link.holds.changed(side, &state, is_relayed && link.handshake.is_confirmed);
+                    link.holds.changed(
+                        side,
+                        &state,
+                        is_stroke,
+                        is_relayed && link.handshake.is_confirmed,
+                    );
                 }
-                self.streams.iter_mut().for_each(|stream| stream.hold_changed(side));
+                self.streams.iter_mut().for_each(|stream| stream.hold_changed(side, is_stroke));
                 self.outbox.traffic.hold_changes += 1;
                 self.plan_at = 0;
             }

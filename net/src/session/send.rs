@@ -6,7 +6,6 @@ use super::Session;
 use crate::clock::TIMEKEEPERS;
 use crate::link::Link;
 use crate::link::holds::{self, Route};
-use crate::link::repeat::Repeat;
 use crate::link::stream::SEGMENT;
 use crate::link::transfer::Fetch;
 use crate::pace::{Bucket, Pace};
@@ -27,7 +26,7 @@ const STEADY_SHARE: f64 = 0.95;
 const PINGS: [f64; 2] = [2.0, 20.0];
 /// A link that loses more than this share of our packets gets more copies of a hold.
 const LOSSY: f32 = 0.03;
-/// Copies of a change of hold on a relayed stream; a touch has one. Whoever misses them all asks.
+/// Copies of a change of hold on a relayed stream; a stroke has one. Whoever misses them all asks.
 const STREAM_COPIES: u32 = 2;
 /// Segments of the messages that still wait for a player, which are sent on leaving.
 const LAST_SEGMENTS: usize = 64;
@@ -121,17 +120,17 @@ impl Outbox {
 pub struct RelayStream {
     to: Recipient,
     pub feed: Feed,
-    /// By side, while a change of hold has copies to go.
-    repeats: [Option<Repeat>; 2],
+    /// By side, the copies that a change of hold has to go.
+    copies: [u32; 2],
 }
 
 impl RelayStream {
     pub fn new(to: Recipient, pace: Pace) -> Self {
-        Self { to, feed: Feed::new(pace), repeats: [None; 2] }
+        Self { to, feed: Feed::new(pace), copies: [0; 2] }
     }
 
-    pub fn hold_changed(&mut self, side: Side) {
-        self.repeats[side] = Some(Repeat::NOW);
+    pub fn hold_changed(&mut self, side: Side, is_stroke: bool) {
+        self.copies[side] = if is_stroke { 1 } else { STREAM_COPIES };
     }
 }
 
@@ -280,16 +279,15 @@ impl Session {
     }
 
     fn publish_streams(&mut self, time: f64) {
-        let (beacon, tick) = (self.beacon(), self.publisher.tick());
-        for RelayStream { to, feed, repeats } in &mut self.streams {
+        let beacon = self.beacon();
+        for RelayStream { to, feed, copies } in &mut self.streams {
             let Some(frame) = self.publisher.frame(feed, &self.profile.skeleton) else { continue };
             let mut update = Update::new(time, Some(frame));
             update.parts.push(beacon);
             for side in Side::BOTH {
-                if repeats[side].as_mut().is_some_and(|repeat| repeat.take(tick, 1..=1)) {
+                if copies[side] > 0 {
                     update.parts.push(Part::hold(side, &self.holds.encoded[side]));
-                    let is_touch = self.holds.states[side].hold.touched().is_some();
-                    repeats[side].take_if(|repeat| is_touch || repeat.copies() == STREAM_COPIES);
+                    copies[side] -= 1;
                 }
             }
             self.outbox.push(*to, Delivery::Unreliable, |bytes| update.write(bytes));

@@ -106,3 +106,36 @@ fn a_strike_moves_no_hand_that_is_not_offered_or_not_allowed() {
         assert_eq!(troupe.touches(BEN), 0);
     }
 }
+
+#[test]
+fn waving_at_each_other_is_no_high_five() {
+    let mut troupe = raised(0.2);
+    troupe.watch(3.0, |troupe, _| {
+        let aside = Vec3::X * 0.2 * (0.5 - 0.5 * (2.0 * TAU * troupe.now as f32).cos());
+        let ada = &mut troupe.members[0];
+        ada.palms[Side::Right] =
+            Some(ada.place * palm(Side::Right, RAISED + aside, Vec3::Z, Vec3::Y));
+        assert!(
+            [ADA, BEN]
+                .iter()
+                .all(|&viewer| HANDS.iter().all(|&hand| troupe.shift(viewer, hand) == 0.0))
+        );
+    });
+    assert_eq!(troupe.touches(ADA) + troupe.touches(BEN), 0);
+}
+
+#[test]
+fn a_strike_from_too_far_raises_no_clap_unless_the_palms_meet() {
+    for back in [0.1, 0.2, 0.3, 0.4] {
+        let mut troupe = raised(0.3);
+        troupe.members[1].place.position.z += back;
+        let ben = &mut troupe.members[1];
+        ben.palms[Side::Right] = Some(ben.place * palm(Side::Right, RAISED, Vec3::Z, Vec3::Y));
+        troupe.run(2.0);
+        let [seen, ..] = strike(&mut troupe, [Some(0.0), None]);
+        assert!(
+            if seen.claps > 0 { seen.nearest < 0.025 } else { seen.nearest > 0.005 },
+            "{back}: {seen:?}"
+        );
+    }
+}

@@ -81,3 +81,28 @@ fn a_ring_of_hands_on_backs_does_not_climb_itself() {
     stage.run(1.0);
     assert!(furthest_on_screens(&settled, &stage.screens()) < 1e-3);
 }
+
+#[test]
+fn hands_that_come_down_together_do_not_lie_in_each_other() {
+    let members = [0.0, 1.0, 2.0, 3.0].map(|place: f32| {
+        let way = Quat::from_rotation_y(TAU * place / 4.0) * Vec3::Z;
+        let mut member = Member::new(&Skeleton::mannequin(), -0.48 * way, place / 4.0);
+        member.palms[Side::Right] =
+            Some(palm(Side::Right, Vec3::Y * 1.1 - 0.2 * place.min(1.0) * way, Vec3::NEG_Y, way));
+        let (lowest, back) = (Target::hand(ADA, Side::Right), Vec3::Y);
+        member.hands[Side::Right] =
+            if place > 0.0 { HandInput::holding(lowest).at(back) } else { HandInput::OPEN };
+        member
+    });
+    let mut troupe = Troupe::new(0.3, members);
+    troupe.run(2.0);
+    for viewer in troupe.viewers() {
+        let mut heights =
+            Vec::from_iter(troupe.viewers().map(|id| troupe.palm(viewer, (id, Side::Right)).y));
+        heights.sort_by(f32::total_cmp);
+        assert!(
+            heights.windows(2).all(|pair| (0.025..0.035).contains(&(pair[1] - pair[0]))),
+            "{heights:?}"
+        );
+    }
+}

@@ -310,3 +310,55 @@ fn in_a_hug_of_tall_and_short_both_take_the_back() {
         }
     }
 }
+
+#[test]
+fn someone_who_may_not_touch_me_cannot_make_my_own_hand_feel_them() {
+    let mut troupe = before_ben(0.2, false, Parts::ALL);
+    troupe.members[1].place.position.z = 0.6;
+    troupe.room.peer_mut(ADA).unwrap().set_consent(Consent::none());
+    troupe.run(3.0);
+    troupe.watch(4.0, |troupe, done| {
+        troupe.members[1].place.position.z = 0.6 - 0.75 * (2.0 * done).min(1.0);
+        assert_eq!(troupe.peer(ADA).haptics(Side::Right), 0.0);
+    });
+    assert!(troupe.shift(ADA, HER_HAND) > 0.02, "he has not come up against her hand");
+    assert!(troupe.events.iter().all(|it| it.0 != ADA), "{:?}", troupe.events);
+}
+
+#[test]
+fn claimed_touches_come_from_nearby_and_at_most_five_times_a_second() {
+    use handfast::interaction::{self, BasePose, HoldState, Interaction};
+    let skeleton = Skeleton::mannequin();
+    for (distance, expected) in [(0.8, 9..=10), (5.0, 0..=0)] {
+        let mut screen = Interaction::new(BEN, Default::default());
+        let mut poses = [ADA, BEN].map(|id| (id, BasePose(Pose::rest(&skeleton))));
+        poses[0].1.0.transform(Isometry::at(Vec3::Z * distance));
+        let touch = Hold::Touching {
+            target: Target::hand(BEN, Side::Left),
+            spot: Vec3::ZERO,
+            resting: false,
+        };
+        let touches = (1..=180).filter(|&version| {
+            let hold = if version % 2 == 0 { touch } else { Hold::Free };
+            screen.receive_hold(ADA, Side::Left, HoldState { version, time: 0.0, hold });
+            let players =
+                poses.iter().map(|(id, pose)| interaction::Player::new(*id, &skeleton, pose));
+            screen.step(f64::from(version) / 90.0, players, &[HandInput::OPEN; 2]);
+            screen.events().iter().any(|it| matches!(it, interaction::Event::Touched(_)))
+        });
+        assert!(expected.contains(&touches.count()));
+    }
+}
+
+#[test]
+fn a_hand_that_wipes_a_table_is_as_prompt_on_other_screens_as_its_pose() {
+    let mut troupe = over_a_board(0.05);
+    troupe.carry(HER_HAND, Vec3::new(-0.3, 1.19, 0.3), 1.0, |_| ());
+    troupe.run(1.0);
+    for x in [0.0, -0.3, 0.0, -0.3] {
+        troupe.carry(HER_HAND, Vec3::new(x, 1.19, 0.3), 0.5, |troupe| {
+            assert!(troupe.shift(BEN, HER_HAND) < 0.02)
+        });
+    }
+    assert!(troupe.seen(BEN, ADA).holds[Side::Right].touched().is_some());
+}
