@@ -23,6 +23,7 @@
 //! [`HandfastSystems`]. Whatever has no component or message of its own is on [`LocalPeer`].
 
 mod avatar;
+mod clock;
 mod convert;
 mod debug;
 mod figure;
@@ -42,14 +43,15 @@ pub mod xr;
 
 use bevy::app::{PluginGroup, PluginGroupBuilder};
 pub use handfast;
+pub use handfast::{Expression, Expressions};
 pub use handfast_transport as transport;
 
 pub use avatar::{AvatarFile, AvatarWorn, ConfirmWearing, Wears};
 pub use convert::{to_isometry, to_transform};
 pub use debug::{DebugGizmos, DebugPlugin};
 pub use figure::{
-    AvatarBudget, FIRST_PERSON_LAYER, Figure, FigureBones, FigurePlugin, FigurePose, FirstPerson,
-    PersonalSpace, THIRD_PERSON_LAYER,
+    AvatarBudget, FIRST_PERSON_LAYER, Figure, FigureBones, FigureExpressions, FigurePlugin,
+    FigurePose, FirstPerson, PersonalSpace, THIRD_PERSON_LAYER,
 };
 pub use messages::{Grabbed, Joined, Left, PeerEvent, Problem, Refused, Released};
 pub use network::{
@@ -63,7 +65,6 @@ pub use players::{Ghost, Player, Players};
 pub use schedule::{HandfastSystems, Running};
 pub use simulation::{Partner, ScenePlayback, SimulatedLink, SimulationPlugin};
 pub use tracking::{BodyIkPlugin, BodyTracking, Devices, NetworkTrackers, OnDevice, VmcSender};
-pub use vrm::{Expression, Expressions};
 
 /// What most apps need.
 pub mod prelude {

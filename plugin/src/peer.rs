@@ -3,9 +3,10 @@
 use bevy::prelude::*;
 use handfast::ik::{Fingers, Isometry, Pose, Skeleton, Trackers};
 use handfast::net::Topology;
-use handfast::{Body, HandInput, Input, Magnet, Peer, Settings};
+use handfast::{Body, Expressions, HandInput, Input, Magnet, Peer, Settings};
 use handfast_transport::Identity;
 
+use crate::clock::{self, PeerClock};
 use crate::{HandfastSystems, Running, Wears, avatar, messages, players, schedule, to_isometry};
 
 /// Keeps the [`LocalPeer`] and steps it in every frame.
@@ -28,12 +29,14 @@ impl Plugin for PeerPlugin {
         let peer = Peer::new(identity.id(), &Skeleton::mannequin(), settings.clone());
         app.insert_resource(LocalPeer { peer, identity, settings, restarts: 0 })
             .add_plugins((schedule::plugin, messages::plugin, avatar::plugin, players::plugin))
+            .init_resource::<PeerClock>()
+            .add_systems(PostUpdate, clock::tick.in_set(HandfastSystems::Track))
             .add_systems(PostUpdate, step.in_set(HandfastSystems::Step));
     }
 }
 
 /// The local player's [`Peer`]: consent, settings, statistics, messages and the room's state.
-/// Its clock is `Time<Real>`.
+/// Its clock is `Time<Real>`, unless a scene has been paused or wound on.
 #[derive(Resource, Deref, DerefMut)]
 pub struct LocalPeer {
     #[deref]
@@ -73,6 +76,8 @@ pub struct LocalPlayer {
     pub hands: [HandInput; 2],
     /// The fingers of each hand; relaxed without.
     pub fingers: Option<[Fingers; 2]>,
+    /// The face. It travels with the pose.
+    pub expressions: Expressions,
     /// Set this when the `Transform` jumps by a teleport, but not for a snap turn. It clears itself.
     pub teleport: bool,
     /// Whether the player only watches, and is not seen.
@@ -85,6 +90,7 @@ impl Default for LocalPlayer {
             body: Body::Trackers(Trackers::default()),
             hands: default(),
             fingers: None,
+            expressions: default(),
             teleport: false,
             spectating: false,
         }
@@ -101,15 +107,16 @@ impl LocalPlayer {
         input.teleport = std::mem::take(&mut self.teleport);
         input.hands = self.hands;
         input.fingers = self.fingers;
+        input.expressions = self.expressions;
         input
     }
 }
 
-fn step(
+pub(crate) fn step(
     mut peer: ResMut<LocalPeer>,
     player: Option<Single<(&mut LocalPlayer, &Transform)>>,
     running: Res<Running>,
-    time: Res<Time<Real>>,
+    clock: Res<PeerClock>,
     mut last_origin: Local<Isometry>,
 ) {
     let mut input = player.map_or_else(Input::default, |player| {
@@ -126,7 +133,7 @@ fn step(
         input.hands = [HandInput::OPEN; 2];
         peer.interaction_settings_mut().magnet = Magnet::Off;
     }
-    peer.step(time.elapsed_secs_f64(), &input);
+    peer.step(clock.now, &input);
     peer.interaction_settings_mut().magnet = magnet;
 }
 

@@ -6,10 +6,13 @@ use bevy::prelude::*;
 use handfast::net::{self, AvatarHash};
 use handfast::{Event, PlayerId};
 
-use crate::{Figure, FigurePose, HandfastSystems, Joined, Left, LocalPeer, LocalPlayer, Wears};
+use crate::{
+    Figure, FigureExpressions, FigurePose, HandfastSystems, Joined, Left, LocalPeer, LocalPlayer,
+    Wears,
+};
 
 /// Someone in the room, the local player and spectators included. The plugin spawns and despawns
-/// these, and gives each [`Figure`] its avatar and its shown pose.
+/// these, and gives each [`Figure`] its avatar, its shown pose and its expressions.
 ///
 /// The pose is in world space, so the `Transform` stays at the identity.
 #[derive(Component, Debug)]
@@ -74,7 +77,7 @@ fn arrive(peer: Res<LocalPeer>, mut players: ResMut<Players>, mut commands: Comm
 }
 
 /// The same on every screen, and far apart for neighbouring ids.
-fn color_of(PlayerId(id): PlayerId) -> Color {
+pub(crate) fn color_of(PlayerId(id): PlayerId) -> Color {
     Color::oklch(0.76, 0.11, (50.0 + 137.5 * f32::from(id as u8)) % 360.0)
 }
 
@@ -113,9 +116,14 @@ fn dress_local(
     }
 }
 
-fn show_players(peer: Res<LocalPeer>, figures: Query<(&Player, &mut FigurePose)>) {
-    for (player, mut pose) in figures {
-        pose.0 = peer.player(player.id).map(|player| (**player.shown).clone());
+fn show_players(
+    peer: Res<LocalPeer>,
+    figures: Query<(&Player, &mut FigurePose, &mut FigureExpressions)>,
+) {
+    for (player, mut pose, mut face) in figures {
+        let player = peer.player(player.id);
+        pose.0 = player.map(|player| (**player.shown).clone());
+        face.0 = player.map(|player| player.expressions).unwrap_or_default();
     }
 }
 

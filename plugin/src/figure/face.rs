@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use bevy::mesh::MeshTag;
 use bevy::mesh::morph::MeshMorphWeights;
 use bevy::prelude::*;
 use handfast::ik::Bone;
 use handfast::{Peer, PlayerId, Target};
 
-use super::{FigurePose, PartOf};
+use super::{FigureExpressions, FigurePose, PartOf};
 use crate::model::DecodedModel;
 use crate::shading::{FadingMaterial, MToonMaterial};
 use crate::vrm::Weights;
-use crate::{Expressions, LocalPeer, Player, Wears};
+use crate::{LocalPeer, Player, Wears};
 
 /// The shortest and the longest time between blinks, in seconds.
 const BLINK_INTERVAL: [f32; 2] = [2.0, 6.0];
@@ -66,7 +67,7 @@ fn blink_interval(random: &mut fastrand::Rng) -> f32 {
 }
 
 pub(super) fn animate(
-    faces: Query<(Entity, &mut Face, &Expressions)>,
+    faces: Query<(Entity, &mut Face, &FigureExpressions)>,
     players: Query<(&Player, &Wears, &FigurePose)>,
     peer: Res<LocalPeer>,
     time: Res<Time<Real>>,
@@ -75,7 +76,7 @@ pub(super) fn animate(
     for (entity, mut face, expressions) in faces {
         let gaze = gaze_at_partner(entity, &players, &peer).unwrap_or_default();
         face.gaze.smooth_nudge(&gaze, FOLLOW_RATE, seconds);
-        for (weight, target) in face.smoothed.iter_mut().zip(expressions.weights()) {
+        for (weight, target) in face.smoothed.iter_mut().zip(expressions.clamped().0) {
             weight.smooth_nudge(&target, FOLLOW_RATE, seconds);
             // It must arrive, since an expression that blocks blinking does so at any weight.
             if (*weight - target).abs() < 0.005 {
@@ -123,10 +124,13 @@ fn holds(peer: &Peer, holder: PlayerId, held: PlayerId) -> bool {
 }
 
 pub(super) fn write_morphs(
-    meshes: Query<(&PartOf, &ModelPart, &mut MeshMorphWeights)>,
+    meshes: Query<(&PartOf, &ModelPart, &mut MeshMorphWeights, &mut MeshTag)>,
     faces: Query<&Face>,
 ) {
-    for (&PartOf(figure), &ModelPart(part), mut weights) in meshes {
+    for (&PartOf(figure), &ModelPart(part), mut weights, mut tag) in meshes {
+        // Bevy finds a mesh's weights a frame after it comes into view, and tells the GPU of them
+        // only if the mesh then changes. Without this, a body that stands still has no expression.
+        tag.set_changed();
         if let Some(face) = faces.get(figure).ok().filter(|face| face.has_changed)
             && let MeshMorphWeights::Value { weights } = &mut *weights
         {

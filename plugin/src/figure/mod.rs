@@ -10,10 +10,11 @@ mod visibility;
 
 use bevy::mesh::MeshTag;
 use bevy::prelude::*;
+use handfast::Expressions;
 use handfast::ik::{Bone, Pose};
 
 use crate::mannequin::MannequinCache;
-use crate::{Expressions, HandfastSystems, Wears, model, shading};
+use crate::{HandfastSystems, Wears, model, shading};
 pub use budget::AvatarBudget;
 pub use first_person::{FIRST_PERSON_LAYER, FirstPerson, THIRD_PERSON_LAYER};
 
@@ -45,7 +46,7 @@ impl Plugin for FigurePlugin {
 ///
 /// Each [`Player`](crate::Player) has one. Spawn your own to show any pose.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
-#[require(Transform, Visibility, Wears, FigurePose, Expressions, PersonalSpace)]
+#[require(Transform, Visibility, Wears, FigurePose, FigureExpressions, PersonalSpace)]
 #[non_exhaustive]
 pub struct Figure {
     /// Of the mannequin. If it is see-through, it shows only where it is clear of other bodies.
@@ -66,6 +67,10 @@ impl Default for Figure {
 /// The pose of a [`Figure`], in the space of its `Transform`. Without one, nothing is drawn.
 #[derive(Component, Clone, Debug, Default)]
 pub struct FigurePose(pub Option<Pose>);
+
+/// The face of a [`Figure`]. Blinking and gaze are added to it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Deref, DerefMut)]
+pub struct FigureExpressions(pub Expressions);
 
 /// Keeps a [`Figure`] out of the viewer's body: it fades away within this many metres of the
 /// vertical line below the camera. At zero, the default, it fades only near the camera itself.

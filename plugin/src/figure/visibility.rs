@@ -8,6 +8,7 @@ use handfast::{PlayerId, Target};
 
 use super::PartOf;
 use super::pose::Poser;
+use crate::clock::PeerClock;
 use crate::{LocalPeer, Player};
 
 /// A player within this many metres could reach into view, or be reached without looking.
@@ -26,13 +27,16 @@ pub(super) fn mark_seen(mut figures: Query<&mut Poser>, parts: Query<(&PartOf, &
 /// It never is for a player whose entity the app has hidden.
 pub(super) fn tell_peer(
     figures: Query<(&Player, &Poser, &Visibility)>,
+    clock: Res<PeerClock>,
     mut peer: ResMut<LocalPeer>,
 ) {
+    // Contact takes time to close, so a scene that stands still must have it ready for any view.
+    let is_stopped = clock.speed == Some(0.0);
     let hips = |id| peer.player(id).map(|player| player.base[Bone::Hips].position);
     let me = hips(peer.id());
     let is_near = |id| me.zip(hips(id)).is_some_and(|(me, them)| me.distance(them) < NEAR);
     let watched: BTreeSet<PlayerId> = (figures.iter())
-        .filter(|(player, poser, _)| poser.is_seen || is_near(player.id()))
+        .filter(|(player, poser, _)| is_stopped || poser.is_seen || is_near(player.id()))
         .map(|(player, ..)| player.id())
         .collect();
     let mut solved = watched.clone();

@@ -18,6 +18,15 @@ const QUEUE_STEP: f32 = 0.05;
 /// How many steps earlier a blended material is drawn if it writes depth.
 const DEPTH_WRITING_QUEUE: f32 = -19.0;
 
+const TOON_TEXTURES: [&str; 6] = [
+    "shadeMultiplyTexture",
+    "shadingShiftTexture",
+    "rimMultiplyTexture",
+    "outlineWidthMultiplyTexture",
+    "uvAnimationMaskTexture",
+    "matcapTexture",
+];
+
 #[derive(Clone)]
 pub(crate) struct ModelMaterial {
     pub base: StandardMaterial,
@@ -32,6 +41,11 @@ impl ModelMaterial {
         if let Some(toon) = toon {
             // A file gives MToon an unlit fallback, for viewers that lack it.
             base.unlit = false;
+            // The others borrow this texture's sampler.
+            let mut others = TOON_TEXTURES.iter().map(|&key| &toon[key]);
+            if let Some(other) = others.find(|it| it["index"].is_u64()) {
+                base.base_color_texture.get_or_insert_with(|| textures.blank_like(other));
+            }
             let queue = toon["renderQueueOffsetNumber"].number_or(0.0).clamp(-9.0, 9.0);
             base.depth_bias = QUEUE_STEP
                 * match toon["transparentWithZWrite"] == true {
@@ -39,7 +53,7 @@ impl ModelMaterial {
                     false => queue,
                 };
         }
-        Ok(Self { base, toon: toon.map(|toon| mtoon(toon, textures)).transpose()? })
+        Ok(Self { base, toon: toon.map(|_| mtoon(material, textures)).transpose()? })
     }
 
     /// The material of the outline: the inside of a slightly larger copy of the mesh.
@@ -75,7 +89,10 @@ fn standard(material: &Value, textures: &mut Textures) -> Result<StandardMateria
         normal_map_channel: channel(normal),
         occlusion_texture: textures.get(occlusion, Linear)?,
         occlusion_channel: channel(occlusion),
-        uv_transform: uv_transform(color),
+        // Bevy has one transform for all of a material's textures.
+        uv_transform: uv_transform(
+            [color, normal, emissive].into_iter().find(|it| it["index"].is_u64()).unwrap_or(color),
+        ),
         double_sided,
         cull_mode: (!double_sided).then_some(Face::Back),
         unlit: extensions.get("KHR_materials_unlit").is_some(),
@@ -88,19 +105,12 @@ fn standard(material: &Value, textures: &mut Textures) -> Result<StandardMateria
     })
 }
 
-fn mtoon(toon: &Value, textures: &mut Textures) -> Result<MToon, DecodeError> {
+fn mtoon(material: &Value, textures: &mut Textures) -> Result<MToon, DecodeError> {
+    let toon = &material["extensions"]["VRMC_materials_mtoon"];
     let number = |key: &str, default| toon[key].number_or(default);
     let color = |key: &str| toon[key].vec3_or(Vec3::ZERO);
-    let references = [
-        "shadeMultiplyTexture",
-        "shadingShiftTexture",
-        "rimMultiplyTexture",
-        "outlineWidthMultiplyTexture",
-        "uvAnimationMaskTexture",
-        "matcapTexture",
-    ]
-    .map(|key| &toon[key]);
-    let [shade, shift, rim, outline, animation, matcap] = references;
+    let [shade, shift, rim, outline, animation, matcap] = TOON_TEXTURES.map(|key| &toon[key]);
+    let references = [shade, shift, rim, outline, animation, &material["emissiveTexture"], matcap];
     let (shift_texture, matcap_texture) =
         (textures.get(shift, Linear)?, textures.get(matcap, Srgb)?);
     let outline_mode = toon["outlineWidthMode"].as_str().unwrap_or("none");
@@ -108,6 +118,7 @@ fn mtoon(toon: &Value, textures: &mut Textures) -> Result<MToon, DecodeError> {
     let if_present = |texture: &Option<_>| f32::from(texture.is_some());
     let uniform = MToonUniform {
         uv_transforms: references.map(|reference| uv_transform(reference).into()),
+        normal_scale: material["normalTexture"]["scale"].number_or(1.0),
         shade_color: color("shadeColorFactor"),
         shading_shift: number("shadingShiftFactor", 0.0),
         shading_shift_scale: shift["scale"].number_or(1.0) * if_present(&shift_texture),

@@ -17,17 +17,27 @@ use super::{Allowance, DecodeError};
 /// The width and height that every desktop graphics driver takes, in pixels.
 const MAX_SIDE: u32 = 8192;
 
+const REPEAT: usize = 10497;
+const CLAMP_TO_EDGE: usize = 33071;
+const MIRRORED_REPEAT: usize = 33648;
+const NEAREST: usize = 9728;
+const LINEAR: usize = 9729;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum ColorSpace {
     Srgb,
     Linear,
 }
 
+/// A glTF sampler's `wrapS`, `wrapT` and `magFilter`, as OpenGL's numbers.
+type Sampling = [usize; 3];
+
 /// Decodes an image when a material first uses it.
 pub(super) struct Textures<'a> {
     contents: &'a Contents<'a>,
     assets: &'a AssetServer,
-    decoded: BTreeMap<(usize, ColorSpace), Handle<Image>>,
+    /// By image, since Bevy keeps a sampler with its image.
+    decoded: BTreeMap<(usize, ColorSpace, Sampling), Handle<Image>>,
     bytes: Allowance,
 }
 
@@ -49,15 +59,32 @@ impl<'a> Textures<'a> {
         let Some(index) = webp["source"].as_index().or(texture["source"].as_index()) else {
             return Ok(None);
         };
-        if !self.decoded.contains_key(&(index, space)) {
+        let key = (index, space, self.sampling(reference));
+        if !self.decoded.contains_key(&key) {
             let pixels = decode(self.contents.image(index)?)
                 .map_err(|cause| DecodeError::Image { index, cause })?;
             self.bytes.spend(pixels.len())?;
             let mut image = with_mipmaps(pixels, space);
-            image.sampler = sampler(item(&file["samplers"], &texture["sampler"]));
-            self.decoded.insert((index, space), self.assets.add(image));
+            image.sampler = sampler(key.2);
+            self.decoded.insert(key, self.assets.add(image));
         }
-        Ok(self.decoded.get(&(index, space)).cloned())
+        Ok(self.decoded.get(&key).cloned())
+    }
+
+    /// One white pixel, which is sampled as the texture that `reference` names is.
+    pub fn blank_like(&self, reference: &Value) -> Handle<Image> {
+        let mut image =
+            with_mipmaps(RgbaImage::from_pixel(1, 1, [255; 4].into()), ColorSpace::Srgb);
+        image.sampler = sampler(self.sampling(reference));
+        self.assets.add(image)
+    }
+
+    fn sampling(&self, reference: &Value) -> Sampling {
+        let file = self.contents.json();
+        let sampler =
+            item(&file["samplers"], &item(&file["textures"], &reference["index"])["sampler"]);
+        [("wrapS", REPEAT), ("wrapT", REPEAT), ("magFilter", LINEAR)]
+            .map(|(key, default)| sampler[key].as_index().unwrap_or(default))
     }
 }
 
@@ -104,18 +131,17 @@ fn append_halved(data: &mut Vec<u8>, width: usize, height: usize) {
     }
 }
 
-/// The numbers are OpenGL's, as in glTF.
-fn sampler(sampler: &Value) -> ImageSampler {
-    let wrap = |key: &str| match sampler[key].as_index() {
-        Some(33071) => ImageAddressMode::ClampToEdge,
-        Some(33648) => ImageAddressMode::MirrorRepeat,
+fn sampler([across, down, magnified]: Sampling) -> ImageSampler {
+    let wrap = |mode| match mode {
+        CLAMP_TO_EDGE => ImageAddressMode::ClampToEdge,
+        MIRRORED_REPEAT => ImageAddressMode::MirrorRepeat,
         _ => ImageAddressMode::Repeat,
     };
     ImageSampler::Descriptor(ImageSamplerDescriptor {
-        address_mode_u: wrap("wrapS"),
-        address_mode_v: wrap("wrapT"),
-        mag_filter: match sampler["magFilter"].as_index() {
-            Some(9728) => ImageFilterMode::Nearest,
+        address_mode_u: wrap(across),
+        address_mode_v: wrap(down),
+        mag_filter: match magnified {
+            NEAREST => ImageFilterMode::Nearest,
             _ => ImageFilterMode::Linear,
         },
         ..ImageSamplerDescriptor::linear()

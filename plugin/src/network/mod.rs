@@ -131,12 +131,12 @@ fn receive(
     mut room: ResMut<Room>,
     mut peer: ResMut<LocalPeer>,
     link: Res<SimulatedLink>,
-    time: Res<Time<Real>>,
+    clock: Res<crate::clock::PeerClock>,
     mut problems: MessageWriter<Problem>,
 ) {
     let Some(client) = &mut room.bypass_change_detection().client else { return };
     client.degrade(link.0);
-    let events: Vec<Event> = client.receive(time.elapsed_secs_f64(), &mut peer).collect();
+    let events: Vec<Event> = client.receive(clock.now, &mut peer).collect();
     for event in events {
         match event {
             Event::Joined => room.status = RoomStatus::Joined,

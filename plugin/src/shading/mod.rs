@@ -97,8 +97,9 @@ pub(crate) struct MToon {
 /// The factors of `VRMC_materials_mtoon`, laid out as in `mtoon_bindings.wgsl`.
 #[derive(ShaderType, Clone)]
 pub(crate) struct MToonUniform {
-    /// For each texture, in the order of their bindings.
-    pub uv_transforms: [Mat3; 6],
+    /// For each texture, in the order of the `_UV` constants there.
+    pub uv_transforms: [Mat3; 7],
+    pub normal_scale: f32,
     pub shade_color: Vec3,
     pub shading_shift: f32,
     pub shading_shift_scale: f32,

@@ -3,7 +3,7 @@
 #import bevy_handfast::fade::is_faded
 #import bevy_handfast::mtoon_bindings::{
     toon, transformed, shade_texture, shift_texture, rim_texture, animation_texture,
-    matcap_texture, SHADE_UV, SHIFT_UV, RIM_UV, ANIMATION_UV, MATCAP_UV,
+    matcap_texture, SHADE_UV, SHIFT_UV, RIM_UV, ANIMATION_UV, EMISSIVE_UV, MATCAP_UV,
 }
 #import bevy_pbr::{
     clustered_forward as clusters,
@@ -12,7 +12,7 @@
     mesh_types::MESH_FLAGS_SHADOW_RECEIVER_BIT,
     mesh_view_bindings::{view, globals, lights, clustered_lights},
     mesh_view_types as light_types,
-    pbr_bindings::base_color_sampler,
+    pbr_bindings::{material, base_color_sampler, emissive_texture, emissive_sampler},
     pbr_fragment::pbr_input_from_standard_material,
     pbr_functions::{alpha_discard, main_pass_post_lighting_processing},
     pbr_types::PbrInput,
@@ -115,14 +115,19 @@ fn rim(in: PbrInput, uv: vec2<f32>) -> vec3<f32> {
 fn fragment(vertex: VertexOutput, @builtin(front_facing) is_front: bool) -> @location(0) vec4<f32> {
     var in = vertex;
     in.uv = animated(vertex.uv);
-    let surface = pbr_input_from_standard_material(in, is_front);
+    var surface = pbr_input_from_standard_material(in, is_front);
+    let unbumped = normalize(surface.world_normal);
+    let upright = unbumped * dot(surface.N, unbumped);
+    surface.N = normalize(mix(upright, surface.N, toon.normal_scale));
+    let emission = material.emissive.rgb
+        * textureSample(emissive_texture, emissive_sampler, transformed(in.uv, EMISSIVE_UV)).rgb;
     let shade = toon.shade_color * sample(shade_texture, in.uv, SHADE_UV);
     let shift = sample(shift_texture, in.uv, SHIFT_UV).r * toon.shading_shift_scale;
     let rim_light = rim(surface, in.uv);
     let base = alpha_discard(surface.material, surface.material.base_color);
 
     let light = gather_light(surface, toon.shading_shift + shift);
-    var color = base.rgb * light.lit + shade * light.shaded + surface.material.emissive.rgb
+    var color = base.rgb * light.lit + shade * light.shaded + emission
         + rim_light * mix(vec3(1.0), light.lit + light.shaded, toon.rim_lighting_mix);
 #ifdef OUTLINE
     color = toon.outline_color * mix(vec3(1.0), color, toon.outline_lighting_mix);

@@ -1,7 +1,8 @@
 #define_import_path bevy_handfast::mtoon_bindings
 
 struct MToon {
-    uv_transforms: array<mat3x3<f32>, 6>,
+    uv_transforms: array<mat3x3<f32>, 7>,
+    normal_scale: f32,
     shade_color: vec3<f32>,
     shading_shift: f32,
     shading_shift_scale: f32,
@@ -32,7 +33,8 @@ const SHIFT_UV: u32 = 1u;
 const RIM_UV: u32 = 2u;
 const OUTLINE_UV: u32 = 3u;
 const ANIMATION_UV: u32 = 4u;
-const MATCAP_UV: u32 = 5u;
+const EMISSIVE_UV: u32 = 5u;
+const MATCAP_UV: u32 = 6u;
 
 fn transformed(uv: vec2<f32>, slot: u32) -> vec2<f32> {
     return (toon.uv_transforms[slot] * vec3(uv, 1.0)).xy;

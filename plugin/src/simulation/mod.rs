@@ -1,5 +1,6 @@
 //! Players who live in this process, behind a simulated link.
 
+mod playback;
 mod scene;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,10 +9,11 @@ use bevy::prelude::*;
 use handfast::sim::{Inbox, Link};
 use handfast::{Input, Peer, PlayerId, Recipient};
 
+use crate::clock::PeerClock;
 use crate::network::Door;
 use crate::players::RollCall;
 use crate::{HandfastSystems, LocalPeer, Player, Players, Room, Wears};
-pub use scene::ScenePlayback;
+pub use playback::ScenePlayback;
 
 /// Runs each [`Partner`], and the [`ScenePlayback`] if there is one.
 pub struct SimulationPlugin;
@@ -124,9 +126,9 @@ fn deliver(
     mut local: ResMut<LocalPeer>,
     mut partners: Query<&mut Partner>,
     mut wires: ResMut<Wires>,
-    time: Res<Time<Real>>,
+    clock: Res<PeerClock>,
 ) {
-    let now = time.elapsed_secs_f64();
+    let now = clock.now;
     for peer in peers(&mut local, &mut partners) {
         let Some(inbox) = wires.inboxes.get_mut(&peer.id()) else { continue };
         while let Some((from, bytes)) = inbox.take(now) {
@@ -135,10 +137,10 @@ fn deliver(
     }
 }
 
-fn step(mut partners: Query<&mut Partner>, time: Res<Time<Real>>) {
+fn step(mut partners: Query<&mut Partner>, clock: Res<PeerClock>) {
     partners.par_iter_mut().for_each(|partner| {
         let Partner { peer, input } = partner.into_inner();
-        peer.step(time.elapsed_secs_f64(), input);
+        peer.step(clock.now, input);
         input.teleport = false;
     });
 }
@@ -147,7 +149,7 @@ fn post(
     mut local: ResMut<LocalPeer>,
     mut partners: Query<&mut Partner>,
     mut wires: ResMut<Wires>,
-    time: Res<Time<Real>>,
+    clock: Res<PeerClock>,
 ) {
     for peer in peers(&mut local, &mut partners) {
         let from = peer.id();
@@ -158,7 +160,7 @@ fn post(
             if let Recipient::Player(to) = packet.to
                 && let Some(inbox) = wires.inboxes.get_mut(&to)
             {
-                inbox.post(time.elapsed_secs_f64(), from, packet.delivery, packet.bytes);
+                inbox.post(clock.now, from, packet.delivery, packet.bytes);
             }
         }
     }

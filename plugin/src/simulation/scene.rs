@@ -1,57 +1,22 @@
 //! Playing a scene file, with a [`Partner`] for each of its players.
 
+use std::time::{Duration, Instant};
+
+use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use bevy::prelude::*;
-use handfast::interaction::{Motion, ObjectError, ObjectId, Objects};
-use handfast::scene::{Actor, Scene, SceneFault};
+use handfast::interaction::{Consent, Motion, ObjectError, ObjectId, Objects};
+use handfast::net::Topology;
+use handfast::scene::Actor;
+use handfast::sim::FRAME_RATE;
 use handfast::{PlayerId, Settings};
 
-use super::Partner;
-use crate::{HandfastSystems, LocalPeer, LocalPlayer, Wears, to_transform};
+use super::{Partner, ScenePlayback};
+use crate::clock::{self, PeerClock};
+use crate::players::{RollCall, color_of};
+use crate::{Figure, HandfastSystems, LocalPeer, LocalPlayer, Players, Room, Wears, to_transform};
 
-/// Insert this to play a scene over the [`SimulatedLink`](super::SimulatedLink), and remove it to
-/// send its players away. The local player looks on, unless they [play a part](Self::played_as).
-///
-/// The scene's objects become entities with a [`Grabbable`](crate::Grabbable) or an
-/// [`Attractor`](crate::Attractor), and no mesh.
-#[derive(Resource)]
-pub struct ScenePlayback {
-    scene: Scene,
-    /// The local player's place among the scene's.
-    own_part: Option<usize>,
-    repeats: bool,
-    /// `None` until the first frame.
-    seconds: Option<f64>,
-}
-
-impl ScenePlayback {
-    /// Plays `scene` once, and then holds its last frame.
-    pub fn new(scene: Scene) -> Self {
-        Self { scene, own_part: None, repeats: false, seconds: None }
-    }
-
-    /// Starts again whenever it ends.
-    pub fn repeating(self) -> Self {
-        Self { repeats: true, ..self }
-    }
-
-    /// Lets the scene move the [`LocalPlayer`] as the player of this name, so that the screen is
-    /// theirs. It takes that player's name, avatar and consent.
-    pub fn played_as(self, name: &str) -> Result<Self, SceneFault> {
-        let name = self.scene.actor(name)?.name();
-        let own_part = self.scene.actors().iter().position(|actor| actor.name() == name);
-        Ok(Self { own_part, ..self })
-    }
-
-    /// The scene.
-    pub fn scene(&self) -> &Scene {
-        &self.scene
-    }
-
-    /// How far into it the players are, in seconds.
-    pub fn seconds(&self) -> f64 {
-        self.seconds.unwrap_or(0.0)
-    }
-}
+/// Of one frame, the most that is spent on winding a scene on.
+const SEEKING_BUDGET: Duration = Duration::from_millis(200);
 
 /// On a [`Partner`] or the [`LocalPlayer`].
 #[derive(Component)]
@@ -60,38 +25,79 @@ struct Part {
     index: usize,
 }
 
+/// On the [`LocalPlayer`] while they play a part: what they were before.
+#[derive(Component)]
+struct OwnSelf {
+    name: String,
+    consent: Consent,
+    wears: Wears,
+    origin: Transform,
+}
+
 /// The scene's objects that were added to the local peer.
 #[derive(Resource, Default)]
 struct Props(Vec<ObjectId>);
 
+/// One step of everyone in the scene, with nothing shown.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct SceneStep;
+
 pub(super) fn plugin(app: &mut App) {
     let playing = resource_exists::<ScenePlayback>;
-    let play = (cast, act, act_own_part, mirror_props).chain().run_if(playing);
-    app.init_resource::<Props>().add_systems(
-        PostUpdate,
-        (advance.run_if(playing), strike.run_if(is_over), play)
-            .chain()
-            .after(HandfastSystems::Track)
-            .before(HandfastSystems::Receive),
+    let acting = || (act, act_own_part, mirror_props).chain();
+    let play = (cast, acting()).chain().run_if(playing);
+    let mut step = Schedule::new(SceneStep);
+    step.set_executor(SingleThreadedExecutor::new());
+    step.add_systems(
+        (acting(), super::deliver, crate::peer::step, super::step, super::post).chain(),
     );
+    app.init_resource::<Props>().add_schedule(step).add_systems(
+        PostUpdate,
+        (
+            set_speed.before(clock::tick),
+            (advance.run_if(playing), strike.run_if(is_over), play)
+                .chain()
+                .after(HandfastSystems::Track)
+                .before(HandfastSystems::Receive),
+            seek.run_if(playing).after(HandfastSystems::Receive).before(HandfastSystems::Step),
+            keep_color.in_set(HandfastSystems::Show).after(RollCall),
+        ),
+    );
+}
+
+fn is_in_room(room: Option<Res<Room>>) -> bool {
+    room.is_some_and(|room| room.address().is_some())
+}
+
+/// A real room does not wait.
+fn set_speed(
+    playback: Option<Res<ScenePlayback>>,
+    room: Option<Res<Room>>,
+    mut clock: ResMut<PeerClock>,
+) {
+    clock.speed = playback.map(|it| it.rate()).filter(|&rate| rate != 1.0 && !is_in_room(room));
 }
 
 /// Whether the playback that was cast has gone, or is to start afresh.
 fn is_over(playback: Option<Res<ScenePlayback>>, parts: Query<(), With<Part>>) -> bool {
-    !parts.is_empty() && playback.is_none_or(|playback| playback.seconds.is_none())
+    !parts.is_empty() && playback.is_none_or(|playback| playback.played.is_none())
 }
 
 fn strike(
-    parts: Query<(Entity, Option<&mut LocalPlayer>), With<Part>>,
+    parts: Query<Entity, With<Part>>,
+    mut local: Query<(&mut LocalPlayer, &OwnSelf)>,
     mut props: ResMut<Props>,
     mut peer: ResMut<LocalPeer>,
     mut commands: Commands,
 ) {
-    for (entity, local) in parts {
-        match local {
-            Some(mut local) => {
+    for entity in parts {
+        match local.get_mut(entity).ok() {
+            Some((mut local, own)) => {
                 local.hands = default();
-                commands.entity(entity).remove::<Part>();
+                peer.set_name(&own.name);
+                peer.set_consent(own.consent.clone());
+                let mut entity = commands.entity(entity);
+                entity.remove::<(Part, OwnSelf)>().insert((own.wears.clone(), own.origin));
             }
             None => commands.entity(entity).despawn(),
         }
@@ -100,38 +106,83 @@ fn strike(
 }
 
 fn advance(mut playback: ResMut<ScenePlayback>, parts: Query<&mut Part>, time: Res<Time<Real>>) {
-    let Some(before) = playback.seconds else { return };
-    let (seconds, end) = (before + time.delta_secs_f64(), playback.scene.duration());
-    playback.seconds = Some(seconds.min(end));
+    let Some(before) = playback.played else { return };
+    let seconds = before + playback.rate() * time.delta_secs_f64();
+    let end = playback.scene.duration();
+    playback.played = Some(seconds.min(end));
     if playback.repeats && seconds > end {
         // Only a new cast forgets what became of the objects.
-        playback.seconds = playback.scene.props().is_empty().then_some(0.0);
+        playback.played = playback.scene.props().is_empty().then_some(0.0);
         for mut part in parts {
             part.actor = playback.scene.actors()[part.index].clone();
         }
     }
 }
 
+/// Winds everyone on towards the playback's goal.
+fn seek(world: &mut World) {
+    let start = Instant::now();
+    let is_alone = world.get_resource::<Room>().is_none_or(|room| room.address().is_none());
+    while start.elapsed() < SEEKING_BUDGET {
+        let mut playback = world.resource_mut::<ScenePlayback>();
+        let Some((played, goal)) = playback.played.zip(playback.goal) else { return };
+        // The last step is longer rather than tiny.
+        let is_last = goal - played < 1.5 / FRAME_RATE || !is_alone;
+        let next = if is_last { goal } else { played + 1.0 / FRAME_RATE };
+        (playback.played, playback.goal) = (Some(next), Some(goal).filter(|_| !is_last));
+        if is_alone {
+            world.resource_mut::<PeerClock>().skip(next - played);
+            world.run_schedule(SceneStep);
+        }
+    }
+}
+
+/// A dancer has one colour on every screen, their own too.
+fn keep_color(
+    part: Option<Single<&Part, With<LocalPlayer>>>,
+    (peer, players): (Res<LocalPeer>, Res<Players>),
+    mut figures: Query<&mut Figure>,
+    mut had_part: Local<bool>,
+) {
+    let had_part = std::mem::replace(&mut *had_part, part.is_some());
+    let id = part.map(|part| PlayerId(part.index as u64)).or(had_part.then(|| peer.id()));
+    let figure = players.get(&peer.id()).and_then(|&it| figures.get_mut(it).ok());
+    if let Some((id, figure)) = id.zip(figure) {
+        figure.map_unchanged(|figure| &mut figure.color).set_if_neq(color_of(id));
+    }
+}
+
 fn cast(
     mut playback: ResMut<ScenePlayback>,
-    local: Option<Single<Entity, With<LocalPlayer>>>,
+    local: Query<(Entity, &Wears, &Transform), With<LocalPlayer>>,
+    room: Option<Res<Room>>,
     mut peer: ResMut<LocalPeer>,
     mut props: ResMut<Props>,
     mut commands: Commands,
 ) {
-    if playback.seconds.is_some() {
+    if playback.played.is_some() {
         return;
     }
-    playback.seconds = Some(0.0);
+    playback.played = Some(0.0);
+    if playback.is_seeking() && !is_in_room(room) {
+        peer.restart(Topology::Mesh);
+    }
     for (index, actor) in playback.scene.actors().iter().enumerate() {
         let theirs = actor.peer(PlayerId(index as u64), Settings::default());
         for prop in theirs.objects().iter().filter(|_| index == 0) {
             let added = peer.objects_mut().add(prop.id(), prop.object().clone(), prop.pose());
             props.0.extend(added.map(|()| prop.id()));
         }
-        let part = (Part { actor: actor.clone(), index }, Wears::new(actor.avatar().clone()));
-        match local.as_deref().filter(|_| playback.own_part == Some(index)) {
-            Some(&local) => {
+        let part = (Part { actor: actor.clone(), index }, playback.avatars[index].clone());
+        match local.single().ok().filter(|_| playback.own_part == Some(index)) {
+            Some((local, wears, &origin)) => {
+                let (name, consent) = (peer.name().to_owned(), peer.consent().clone());
+                commands.entity(local).insert(OwnSelf {
+                    name,
+                    consent,
+                    wears: wears.clone(),
+                    origin,
+                });
                 peer.set_name(theirs.name());
                 peer.set_consent(theirs.consent().clone());
                 commands.entity(local).insert(part);
@@ -143,7 +194,7 @@ fn cast(
 
 fn act(playback: Res<ScenePlayback>, mut cast: Query<(&mut Part, &mut Partner)>) {
     cast.par_iter_mut().for_each(|(mut part, mut partner)| {
-        partner.input = part.actor.input(playback.seconds(), &mut partner.peer);
+        partner.input = part.actor.input(playback.played.unwrap_or(0.0), &mut partner.peer);
     });
 }
 
@@ -153,7 +204,7 @@ fn act_own_part(
     mut peer: ResMut<LocalPeer>,
 ) {
     let (mut part, mut player, mut origin) = local.into_inner();
-    let input = part.actor.input(playback.seconds(), &mut peer);
+    let input = part.actor.input(playback.played.unwrap_or(0.0), &mut peer);
     *origin = to_transform(input.origin);
     (player.body, player.hands) = (input.body, input.hands);
     (player.fingers, player.teleport) = (input.fingers, input.teleport);

@@ -1,7 +1,7 @@
 //! Expressions: weights that move morph targets and change materials.
 
 use std::collections::BTreeMap;
-use std::ops::{Index, IndexMut, Range};
+use std::ops::Range;
 
 use bevy::math::Affine2;
 use bevy::prelude::*;
@@ -10,56 +10,8 @@ use serde_json::Value;
 use crate::model::ModelMaterial;
 use crate::model::json::{Json, item};
 
-/// An expression that an app can set. An avatar that lacks one ignores it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "they are VRM's presets, under the same names")]
-pub enum Expression {
-    Happy,
-    Angry,
-    Sad,
-    Relaxed,
-    Surprised,
-    Aa,
-    Ih,
-    Ou,
-    Ee,
-    Oh,
-    BlinkLeft,
-    BlinkRight,
-    /// The first of the avatar's own expressions, in the order of their names.
-    Custom1,
-    Custom2,
-    Custom3,
-    Custom4,
-}
-
-/// The weight of each [`Expression`], from 0 to 1. On a [`Figure`](crate::Figure), it sets the face.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
-pub struct Expressions(pub(crate) [f32; CUSTOM.end]);
-
-impl Expressions {
-    /// Clamped, with zero for NaN.
-    pub(crate) fn weights(&self) -> [f32; CUSTOM.end] {
-        self.0.map(|weight| if weight > 0.0 { weight.min(1.0) } else { 0.0 })
-    }
-}
-
-impl Index<Expression> for Expressions {
-    type Output = f32;
-
-    fn index(&self, expression: Expression) -> &f32 {
-        &self.0[expression as usize]
-    }
-}
-
-impl IndexMut<Expression> for Expressions {
-    fn index_mut(&mut self, expression: Expression) -> &mut f32 {
-        &mut self.0[expression as usize]
-    }
-}
-
 /// For each slot, its name in VRM 1.0 and the morph targets that stand for it in a plain glTF file
-/// (ARKit's and Oculus's names). The first slots are those of [`Expression`].
+/// (ARKit's and Oculus's names). The first slots are those of [`Expression`](crate::Expression).
 const SLOTS: [(&str, &[&str]); 21] = [
     ("happy", &["mouthSmile", "mouthSmileLeft", "mouthSmileRight"]),
     ("angry", &["browDownLeft", "browDownRight"]),
@@ -85,7 +37,7 @@ const SLOTS: [(&str, &[&str]); 21] = [
 ];
 const MOUTH: Range<usize> = 5..10;
 const WINKS: Range<usize> = 10..12;
-const CUSTOM: Range<usize> = 12..16;
+const CUSTOM: Range<usize> = 12..handfast::Expressions::COUNT;
 const BLINK: usize = 16;
 pub(super) const LOOK: Range<usize> = 17..21;
 /// Any more binds of one kind in one expression are ignored.

@@ -15,7 +15,6 @@ use serde_json::Value;
 
 use crate::model::nodes::Nodes;
 pub(crate) use constraint::Constraints;
-pub use expression::{Expression, Expressions};
 pub(crate) use expression::{ExpressionSet, Morph, Weights};
 pub(crate) use look_at::LookAt;
 pub(crate) use spring::{SpringState, Springs};

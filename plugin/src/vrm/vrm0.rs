@@ -109,7 +109,8 @@ fn mtoon(properties: &Value, fallback: &Value, queues: &BTreeSet<(bool, i64)>) -
             "baseColorFactor": color("_Color", white),
             "baseColorTexture": texture("_MainTex"),
         },
-        "normalTexture": texture("_BumpMap"),
+        "normalTexture":
+            {"index": index("_BumpMap"), "scale": number("_BumpScale", 1.0), "extensions": extensions},
         "emissiveFactor": color("_EmissionColor", black),
         "emissiveTexture": texture("_EmissionMap"),
         "alphaMode": if queue.is_some() { "BLEND" } else if is_cutout { "MASK" } else { "OPAQUE" },

@@ -34,7 +34,7 @@ pub fn dance(app: &mut App, avatar: Option<&str>) {
 }
 
 /// A camera that has everything near the origin in view.
-fn watch(app: &mut App) -> Entity {
+pub fn watch(app: &mut App) -> Entity {
     let lens = OrthographicProjection {
         area: Rect::new(-4.0, -4.0, 4.0, 4.0),
         ..OrthographicProjection::default_3d()

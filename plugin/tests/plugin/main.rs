@@ -1,5 +1,7 @@
 //! The plugin as an app uses it. There is one binary, since each takes long to link.
 
+mod doll;
+mod faces;
 mod figures;
 mod frame;
 mod limits;
@@ -7,5 +9,7 @@ mod monado;
 mod objects;
 mod pictures;
 mod rooms;
+mod seeking;
 mod support;
+mod three_vrm;
 mod trackers;

@@ -10,21 +10,28 @@ use bevy::render::render_resource::TextureFormat;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use bevy_handfast::prelude::*;
 use bevy_handfast::{DebugGizmos, ScenePlayback};
+use image::RgbImage;
 
 use crate::figures::dance;
 use crate::support::*;
 
-const SIZE: u32 = 480;
+pub const SIZE: u32 = 480;
 const LEAD: PlayerId = PlayerId(0);
 
-struct Studio {
-    app: App,
-    camera: Entity,
+pub struct Studio {
+    pub app: App,
+    pub camera: Entity,
     film: Handle<Image>,
 }
 
+pub fn keep_picture(name: &str, picture: &RgbImage) {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pictures");
+    std::fs::create_dir_all(&folder).unwrap();
+    picture.save(folder.join(format!("{name}.png"))).unwrap();
+}
+
 impl Studio {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let render = RenderPlugin { synchronous_pipeline_compilation: true, ..default() };
         let mut app = start((windowless().set(render), HandfastPlugins));
         let film = Image::new_target_texture(SIZE, SIZE, TextureFormat::Rgba8UnormSrgb, None);
@@ -54,8 +61,7 @@ impl Studio {
         }
     }
 
-    /// The share of the picture that is not background.
-    fn shoot(&mut self, name: &str, from: Vec3, at: Vec3) -> f32 {
+    pub fn picture(&mut self, from: Vec3, at: Vec3) -> RgbImage {
         self.roll(true);
         let view = Transform::from_translation(from).looking_at(at, Vec3::Y);
         self.app.world_mut().entity_mut(self.camera).insert(view);
@@ -69,11 +75,13 @@ impl Studio {
             picture.is_some()
         });
         self.roll(false);
+        picture.unwrap().try_into_dynamic().unwrap().to_rgb8()
+    }
 
-        let picture = picture.unwrap().try_into_dynamic().unwrap().to_rgb8();
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pictures");
-        std::fs::create_dir_all(&folder).unwrap();
-        picture.save(folder.join(format!("{name}.png"))).unwrap();
+    /// The share of the picture that is not background.
+    fn shoot(&mut self, name: &str, from: Vec3, at: Vec3) -> f32 {
+        let picture = self.picture(from, at);
+        keep_picture(name, &picture);
         let is_background = |[r, g, b]: [u8; 3]| {
             (44..58).contains(&r) && (54..68).contains(&g) && (68..82).contains(&b)
         };
