@@ -77,6 +77,13 @@ impl Model {
         self.undrawable.clone().map_or(Ok(()), Err)
     }
 
+    /// A sentence on why the others in a room would see the mannequin in its place, if they would.
+    pub fn unwearable(&self) -> Option<String> {
+        let over_budget = self.cost.check(&Cost::AVATAR_BUDGET).err();
+        (self.undrawable.as_ref().map(Undrawable::to_string))
+            .or(over_budget.map(|cause| format!("it is too heavy for a room: {cause}")))
+    }
+
     /// The index of every node that has a mesh, and who sees it.
     pub fn meshes(&self) -> &[(usize, FirstPerson)] {
         &self.meshes

@@ -1,7 +1,7 @@
 //! Telling the user what the controls are.
 
 use bevy::prelude::*;
-use bevy_handfast::LocalPlayer;
+use bevy_handfast::{LocalPlayer, ScenePlayback};
 
 use super::desktop_body::{DesktopBody, EMULATED, Limb};
 use crate::base::{Action, InputSource, Settings, Stage};
@@ -13,8 +13,10 @@ const HANDS: [&str; 2] = [
 ];
 const TRAVEL: [&str; 2] = [
     "Right drag or arrows: look · W A S D: walk · C: crouch",
-    "Hold Space: teleport · Q E: snap turn",
+    "Hold Space: teleport · Q E: snap turn · F1 to F5: face",
 ];
+const SCENE: [&str; 2] =
+    ["K: pause · J L: skip a second · , . a frame · B: next screen", "Wheel or + -: zoom"];
 const HEADSET: [&str; 6] = [
     "Grip: take hold. With the trigger too: slide",
     "Left stick: walk, or fly as a spectator",
@@ -39,8 +41,11 @@ fn write_legend(
     player: Single<&LocalPlayer>,
     body: Res<DesktopBody>,
     source: Res<InputSource>,
+    scene: Option<Res<ScenePlayback>>,
 ) {
-    if *source == InputSource::Desktop && !player.spectating {
+    if scene.is_some() {
+        SCENE.into_iter().for_each(|line| legend.note(line));
+    } else if *source == InputSource::Desktop && !player.spectating {
         let moved = match body.limb {
             Limb::Hand(side) => format!("The mouse moves your {} hand", side.name()),
             Limb::Tracker(index) => {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bevy::prelude::*;
+use bevy_handfast::handfast::avatars::Model;
 use bevy_handfast::prelude::*;
 use bevy_handfast::{AvatarWorn, ConfirmAvatar, ConfirmWearing, Wears};
 
@@ -13,6 +14,8 @@ use crate::ui::{Page, Sheet};
 const ENDINGS: [&str; 3] = ["vrm", "glb", "gltf"];
 /// A folder is read this far, so that a huge one does not stall the frame.
 const MOST_ENTRIES: usize = 5000;
+/// On the banner. The log has them all.
+const WARNINGS_SHOWN: usize = 3;
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, wear_first).add_systems(
@@ -24,6 +27,10 @@ pub fn plugin(app: &mut App) {
 /// On the local player, while the file that they chose is being read.
 #[derive(Component)]
 struct Chosen(PathBuf);
+
+/// On the local player: the file that they wear, which one that fails does not replace.
+#[derive(Component)]
+pub struct Worn(PathBuf);
 
 fn choose(player: &mut EntityCommands, path: &Path) {
     let path = std::path::absolute(path).unwrap_or(path.to_owned());
@@ -64,13 +71,22 @@ pub fn withdraw_questions(
 /// Only an avatar that could be drawn is worn next time.
 fn remember(
     mut worn: MessageReader<AvatarWorn>,
-    player: Query<(&AvatarFile, &Wears, Option<&Chosen>), With<LocalPlayer>>,
+    player: Query<(Entity, &AvatarFile, &Wears, Option<&Chosen>), With<LocalPlayer>>,
     mut settings: ResMut<Settings>,
     mut notices: ResMut<Notices>,
+    mut commands: Commands,
 ) {
-    for (AvatarFile(path), wears, chosen) in player.iter_many(worn.read().map(|it| it.entity)) {
+    for (entity, AvatarFile(path), wears, chosen) in
+        player.iter_many(worn.read().map(|it| it.entity))
+    {
+        commands.entity(entity).insert(Worn(std::path::absolute(path).unwrap_or(path.clone())));
         let credit = wears.licence().credit().map(|credit| format!(": {credit}"));
         notices.say(format!("You wear {}{}", file_name(path), credit.unwrap_or_default()));
+        let unseen = wears.model().and_then(Model::unwearable);
+        let unseen = unseen.map(|cause| format!("others will see the mannequin, because {cause}"));
+        for warning in unseen.iter().chain(wears.warnings()).take(WARNINGS_SHOWN) {
+            notices.warn(format!("{}: {warning}", file_name(path)));
+        }
         settings.avatar = chosen.map_or(&settings.avatar, |chosen| &chosen.0).clone();
     }
 }
@@ -134,7 +150,7 @@ fn file_name(path: &Path) -> String {
 
 pub fn write_page(
     mut page: Page,
-    player: Single<(Entity, Option<&AvatarFile>, &Wears), With<LocalPlayer>>,
+    player: Single<(Entity, Option<&Worn>, &Wears), With<LocalPlayer>>,
     mut settings: ResMut<Settings>,
     mut notices: ResMut<Notices>,
     mut browser: Local<Option<Browser>>,
@@ -143,8 +159,7 @@ pub fn write_page(
     let (entity, file, wears) = *player;
     let (mut player, file) = (commands.entity(entity), file.map(|file| &file.0));
     let browser = browser.get_or_insert_with(|| {
-        let beside =
-            file.and_then(|file| std::path::absolute(file).ok()?.parent().map(Path::to_owned));
+        let beside = file.and_then(|file| file.parent().map(Path::to_owned));
         let last = Some(settings.avatar_folder.clone()).filter(|it| it.is_dir());
         Browser::open(
             last.or(beside).or_else(std::env::home_dir).unwrap_or(".".into()),
@@ -159,7 +174,7 @@ pub fn write_page(
         .then(|| PathBuf::from(browser.typed.trim_matches('"')));
     page.row(|row| {
         if row.lit_button("The mannequin", file.is_none()) {
-            player.remove::<AvatarFile>().insert(Wears::default());
+            player.remove::<(AvatarFile, Worn)>().insert(Wears::default());
             settings.avatar.clear();
         }
         if row.button("Folder above") {

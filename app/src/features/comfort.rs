@@ -27,7 +27,10 @@ fn write_moving(
     });
     page.heading("Other people");
     page.toggle("Let a partner lead me by the hand", &mut settings.led_by_hand);
-    page.toggle("Nameplates", &mut settings.nameplates);
+    page.row(|row| {
+        row.toggle("Nameplates", &mut settings.nameplates);
+        row.toggle("Personal space", &mut settings.personal_space);
+    });
 }
 
 /// The quality that is marked is the one in use, which may be lower than the one that was chosen.

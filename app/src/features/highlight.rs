@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_handfast::handfast::interaction::Geometry;
 use bevy_handfast::handfast::{Hold, Peer};
 use bevy_handfast::prelude::*;
-use bevy_handfast::{FIRST_PERSON_LAYER, to_transform};
+use bevy_handfast::{FIRST_PERSON_LAYER, ScenePlayback, to_transform};
 
 use crate::controls::{Aim, DesktopBody};
 use crate::ui::{ACCENT, Labels};
@@ -42,11 +42,13 @@ fn spawn(mut materials: ResMut<Assets<StandardMaterial>>, mut commands: Commands
 fn place(
     glows: Query<(&mut Glow, &mut Mesh3d, &mut Transform, &mut Visibility)>,
     (peer, aim, body): (Res<LocalPeer>, Res<Aim>, Res<DesktopBody>),
+    scene: Option<Res<ScenePlayback>>,
     mut meshes: ResMut<Assets<Mesh>>,
     mut labels: ResMut<Labels>,
 ) {
     for (mut glow, mut mesh, mut transform, mut visibility) in glows {
-        let me = peer.player(peer.id());
+        // In a scene, the hands are not the user's.
+        let me = peer.player(peer.id()).filter(|_| scene.is_none());
         let target =
             match (aim.0.filter(|_| body.leads(glow.side)), me.map(|me| me.holds[glow.side])) {
                 (_, None) => None,

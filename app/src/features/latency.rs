@@ -6,7 +6,7 @@ use bevy_handfast::handfast::sim::Link;
 use bevy_handfast::prelude::*;
 use bevy_handfast::{DebugGizmos, Ghost, Room, SimulatedLink};
 
-use crate::base::{Action, Notices, Options, Stage, actions};
+use crate::base::{Action, InputSource, Notices, Options, Stage, actions};
 use crate::ui::{self, Page, Scale, Tab};
 use crate::world::quality::FrameRate;
 
@@ -21,9 +21,10 @@ pub fn plugin(app: &mut App) {
         (|mut ghosts: ResMut<Ghosts>| ghosts.0 ^= true).run_if(actions::on(Action::Ghost)),
         (apply_link, sync_ghosts),
     );
+    let scene = super::timeline::write_page.run_if(resource_equals(InputSource::Headset));
     app.insert_resource(links).init_resource::<Ghosts>().add_systems(
         Update,
-        (act.chain().in_set(Stage::Act), ui::page(Tab::Try, (write_page, write_figures))),
+        (act.chain().in_set(Stage::Act), ui::page(Tab::Try, (scene, write_page, write_figures))),
     );
 }
 

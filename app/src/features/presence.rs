@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_handfast::ScenePlayback;
 use bevy_handfast::prelude::*;
 
-use super::{avatar, camera};
+use super::{avatar, camera, face};
 use crate::base::players::StatusFlags;
 use crate::base::settings::{self, Presence};
 use crate::base::{Action, Notices, Settings, Stage, actions};
@@ -17,7 +17,8 @@ pub fn plugin(app: &mut App) {
         take_name.run_if(settings::changed(|it| it.name.clone())),
         (show_self, show_figures).chain(),
     );
-    let page = ui::page(Tab::You, (write_page, camera::write_page, avatar::write_page));
+    let page =
+        ui::page(Tab::You, (write_page, face::write_page, camera::write_page, avatar::write_page));
     app.add_systems(Update, (act.chain().in_set(Stage::Act), page));
 }
 
@@ -50,7 +51,8 @@ fn show_self(
     scene: Option<Res<ScenePlayback>>,
     mut peer: ResMut<LocalPeer>,
 ) -> Result {
-    player.spectating = settings.presence == Presence::Spectator || scene.is_some();
+    player.spectating =
+        scene.map_or(settings.presence == Presence::Spectator, |scene| scene.screen().is_none());
     let flags = StatusFlags {
         head_and_hands: settings.presence == Presence::Hands,
         shares_origin: shared.leader().is_some(),

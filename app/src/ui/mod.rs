@@ -15,7 +15,7 @@ use bevy::prelude::*;
 pub use crate::base::notices::Tone;
 use crate::base::{Action, Options, Stage, actions};
 pub use boards::Laser;
-pub use labels::Labels;
+pub use labels::{LABEL_LAYER, Labels};
 pub use sheet::{Scale, Sheet};
 pub use widgets::{ACCENT, INK, PAPER, PointerOnUi};
 
@@ -36,6 +36,10 @@ pub struct Banner;
 /// The sheet of the desktop's controls.
 #[derive(Component)]
 pub struct Legend;
+
+/// The sheet of a scene's controls.
+#[derive(Component)]
+pub struct Timeline;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tab {
@@ -93,6 +97,8 @@ fn spawn_sheets(options: Res<Options>, mut commands: Commands) {
     commands.spawn((panel, sheet(Node { top: edge, right: edge, width: px(350), ..default() })));
     let banner = sheet(Node { top: edge, left: edge, width: px(460), ..default() });
     let legend = sheet(Node { bottom: edge, left: edge, width: px(390), ..default() });
+    commands
+        .spawn((Timeline, sheet(Node { bottom: edge, right: edge, width: px(460), ..default() })));
     commands.spawn((Banner, banner, Pickable::IGNORE));
     commands.spawn((Legend, legend, Pickable::IGNORE));
 }

@@ -12,12 +12,16 @@ use bevy::render::render_resource::{Extent3d, TextureFormat};
 
 use super::quality::QualityInUse;
 use super::{Layout, Venue};
+use crate::base::settings::Quality;
+use crate::ui::LABEL_LAYER;
 
 /// It faces +Z.
 pub const CENTRE: Vec3 = Vec3::new(0.0, 1.3, -2.7);
 pub const SIZE: Vec2 = Vec2::new(4.4, 2.3);
 /// A view that is fewer pixels high than this gets a coarser mirror, in proportion.
 const FULL_VIEW: f32 = 720.0;
+/// Within this many metres, a reflection at the lowest quality would be too coarse to make out.
+const CLOSE: f32 = 2.0;
 /// Panes take render layers from here on, clear of those of the plugin.
 const FIRST_LAYER: usize = 16;
 
@@ -84,13 +88,15 @@ fn add_reflections(
             camera,
             RenderTarget::from(picture),
         ));
-        commands.entity(viewer).insert(layers.unwrap_or_default().clone().with(layer));
+        commands
+            .entity(viewer)
+            .insert(layers.unwrap_or_default().clone().with(layer).with(LABEL_LAYER));
     }
 }
 
 fn resize(
     cameras: Query<(&Reflection, &RenderTarget)>,
-    viewers: Query<&Camera>,
+    viewers: Query<(&Camera, &GlobalTransform)>,
     panes: Query<&MeshMaterial3d<StandardMaterial>>,
     quality: Res<QualityInUse>,
     mut images: ResMut<Assets<Image>>,
@@ -99,9 +105,13 @@ fn resize(
     for (reflection, picture) in
         cameras.iter().filter_map(|(it, target)| Some((it, target.as_image()?)))
     {
-        let view = viewers.get(reflection.viewer).ok().and_then(Camera::physical_viewport_size);
+        let Ok((camera, eye)) = viewers.get(reflection.viewer) else { continue };
+        let view = camera.physical_viewport_size();
         let share = view.map_or(1.0, |view| (view.y as f32 / FULL_VIEW).clamp(0.1, 1.0));
-        let size = (SIZE * quality.mirror_pixels_per_metre() * share).as_uvec2();
+        let least =
+            if eye.translation().z - CENTRE.z < CLOSE { Quality::Medium } else { Quality::Low };
+        let sharpness = quality.mirror_pixels_per_metre().max(least.mirror_pixels_per_metre());
+        let size = (SIZE * sharpness * share).as_uvec2();
         if images.get(picture).is_some_and(|image| image.size() != size)
             && let Some(mut image) = images.get_mut(picture)
         {

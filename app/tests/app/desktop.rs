@@ -8,6 +8,9 @@ use crate::support::*;
 const PARTNERS_HAND: [u32; 2] = [530, 505];
 /// After a snap turn to the right.
 const BALL: [u32; 2] = [640, 590];
+/// The top of the pile, from home with the panel closed, and from in front of the table.
+const FAR_BLOCK: [u32; 2] = [1195, 290];
+const TOP_BLOCK: [u32; 2] = [1090, 575];
 const LATENCY: Area = [1014, 206, 1190, 220];
 /// The part of the mirror that shows the panelling of the far wall.
 const REFLECTION: Area = [480, 265, 565, 283];
@@ -64,4 +67,32 @@ fn keys_and_the_mouse_take_a_hand_throw_and_teleport() {
     let settings = || std::fs::read_to_string(desk.path("settings.toml")).unwrap();
     wait_until("the settings", || settings().contains("presence = \"hands\""));
     assert!(settings().contains("name = 'Ada'"));
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and a Vulkan driver"]
+fn a_name_and_what_a_hand_would_take_are_shown() {
+    let (_turn, desk) = (turn(), Desk::new("name = 'Ada'\nshow_controls = false"));
+    let mut app = desk.open(&mut app(&[]));
+    desk.input("key o");
+    desk.point(FAR_BLOCK);
+    desk.wait_to_see("labels", |it| {
+        it.share([270, 380, 350, 405], is_plate) > 0.4
+            && it.share([1150, 250, 1270, 300], is_plate) > 0.15
+    });
+
+    desk.point([1100, 620]);
+    desk.input("key space");
+    app.wait_for("Teleported to (0.0, 0.0, 1.0)");
+    let [x, _, z] = place(&app.wait_for("Teleported to"));
+    assert!(x > 1.6 && (-0.9..-0.5).contains(&z), "aimed at the table, and came to {x}, {z}");
+    let is_block = |[r, g, b]: [i32; 3]| r < 30 && g > 100 && b > 120;
+    let is_glowing = |[r, g, b]: [i32; 3]| (145..175).contains(&r) && g > 140 && b > 115;
+    desk.point([400, 600]);
+    desk.wait_to_see("table", |it| it.share([1000, 450, 1170, 600], is_block) > 0.5);
+    desk.point(TOP_BLOCK);
+    desk.wait_to_see("glow", |it| it.share([1000, 450, 1170, 600], is_glowing) > 0.2);
+    app.insist("Ada's right hand took \"block\"", || desk.click(TOP_BLOCK));
+    desk.point([640, 300]);
+    desk.wait_to_see("block", |it| it.share([560, 320, 780, 500], is_block) > 0.05);
 }

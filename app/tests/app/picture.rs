@@ -78,3 +78,8 @@ pub fn is_amber([r, g, b]: [i32; 3]) -> bool {
 pub fn is_salmon([r, g, b]: [i32; 3]) -> bool {
     r > g + 50 && (g - b).abs() < 20
 }
+
+/// The plate behind a label.
+pub fn is_plate([r, g, b]: [i32; 3]) -> bool {
+    r < 35 && g < 35 && b < 45
+}

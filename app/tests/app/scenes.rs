@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::picture::*;
 use crate::support::*;
 
-const STAGE: Area = [400, 100, 880, 620];
+pub const STAGE: Area = [400, 100, 880, 620];
 
 fn shoot(desk: &Desk, scene: &Path, name: &str) -> Picture {
     let file = desk.path("shot.png");

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use crate::picture::Picture;
+use crate::picture::{Area, Picture};
 
 pub const APP: &str = env!("CARGO_BIN_EXE_handfast-app");
 /// Where the app hosts, in a network of the test's own.
@@ -199,8 +199,28 @@ impl Desk {
         self.input("click 1");
     }
 
+    /// Types `text` over what the field at `place` has. A modifier must be down for a whole frame.
+    pub fn fill(&self, place: [u32; 2], text: &str) {
+        self.click(place);
+        self.input("sleep 1 keydown ctrl sleep 1 key a sleep 1 keyup ctrl sleep 1");
+        self.input(&format!("type {text}"));
+        self.input("key Return");
+    }
+
     pub fn picture(&self) -> Picture {
         Picture::from_xwd(&std::fs::read(self.path("Xvfb_screen0")).unwrap())
+    }
+
+    /// Waits until `area` has not changed for two seconds, and keeps the picture under that name.
+    pub fn still_picture(&self, name: &str, area: Area) -> Picture {
+        wait_until("stillness", || {
+            let before = self.picture();
+            self.input("sleep 2");
+            self.picture().change(&before, area) < 0.001
+        });
+        let picture = self.picture();
+        picture.keep(name);
+        picture
     }
 
     /// Waits until the screen shows something, and keeps the picture under that name.

@@ -5,7 +5,7 @@ mod take;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use handfast::avatars::{Avatar, Clip, Cost, Format, Mapping, Options, Wearers};
+use handfast::avatars::{Avatar, Clip, Cost, Format, Mapping, Model, Options, Wearers};
 use handfast::ik::{Bone, Side};
 use serde_json::{Value, json};
 
@@ -110,17 +110,9 @@ fn as_json(avatar: &Avatar, clip: Option<&Clip>, warnings: &[String]) -> Value {
             "restrictions": licence.restrictions(),
         },
         "cost": avatar.model().map(|model| model.cost()),
-        "unwearable": unwearable(avatar),
+        "unwearable": avatar.model().and_then(Model::unwearable),
         "doubts": warnings,
     })
-}
-
-/// Why other players would see the mannequin in place of this avatar's model.
-fn unwearable(avatar: &Avatar) -> Option<String> {
-    let model = avatar.model()?;
-    let over_budget = model.cost().check(&Cost::AVATAR_BUDGET).err();
-    (model.check_drawable().err().map(|cause| cause.to_string()))
-        .or(over_budget.map(|cause| format!("it is too heavy for a room: {cause}")))
 }
 
 /// Labelled lines.
@@ -169,7 +161,7 @@ fn facts(avatar: &Avatar, clip: Option<&Clip>) -> impl Iterator<Item = (&'static
         ("Size", Some(size)),
         ("Bones", Some(bones)),
         ("Cost", cost),
-        ("Unwearable", unwearable(avatar)),
+        ("Unwearable", avatar.model().and_then(Model::unwearable)),
         ("Motion", motion),
         ("Animations", (!is_bvh).then(|| avatar.animations().join(", "))),
     ]

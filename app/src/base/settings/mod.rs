@@ -45,6 +45,8 @@ pub struct Settings {
     pub lower_quality: bool,
     pub show_controls: bool,
     pub nameplates: bool,
+    /// Whether strangers fade where they would be inside the player's body.
+    pub personal_space: bool,
 
     pub vmc_in: String,
     pub osc_in: String,
@@ -89,6 +91,7 @@ impl Default for Settings {
             lower_quality: true,
             show_controls: true,
             nameplates: true,
+            personal_space: true,
             vmc_in: default(),
             osc_in: default(),
             vmc_out: default(),
