@@ -1,4 +1,4 @@
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton, move_foot};
 
 use super::{Clip, heading, smoothstep, sole};
@@ -12,6 +12,9 @@ const KNEE_LIFTED: [f32; 2] = [0.12, 0.3];
 const SHORT_LEGS: [f32; 2] = [0.5, 0.7];
 /// The most that the hips sink so that a foot can reach its place, in leg lengths.
 const DEEPEST_DIP: f32 = 0.1;
+
+/// A foot rolls as the source's does until it is this many times as large, for its leg.
+const LARGEST_FOOT: f32 = 1.3;
 
 /// Carries poses from one body to another.
 ///
@@ -78,6 +81,7 @@ impl Retarget {
                 pose[bone].rotation = pose[parent].rotation;
             }
         }
+        Side::BOTH.into_iter().for_each(|side| self.ease_roll(source, side, &mut pose));
         pose.place_joints(&self.to);
 
         let [below, own] =
@@ -89,6 +93,33 @@ impl Retarget {
         let drop = self.ratio * below - lowest(&self.supports[1], &pose);
         pose.transform(Isometry::at(Vec3::Y * drop));
         pose
+    }
+
+    /// Tips a large foot less while it is near the floor. At the source's angle it would lever its
+    /// ankle much further than the source's moves.
+    fn ease_roll(&self, source: &Pose, side: Side, pose: &mut Pose) {
+        let lever = |body: &Skeleton| sole(body, side)[1].length();
+        let share = LARGEST_FOOT * self.ratio * lever(&self.from) / lever(&self.to);
+        if share < 1.0 {
+            let (foot, toes) = (pose[side.foot()].rotation, pose.local(side.toes()));
+            let eased = (1.0 - share) * self.footing(source, side);
+            pose[side.foot()].rotation = foot.slerp(heading(foot), eased);
+            pose[side.toes()].rotation =
+                pose[side.foot()].rotation * toes.slerp(Quat::IDENTITY, eased);
+        }
+    }
+
+    /// From 1 for a foot of the source that stands, to 0 for one in the air or under a kneeling leg.
+    fn footing(&self, source: &Pose, side: Side) -> f32 {
+        let leg = self.from.leg_length(side);
+        (1.0 - smoothstep(self.clearance(0, source, side) / leg, FOOT_LIFTED))
+            * smoothstep(source[side.lower_leg()].position.y / leg, KNEE_LIFTED)
+    }
+
+    /// The height of a foot's lowest point, on the source (0) or the target (1).
+    fn clearance(&self, body: usize, pose: &Pose, side: Side) -> f32 {
+        let is_foot = |bone| bone == side.foot() || bone == side.toes();
+        lowest(self.supports[body].iter().filter(|support| is_foot(support.0)), pose)
     }
 
     /// Bends the legs onto the footprints, and lowers the hips so that no leg gets straighter.
@@ -131,17 +162,15 @@ impl Retarget {
         let heel_raised = (foot.rotation * (theirs[0] - theirs[1])).y / leg;
         let on_ball = smoothstep(heel_raised, [-0.02, 0.02]);
         let pivot = |[heel, ball]: [Vec3; 2]| heel.lerp(ball, on_ball);
-        let lever = pivot(theirs) * self.travel - pivot(ours);
-        let roll = foot.rotation * lever - yaw * lever;
+        let [theirs, ours] = [theirs, ours].map(pivot);
+        let lever = theirs * self.travel - ours;
+        let roll =
+            foot.rotation * theirs * self.travel - pose[side.foot()].rotation * ours - yaw * lever;
 
-        let [clearance, own] = [(0, source), (1, pose)].map(|(i, pose)| {
-            let is_foot = |bone| bone == side.foot() || bone == side.toes();
-            lowest(self.supports[i].iter().filter(|support| is_foot(support.0)), pose)
-        });
+        let [clearance, own] =
+            [(0, source), (1, pose)].map(|(i, pose)| self.clearance(i, pose, side));
         let height = pose[side.foot()].position.y + self.ratio * clearance - own;
-        let weight = (1.0 - smoothstep(clearance / leg, FOOT_LIFTED))
-            * smoothstep(source[side.lower_leg()].position.y / leg, KNEE_LIFTED)
-            * smoothstep(self.ratio / self.travel, SHORT_LEGS);
+        let weight = self.footing(source, side) * smoothstep(self.ratio / self.travel, SHORT_LEGS);
         ((foot.position * self.travel + wider + roll).with_y(height), weight)
     }
 }

@@ -130,9 +130,7 @@ fn a_walk_slides_no_more_on_any_avatar() {
             let extra = [&clip, &planted]
                 .map(|clip| [slide(clip) - slide(&source), mean(clip) - mean(&source)]);
             println!("{} on {}: {extra:.3?} m/s more", name(&path), name(file));
-            // The knight's feet are half as long as its legs, so its ankles move as they roll.
-            let most = if name(file) == "knight.glb" { 0.15 } else { 0.05 };
-            assert!(extra.as_flattened().iter().all(|&extra| extra < most));
+            assert!(extra.as_flattened().iter().all(|&extra| extra < 0.05));
         }
     }
 }

@@ -93,6 +93,28 @@ fn a_walk_does_not_slide_on_other_legs_and_starts_where_it_did() {
 }
 
 #[test]
+fn a_large_foot_that_rolls_moves_its_ankle_no_more_than_in_proportion() {
+    let body = Skeleton::mannequin();
+    let is_toes = |bone| bone == Bone::LeftToes || bone == Bone::RightToes;
+    let booted = Skeleton::new(|bone| {
+        Some(0.5 * body.rest(bone) + Vec3::Z * 0.15 * f32::from(is_toes(bone)))
+    })
+    .unwrap();
+    let ankles = [0.0, 0.5].map(|heel| {
+        let mut pose = Pose::rest(&body);
+        Side::BOTH
+            .into_iter()
+            .for_each(|side| pose[side.foot()].rotation = Quat::from_rotation_x(heel));
+        pose.place_joints(&body);
+        pose.transform(Isometry::at(body.rest(Bone::LeftToes) - pose[Bone::LeftToes].position));
+        [pose.clone(), Retarget::new(&body, &booted).apply(&pose)]
+            .map(|it| it[Bone::LeftFoot].position)
+    });
+    let [theirs, ours] = [0, 1].map(|body| ankles[0][body].distance(ankles[1][body]));
+    assert!(ours < 0.75 * theirs, "{ours} m for {theirs} m");
+}
+
+#[test]
 fn with_the_original_travel_feet_step_on_the_same_footprints() {
     let source = walk(0.0);
     for size in [0.75, 1.3] {
