@@ -136,6 +136,14 @@ impl Avatar {
         self.bones.iter().find(|mapped| mapped.name == bone.name()).map(|mapped| mapped.node)
     }
 
+    /// The rotation in the T-pose of the node that a bone is mapped to: in the world, and in its
+    /// parent's frame. With them, the node's own rotations can be normalised. The bone is named as
+    /// in VRM 1.0.
+    pub fn rest_rotations(&self, bone: &str) -> Option<[Quat; 2]> {
+        let node = self.bones.iter().find(|mapped| mapped.name == bone)?.node;
+        self.model.as_ref()?.rig.rest_rotations(node)
+    }
+
     /// The same as [`warnings`](Self::warnings).
     pub fn doubts(&self) -> &[String] {
         &self.warnings

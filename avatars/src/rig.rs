@@ -137,6 +137,14 @@ impl Rig {
         self
     }
 
+    /// A node's rotation in the T-pose: in the world, and in its parent's frame.
+    pub(crate) fn rest_rotations(&self, node: usize) -> Option<[Quat; 2]> {
+        let world = |entry: &RigNode| entry.offset.to_scale_rotation_translation().1.normalize();
+        let entry = self.nodes.iter().find(|entry| entry.node == node)?;
+        let parent = entry.parent.map_or(Quat::IDENTITY, |parent| world(&self.nodes[parent]));
+        Some([world(entry), parent.conjugate() * world(entry)])
+    }
+
     /// Whether a node moves away from its parent: the hips, the root bone, or one that is grafted.
     pub(crate) fn travels(&self, node: usize) -> bool {
         let mut entries = self.nodes.iter().filter(|entry| entry.node == node);

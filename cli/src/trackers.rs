@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use glam::{Quat, Vec3};
 use handfast::avatars::{Clip, Options};
 use handfast::ik::{Bone, Isometry, Pose, smoothstep};
+use handfast::record::Recorder;
 use handfast::sim::FRAME_RATE;
 use handfast::tracking::{
     Controls, Flaws, Performer, SimulatedTrackers, TakeHeader, TakeReader, TakeWriter,
@@ -55,15 +56,26 @@ pub struct Args {
     /// Lose each tracker but the head's for this share of the time
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = within::<f32>(0.0..=100.0))]
     dropouts: f32,
-    /// Chooses the mounts, the noise and the dropouts
+    /// Freeze each tracker for this share of the time, for up to 0.5 s at once
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = within::<f32>(0.0..=100.0))]
+    occlusions: f32,
+    /// Throw each tracker by up to 80 cm, this many times a minute
+    #[arg(long, value_name = "N", default_value_t = 0.0, value_parser = within::<f32>(0.0..=600.0))]
+    reflections: f32,
+    /// Chooses the mounts and the flaws
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// The take to write
-    #[arg(short, long, value_name = "TAKE")]
+    #[arg(short, long, value_name = "TAKE", value_parser = take_file)]
     output: PathBuf,
     /// Replace a take that was recorded
     #[arg(long)]
     force: bool,
+}
+
+fn take_file(text: &str) -> Result<PathBuf, &'static str> {
+    let advice = "this writes a take, so name it .jsonl; `handfast solve` makes a motion of that";
+    (!Recorder::is_motion(text.as_ref())).then(|| text.into()).ok_or(advice)
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -118,6 +130,7 @@ fn write_take(
     let skeleton = clip.skeleton();
     let mut flaws = Flaws::default();
     (flaws.noise, flaws.dropouts) = (args.noise / 1000.0, args.dropouts / 100.0);
+    (flaws.occlusions, flaws.reflections) = (args.occlusions / 100.0, args.reflections / 60.0);
     let mut worn = SimulatedTrackers::new(skeleton, args.points.into(), flaws, args.seed);
     let mut header = TakeHeader::default();
     header.performer = (!args.mounted).then(|| Performer::of(skeleton));

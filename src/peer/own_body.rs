@@ -1,8 +1,9 @@
 use glam::Vec3;
 use handfast_ik::{BodySettings, BodySolver, Fingers, Isometry, Pose, Skeleton};
 use handfast_interaction::BasePose;
+use handfast_tracking::GlitchGuard;
 
-use super::{Body, Input};
+use super::{Body, Input, Peer};
 
 /// The origin turning by more radians than this in one frame is a snap turn, which feet follow.
 const SNAP_TURN: f32 = 0.2;
@@ -10,6 +11,7 @@ const SNAP_TURN: f32 = 0.2;
 /// Turns the local player's input into their base pose.
 pub(super) struct OwnBody {
     pub solver: BodySolver,
+    guard: Option<GlitchGuard>,
     pose: BasePose,
     present: bool,
     origin: Isometry,
@@ -24,6 +26,7 @@ impl OwnBody {
         let pose = BasePose(Pose::rest(skeleton));
         Self {
             solver: BodySolver::new(settings),
+            guard: Some(GlitchGuard::default()),
             pose,
             present: false,
             origin: Isometry::IDENTITY,
@@ -41,6 +44,10 @@ impl OwnBody {
         if !jumped && elapsed > 0.0 {
             self.velocity = (origin.position - before.position) / elapsed;
         }
+        let is_tracked = matches!(input.body, Body::Trackers(_));
+        if let Some(guard) = self.guard.as_mut().filter(|_| input.teleport || !is_tracked) {
+            *guard = GlitchGuard::default();
+        }
         let pose = &mut self.pose.0;
         match &input.body {
             Body::Absent => {
@@ -57,6 +64,8 @@ impl OwnBody {
                 if jumped {
                     self.solver.carry(origin * before.inverse());
                 }
+                let screened = self.guard.as_mut().map(|it| it.screen(skeleton, trackers, elapsed));
+                let trackers = screened.as_ref().unwrap_or(trackers);
                 self.solver.solve_at(origin, skeleton, trackers, elapsed, pose);
                 pose.fingers = [Fingers::RELAXED; 2];
             }
@@ -77,6 +86,14 @@ impl OwnBody {
 
     pub fn origin(&self) -> Isometry {
         self.origin
+    }
+}
+
+impl Peer {
+    /// Whether trackers pass through a [`GlitchGuard`], as they do at first. Switch it off for
+    /// trackers that a mouse or a script moves faster than a body can.
+    pub fn set_glitch_guard(&mut self, is_on: bool) {
+        self.body.guard = is_on.then(|| self.body.guard.take().unwrap_or_default());
     }
 }
 

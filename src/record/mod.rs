@@ -3,6 +3,7 @@
 //! Everything goes to disk as it happens, so memory stays constant, and files that are cut off by
 //! a crash or a full disk keep all but their last second.
 
+mod avatars;
 mod motion;
 mod performer;
 mod props;

@@ -1,5 +1,5 @@
 use handfast_avatars::{Error, MotionWriter};
-use handfast_ik::{Pose, Skeleton};
+use handfast_ik::{Isometry, Pose, Skeleton};
 
 /// Times this close, in seconds, are the same frame: a take keeps microseconds.
 const SAME_TIME: f64 = 2e-6;
@@ -13,11 +13,17 @@ pub(super) struct MotionFile {
     start: f64,
     frames: u64,
     last: Option<(f64, Pose)>,
+    last_props: Vec<Isometry>,
 }
 
 impl MotionFile {
     pub fn new(writer: MotionWriter, skeleton: &Skeleton, frame_time: f64) -> Self {
-        Self { writer, skeleton: skeleton.clone(), frame_time, start: 0.0, frames: 0, last: None }
+        let (start, frames, last, last_props) = Default::default();
+        Self { writer, skeleton: skeleton.clone(), frame_time, start, frames, last, last_props }
+    }
+
+    pub fn with_props(self, names: &[impl AsRef<str>]) -> Result<Self, Error> {
+        Ok(Self { writer: self.writer.with_props(names)?, ..self })
     }
 
     /// In seconds.
@@ -30,7 +36,7 @@ impl MotionFile {
     }
 
     /// Writes every frame that is due by `time`, between the last pose and this one.
-    pub fn push(&mut self, time: f64, pose: &Pose) -> Result<(), Error> {
+    pub fn push(&mut self, time: f64, pose: &Pose, props: &[Isometry]) -> Result<(), Error> {
         if !time.is_finite() {
             return Ok(());
         }
@@ -40,13 +46,17 @@ impl MotionFile {
         });
         while self.next_due() <= time + SAME_TIME {
             if self.next_due() >= time - SAME_TIME {
-                self.writer.push(pose)?;
+                self.writer.push_with_props(pose, props)?;
             } else {
-                let amount = (self.next_due() - then) / (time - then);
-                self.writer.push(&before.lerp(pose, amount as f32, &self.skeleton))?;
+                let amount = ((self.next_due() - then) / (time - then)) as f32;
+                let between = self.last_props.iter().zip(props).map(|(a, &b)| a.lerp(b, amount));
+                let between: Vec<Isometry> = between.collect();
+                self.writer
+                    .push_with_props(&before.lerp(pose, amount, &self.skeleton), &between)?;
             }
             self.frames += 1;
         }
+        props.clone_into(&mut self.last_props);
         Ok(())
     }
 

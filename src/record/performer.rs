@@ -3,7 +3,7 @@ use std::{fmt, io};
 
 use handfast_avatars::files::WriteOptions;
 use handfast_avatars::{Avatar, MotionWriter};
-use handfast_ik::{Pose, Trackers};
+use handfast_ik::{Isometry, Pose, Trackers};
 use handfast_tracking::{Calibration, Controls, Device, Performer, TakeClock, TakeHeader};
 
 use super::RecordError;
@@ -93,6 +93,13 @@ impl Recorder {
         Ok(Self { takes, motions, clock: TakeClock::default(), start: None })
     }
 
+    /// Gives the motion files a node called `prop_NAME` for each prop. Call it before the first pose.
+    pub fn with_props(mut self, names: &[impl AsRef<str>]) -> Result<Self, RecordError> {
+        let motions = self.motions.into_iter().map(|motion| motion.with_props(names));
+        self.motions = motions.collect::<Result<_, _>>()?;
+        Ok(self)
+    }
+
     /// Whether a file of this name gets the solved motion.
     pub fn is_motion(path: &Path) -> bool {
         ends_in(path, &["bvh", "vrma", "glb"])
@@ -124,8 +131,18 @@ impl Recorder {
 
     /// Adds the solved `pose` to the motion. Poses may come at any rate.
     pub fn pose(&mut self, now: f64, pose: &Pose) -> Result<(), RecordError> {
+        self.pose_with_props(now, pose, &[])
+    }
+
+    /// As [`pose`](Self::pose), with the pose of each [prop](Self::with_props) in the same space.
+    pub fn pose_with_props(
+        &mut self,
+        now: f64,
+        pose: &Pose,
+        props: &[Isometry],
+    ) -> Result<(), RecordError> {
         let time = self.clock.time(now);
-        Ok(self.motions.iter_mut().try_for_each(|motion| motion.push(time, pose))?)
+        Ok(self.motions.iter_mut().try_for_each(|motion| motion.push(time, pose, props))?)
     }
 
     /// Completes every file, even if one of them fails.

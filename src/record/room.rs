@@ -8,9 +8,10 @@ use handfast_avatars::{Avatar, MotionWriter};
 use handfast_ik::Side;
 
 use super::RecordError;
+use super::avatars::{self, Avatars};
 use super::motion::MotionFile;
 use super::props::Props;
-use super::script::{End, Names, Script, quoted};
+use super::script::{Blank, End, Names, Script, quoted};
 use crate::scene::{LONGEST, MOST_HOLDS, MOST_PLAYERS};
 use crate::{Peer, Player, PlayerId, Target};
 
@@ -25,7 +26,7 @@ const SAVE_EVERY: f64 = 0.5;
 /// Records a room, as one player sees it, into a folder that plays as a [`Scene`].
 ///
 /// The folder gets `scene.toml` with the holds and the objects that were held, and a BVH file of
-/// each player's base pose. Contact is not baked in, so the scene can be played at any latency.
+/// each player's base pose, and the [avatars](Self::keep_avatar) that may be kept. Contact is not baked in, so the scene can be played at any latency.
 /// Everyone is told for as long as the recording runs: see [`Peer::recorders`].
 ///
 /// ```
@@ -49,6 +50,7 @@ pub struct RoomRecorder {
     names: Names,
     cast: BTreeMap<PlayerId, Member>,
     props: Props,
+    avatars: Avatars,
     /// How many the scene has by now.
     players: usize,
     holds: usize,
@@ -64,6 +66,8 @@ struct Member {
     name: String,
     motion: MotionFile,
     leaves: End,
+    /// The name of their files without an ending, and the place for their avatar's, until it is kept.
+    undressed: Option<(String, Blank)>,
     /// What each hand holds, as the scene names it.
     holds: [Option<(String, End)>; 2],
 }
@@ -77,13 +81,14 @@ impl RoomRecorder {
         let mut script = Script::create(folder.join("scene.toml"))?;
         let duration = script.append_lasting("version = 1\n", "duration", 0.0)?;
         peer.set_recording(true);
-        let (names, cast, props) = Default::default();
+        let (names, cast, props, avatars) = Default::default();
         Ok(Self {
             script,
             duration,
             names,
             cast,
             props,
+            avatars,
             players: 0,
             holds: 0,
             start: None,
@@ -104,7 +109,7 @@ impl RoomRecorder {
         self.dismiss(peer)?;
         for player in peer.players() {
             match self.cast.get_mut(&player.id) {
-                Some(member) => member.motion.push(time, player.base)?,
+                Some(member) => member.motion.push(time, player.base, &[])?,
                 None => self.admit(&player)?,
             }
         }
@@ -112,6 +117,28 @@ impl RoomRecorder {
             Side::BOTH.into_iter().try_for_each(|side| self.follow_hold(peer, &player, side))?;
         }
         if time - self.saved_at >= SAVE_EVERY { self.save() } else { Ok(()) }
+    }
+
+    /// Puts the `avatar` that `player` wears into the recording, if it may be kept. Call it after
+    /// [`record`](Self::record), on every frame if you like: it is written once.
+    ///
+    /// Another player's is kept only if both its licence and its wearer let it be passed on, and
+    /// one's own unless its licence forbids that. The rest play as mannequins of their build.
+    pub fn keep_avatar(
+        &mut self,
+        peer: &Peer,
+        player: PlayerId,
+        avatar: &Avatar,
+    ) -> Result<(), RecordError> {
+        let Some(member) = self.cast.get_mut(&player) else { return Ok(()) };
+        let is_due = member.undressed.is_some()
+            && avatars::is_worn(avatar, member.motion.skeleton())
+            && avatars::may_keep(peer, player, avatar);
+        let Some((stem, blank)) = member.undressed.take_if(|_| is_due) else { return Ok(()) };
+        match self.avatars.write(avatar, &self.script.path().with_file_name(stem))? {
+            Some(file) => self.script.fill(blank, &avatar_line(&file)),
+            None => Ok(()),
+        }
     }
 
     /// Completes the files, tells everyone that the recording is over, and gives the scene's path.
@@ -139,13 +166,13 @@ impl RoomRecorder {
         let name = self.names.claim(player.name, "player");
         // A name is anyone's text, so only its plain letters go into a path.
         let letters: String = name.chars().filter(char::is_ascii_alphanumeric).collect();
-        let file =
-            format!("{:02}-{letters}", self.players + 1).trim_end_matches('-').to_owned() + ".bvh";
+        let stem = format!("{:02}-{letters}", self.players + 1).trim_end_matches('-').to_owned();
+        let file = format!("{stem}.bvh");
         let path = self.script.path().with_file_name(&file);
         let draft = WriteOptions::new().replace(false).draft(path)?;
         let writer = MotionWriter::new(draft, &Avatar::from(player.skeleton.clone()), FRAME_TIME)?;
         let mut motion = MotionFile::new(writer, player.skeleton, FRAME_TIME);
-        motion.push(self.time, player.base)?;
+        motion.push(self.time, player.base, &[])?;
         motion.flush()?;
         let table = format!(
             "\n[[player]]\nname = {}\nmotion = \"{file}\"\nscale = 1.0\nenters = {:.3}\n",
@@ -153,7 +180,10 @@ impl RoomRecorder {
             self.time
         );
         let leaves = self.script.append_lasting(&table, "leaves", self.time)?;
-        self.cast.insert(player.id, Member { name, motion, leaves, holds: [None, None] });
+        let blank = self.script.append_blank(avatar_line(&file).len())?;
+        let undressed = Some((stem, blank));
+        self.cast
+            .insert(player.id, Member { name, motion, leaves, undressed, holds: [None, None] });
         self.players += 1;
         Ok(())
     }
@@ -224,6 +254,10 @@ impl RoomRecorder {
         let mut ends = self.cast.values().flat_map(Member::ends).chain([self.duration]);
         ends.try_for_each(|end| self.script.extend(end, self.time))
     }
+}
+
+fn avatar_line(file: &str) -> String {
+    format!("avatar = \"{file}\"")
 }
 
 impl fmt::Debug for RoomRecorder {

@@ -22,6 +22,9 @@ pub(super) struct Script {
 #[derive(Clone, Copy)]
 pub(super) struct End(u64);
 
+/// Where in a [`Script`] a blank line is.
+pub(super) struct Blank(u64);
+
 impl Script {
     /// Fails if the file exists.
     pub fn create(path: PathBuf) -> Result<Self, RecordError> {
@@ -53,6 +56,16 @@ impl Script {
     pub fn append_lasting(&mut self, text: &str, key: &str, time: f64) -> Result<End, RecordError> {
         self.append(&format!("{text}{key} = {time:<WIDTH$.3}\n"))?;
         Ok(End(self.length - 1 - WIDTH as u64))
+    }
+
+    /// Appends a blank line with room for so many bytes, to [`fill`](Self::fill) later.
+    pub fn append_blank(&mut self, bytes: usize) -> Result<Blank, RecordError> {
+        self.append(&(" ".repeat(bytes) + "\n"))?;
+        Ok(Blank(self.length - 1 - bytes as u64))
+    }
+
+    pub fn fill(&mut self, blank: Blank, text: &str) -> Result<(), RecordError> {
+        self.write_at(blank.0, text)
     }
 
     pub fn extend(&mut self, end: End, time: f64) -> Result<(), RecordError> {

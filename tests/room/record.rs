@@ -3,11 +3,13 @@
 use handfast::avatars::{Avatar, Clip};
 use handfast::ik::{Bone, Isometry, Pose, Side, Skeleton, Trackers, glam::Vec3};
 use handfast::interaction::{Object, ObjectId, Shape};
+use handfast::net::{AvatarOffer, AvatarRights};
 use handfast::record::{RecordError, Recorder, RoomRecorder};
 use handfast::scene::Scene;
 use handfast::sim::{FRAME_RATE, Link, Replay, Room};
 use handfast::tracking::{Controls, Device, Take};
 use handfast::{Input, Peer, PlayerId, Settings, Target};
+use serde_json::{Value, json};
 
 const ME: PlayerId = PlayerId(0);
 
@@ -270,4 +272,61 @@ fn an_hour_of_recording_takes_no_more_memory_than_a_minute() {
     let [minute, hour] = [60, 3600].map(peak_while_recording);
     println!("{minute} bytes for a minute, and {hour} for an hour");
     assert!(hour * 10 <= minute * 11, "{minute} and {hour} bytes");
+}
+
+/// The mannequin's bones as a VRM, which may be passed on or not.
+fn vrm(may_redistribute: bool) -> Avatar {
+    let body = Skeleton::mannequin();
+    let nodes = Bone::ALL.map(|bone| {
+        let children = Bone::ALL.into_iter().filter(|child| child.parent() == Some(bone));
+        let from = bone.parent().map_or(Vec3::ZERO, |parent| body.rest(parent));
+        json!({"translation": body.rest(bone) - from, "children": Vec::from_iter(children.map(|it| it as usize))})
+    });
+    let bones: Value =
+        Bone::ALL.into_iter().map(|it| (it.name(), json!({"node": it as usize}))).collect();
+    let meta = json!({"name": "doll", "allowRedistribution": may_redistribute});
+    let vrm = json!({"specVersion": "1.0", "meta": meta, "humanoid": {"humanBones": bones}});
+    let mut file =
+        json!({"asset": {"version": "2.0"}, "nodes": nodes[..], "extensions": {"VRMC_vrm": vrm}});
+    // One triangle, with all its corners at zero.
+    file["nodes"][0]["mesh"] = 0.into();
+    file["meshes"] = json!([{"primitives": [{"attributes": {"POSITION": 0}}]}]);
+    file["accessors"] = json!([{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3", "min": [0, 0, 0], "max": [0, 0, 0]}]);
+    file["bufferViews"] = json!([{"buffer": 0, "byteLength": 36}]);
+    file["buffers"] =
+        json!([{"byteLength": 36, "uri": format!("data:;base64,{}", "A".repeat(48))}]);
+    Avatar::from_bytes("doll.vrm", file.to_string().as_bytes(), &Default::default()).unwrap()
+}
+
+#[test]
+fn avatars_are_kept_only_where_their_licence_and_their_wearer_allow() {
+    use AvatarRights::{ConfirmedByWearer, Redistributable};
+    let cast = [
+        (true, ConfirmedByWearer, true),
+        (true, Redistributable, true),
+        (true, ConfirmedByWearer, false),
+        (false, Redistributable, false),
+    ];
+    let (folder, mut room) = (tempfile::tempdir().unwrap(), Room::new(Link::with_latency(0.05)));
+    let avatars = cast.map(|(may_redistribute, ..)| vrm(may_redistribute));
+    for (id, (avatar, (_, rights, _))) in (0..).zip(avatars.iter().zip(cast)) {
+        let mut peer = guest(id, "guest");
+        let offer = AvatarOffer::file(avatar.model().unwrap().glb(), rights).unwrap();
+        peer.set_avatar(avatar.skeleton(), Some(offer));
+        room.join(peer);
+    }
+    let mut recorder = RoomRecorder::start(&folder, room.peer_mut(ME).unwrap()).unwrap();
+    for frame in 0..180 {
+        room.step(f64::from(frame) / FRAME_RATE, standing);
+        recorder.record(f64::from(frame) / FRAME_RATE, room.peer(ME).unwrap()).unwrap();
+        // Avatars arrive after their wearers.
+        for (id, avatar) in (0..).zip(&avatars).filter(|_| frame > 120) {
+            recorder.keep_avatar(room.peer(ME).unwrap(), PlayerId(id), avatar).unwrap();
+        }
+    }
+    let scene = Scene::open(recorder.finish(room.peer_mut(ME).unwrap()).unwrap()).unwrap();
+    let dressed: Vec<bool> =
+        scene.actors().iter().map(|it| it.avatar().model().is_some()).collect();
+    assert_eq!(dressed, cast.map(|(.., is_kept)| is_kept));
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1 + 4 + 2);
 }

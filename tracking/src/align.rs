@@ -30,7 +30,8 @@ pub(crate) struct Aligner {
     expected_heading: f32,
     last: Option<(f64, Vec3)>,
     missing_for: f32,
-    lever: Vec3,
+    /// The foreign head in the frame of ours.
+    pub lever: Vec3,
     /// From the foreign space to the headset's.
     pub alignment: Isometry,
     /// How far the head has moved since [`expect`](Self::expect), in metres.
@@ -52,6 +53,20 @@ impl Aligner {
     pub fn reset_heading(&mut self, heading: f32) {
         self.expected_heading = heading;
         if Quat::from_rotation_y(heading).angle_between(self.alignment.rotation) > 0.2 {
+            self.restart();
+        }
+    }
+
+    /// Takes this heading on trust, and forgets every sample.
+    pub fn turn_to(&mut self, heading: f32) {
+        (self.expected_heading, self.alignment.rotation) =
+            (heading, Quat::from_rotation_y(heading));
+        self.restart();
+    }
+
+    /// Forgets every sample, if there are any.
+    pub fn forget(&mut self) {
+        if self.has_samples() {
             self.restart();
         }
     }

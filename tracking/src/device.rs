@@ -1,5 +1,7 @@
+use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
 
+use glam::Quat;
 use handfast_ik::{Isometry, Role, Side};
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +9,11 @@ use serde::{Deserialize, Serialize};
 pub const MAX_DEVICES: usize = 64;
 /// No tracked space reaches further than this from its origin, in metres.
 const FURTHEST: f32 = 100_000.0;
+
+/// A head that hangs from the origin is within this many metres of it.
+const PINNED: f32 = 0.25;
+/// How SlimeVR's serials begin over VMC.
+pub(crate) const SLIMEVR: &str = "human://";
 
 /// One tracked thing at one moment, as its hardware or sender reports it.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +46,19 @@ impl Device {
     #[must_use]
     pub fn with_source(self, source: Source) -> Self {
         Self { source, ..self }
+    }
+
+    /// Whether it is a joint of SlimeVR's own skeleton, and no hardware.
+    pub(crate) fn is_computed(&self) -> bool {
+        is_computed(&self.serial)
+    }
+
+    /// Whether it is the head of a sender that knows no place in the room. SlimeVR without a
+    /// headset hangs its whole skeleton from the origin.
+    pub(crate) fn is_pinned(&self) -> bool {
+        self.is_computed()
+            && self.kind.role() == Some(Role::Head)
+            && self.pose.position.length() < PINNED
     }
 }
 
@@ -79,7 +99,7 @@ impl DeviceKind {
 
     /// Reads serials that name a joint: ours (`leftFoot`) and SlimeVR's (`human://LEFT_FOOT`).
     pub(crate) fn implied_by(serial: &str) -> Self {
-        let name = serial.strip_prefix("human://").unwrap_or(serial);
+        let name = serial.strip_prefix(SLIMEVR).unwrap_or(serial);
         let spells = |word: &str| {
             let letters = name.bytes().filter(|&letter| letter != b'_');
             letters
@@ -114,6 +134,21 @@ pub enum Source {
 
 impl Source {
     pub(crate) const ALL: [Self; 3] = [Self::Local, Self::Vmc, Self::Osc];
+}
+
+/// OSC trackers have no name, and are taken to be SlimeVR's.
+pub(crate) fn is_computed(serial: &str) -> bool {
+    serial.starts_with(SLIMEVR) || serial.starts_with("osc:")
+}
+
+/// The side of a hand or an elbow.
+pub(crate) fn arm_of(role: Role) -> Option<Side> {
+    role.bone().side().filter(|&side| role == Role::hand(side) || role == Role::elbow(side))
+}
+
+/// The normalised rotation of an arm that hangs, which is SlimeVR's identity.
+pub(crate) fn hanging(side: Side) -> Quat {
+    Quat::from_rotation_z(-FRAC_PI_2 * side.sign())
 }
 
 /// The roles of the hands, by [`Side`].

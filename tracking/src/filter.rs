@@ -15,6 +15,7 @@ const STALE: f64 = 0.25;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Filter {
     last: Option<(f64, Isometry)>,
+    raw: Option<Isometry>,
     velocity: Vec3,
     spin: Vec3,
 }
@@ -23,8 +24,10 @@ impl Filter {
     /// The next filtered pose. A `strength` of 0 leaves it raw, and 1 is usual.
     pub fn smooth(&mut self, now: f64, pose: Isometry, role: Role, strength: f32) -> Isometry {
         let recent = self.last.filter(|&(then, _)| (0.0..STALE).contains(&(now - then)));
-        let Some((then, last)) = recent.filter(|_| strength > 0.0) else {
-            *self = Self { last: Some((now, pose)), ..Self::default() };
+        // A frozen tracker stays frozen, to be recognised later.
+        let is_frozen = self.raw.replace(pose) == Some(pose);
+        let Some((then, last)) = recent.filter(|_| strength > 0.0 && !is_frozen) else {
+            *self = Self { last: Some((now, pose)), raw: Some(pose), ..Self::default() };
             return pose;
         };
         let elapsed = ((now - then) as f32).max(1e-5);

@@ -23,23 +23,30 @@ mod align;
 mod calibration;
 mod device;
 mod filter;
+mod glitch;
+mod ground;
 mod heading;
 mod osc;
 mod performer;
+mod props;
 mod rig;
 mod simulate;
 mod spaces;
+mod status;
 mod take;
 mod tracking;
 
 pub use calibration::{Calibration, CalibrationError, TPoseProblem};
 pub use device::{Device, DeviceKind, MAX_DEVICES, Source};
-pub use osc::{OscCounts, OscReceiver, VmcEncoder};
+pub use glitch::{GlitchGuard, Mending, Repairs, mend};
+pub use osc::{OscCounts, OscReceiver, VmcEncoder, encode_headset};
 pub use performer::Performer;
+pub use props::TrackedProps;
 pub use rig::{Fit, Scaling};
 pub use simulate::{Flaws, SimulatedTrackers};
+pub use status::{DeviceStatus, Trouble};
 pub use take::{
     Controls, Playback, Sample, Take, TakeClock, TakeError, TakeHeader, TakeLine, TakeReader,
     TakeWriter,
 };
-pub use tracking::{CalibrationState, DeviceStatus, Tracking, TrackingSettings};
+pub use tracking::{CalibrationState, Tracking, TrackingSettings};

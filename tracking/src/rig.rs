@@ -5,9 +5,9 @@ use handfast_ik::{Bone, Isometry, Role, Side, Skeleton};
 use serde::{Deserialize, Serialize};
 
 use crate::calibration::Worn;
-use crate::device::HANDS;
+use crate::device::{SLIMEVR, arm_of, hanging, is_computed};
 use crate::heading::{self, level};
-use crate::{Calibration, DeviceKind, TrackingSettings};
+use crate::{Calibration, Device, DeviceKind, TrackingSettings};
 
 /// How a performer is fitted to an avatar of another size. One scale cannot match both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,9 +84,11 @@ pub(crate) struct Rig {
 }
 
 impl Rig {
+    /// Without a calibration, the avatar is fitted to the `eye_height` of a headset, if there is one.
     pub fn new(
         skeleton: &Skeleton,
         calibration: Option<&Calibration>,
+        eye_height: Option<f32>,
         settings: &TrackingSettings,
     ) -> Self {
         let mut rig = Self {
@@ -95,16 +97,33 @@ impl Rig {
             eye: skeleton.eye(),
             palms: Side::BOTH.map(|side| skeleton.hand(side).palm),
         };
-        let Some(calibration) = calibration else { return rig };
+        let Some(calibration) = calibration else {
+            if let Some(height) = eye_height {
+                let heights = [height - settings.floor, (skeleton.rest(Bone::Head) + rig.eye).y];
+                rig.fit = Fit::between(settings.scaling, heights, None).over(settings.floor);
+            }
+            return rig;
+        };
         let lower =
             |worn: Worn| Worn { pose: Isometry::at(Vec3::Y * -settings.floor) * worn.pose, ..worn };
         let worn = Role::ALL.map(|role| calibration.worn_as(role).map(lower));
-        let pair = Pair::new(skeleton, &worn);
+        let pair = Pair::new(skeleton, calibration, worn[Role::Head as usize], settings.floor);
         let fit = pair.fit(settings.scaling);
         let into_avatar = pair.placement(&fit).inverse();
         for role in Role::ALL {
             let Some(worn) = worn[role as usize] else { continue };
             let mut device = into_avatar * fit.apply(Some(role), worn.pose);
+            let serial = calibration.serial_of(role).unwrap_or_default();
+            let is_held_out = |side: Side| {
+                let from_shoulder = device.position - skeleton.rest(side.upper_arm());
+                from_shoulder.x * side.sign() > from_shoulder.y.abs()
+            };
+            if let Some(side) =
+                arm_of(role).filter(|&side| is_computed(serial) && !is_held_out(side))
+            {
+                rig.mounts[role as usize] = lowered_arm(skeleton, role, side, device);
+                continue;
+            }
             let usual = match role {
                 Role::Head => Some(pair.eye),
                 Role::LeftHand => Some(pair.palms[Side::Left]),
@@ -117,7 +136,10 @@ impl Rig {
             if worn.kind == DeviceKind::HeadPosition {
                 continue;
             }
-            let bone = Isometry::at(skeleton.rest(role.bone()));
+            // SlimeVR knows how its bones are turned better than a pose can tell.
+            let is_trusted = serial.starts_with(SLIMEVR) && arm_of(role).is_none();
+            let rotation = if is_trusted { device.rotation } else { Quat::IDENTITY };
+            let bone = Isometry::new(skeleton.rest(role.bone()), rotation);
             rig.mounts[role as usize] = Some(device.inverse() * bone);
         }
         rig.fit = fit.over(calibration.stance.position.y + settings.floor);
@@ -125,17 +147,28 @@ impl Rig {
     }
 
     /// The bone in the frame of a device, where that is known.
-    pub fn mount(&self, kind: DeviceKind, calibrated_as: Option<Role>) -> Option<Isometry> {
+    pub fn mount(&self, device: &Device, calibrated_as: Option<Role>) -> Option<Isometry> {
         let measured = calibrated_as.and_then(|role| self.mounts[role as usize]);
-        match kind {
+        match device.kind {
             DeviceKind::Headset => Some(Isometry::at(-self.eye)),
             DeviceKind::Palm(side) => Some(Isometry::at(-self.palms[side])),
             DeviceKind::HeadPosition => Some(Isometry::IDENTITY),
-            DeviceKind::Joint(_) => measured.or(Some(Isometry::IDENTITY)),
+            DeviceKind::Joint(role) => measured.or_else(|| {
+                let side = arm_of(calibrated_as.unwrap_or(role)).filter(|_| device.is_computed());
+                Some(Isometry::new(Vec3::ZERO, side.map_or(Quat::IDENTITY, hanging)))
+            }),
             DeviceKind::Tracker | DeviceKind::Labelled(_) => measured,
             DeviceKind::Prop => None,
         }
     }
+}
+
+/// The mount of a joint of SlimeVR's arm that is not held out, if the arm is straight.
+fn lowered_arm(skeleton: &Skeleton, role: Role, side: Side, device: Isometry) -> Option<Isometry> {
+    let (shoulder, rotation) = (skeleton.rest(side.upper_arm()), device.rotation * hanging(side));
+    let joint = shoulder + rotation * (skeleton.rest(role.bone()) - shoulder);
+    let is_near = joint.distance(device.position) < 0.4 * skeleton.arm_length(side);
+    is_near.then(|| device.inverse() * Isometry::new(joint, rotation))
 }
 
 /// The landmarks of an avatar and of its performer, each in their own T-pose.
@@ -149,16 +182,20 @@ struct Pair {
 }
 
 impl Pair {
-    fn new(skeleton: &Skeleton, worn: &[Option<Worn>; Role::COUNT]) -> Self {
+    fn new(skeleton: &Skeleton, calibration: &Calibration, head: Option<Worn>, floor: f32) -> Self {
         let skull = skeleton.rest(Bone::Head);
-        let [left, right] = HANDS.map(|hand| worn[hand as usize].map(|worn| worn.pose.position));
+        // SlimeVR's head is a joint, not a headset.
+        let is_joint = calibration.serial_of(Role::Head).is_some_and(is_computed);
+        let as_joint = |head| Worn { kind: DeviceKind::HeadPosition, ..head };
         Self {
             skull,
             eye: skull + skeleton.eye(),
             wrists: Side::BOTH.map(|side| skeleton.rest(side.hand())),
             palms: Side::BOTH.map(|side| skeleton.rest(side.hand()) + skeleton.hand(side).palm),
-            head: worn[Role::Head as usize],
-            hands: left.zip(right).map(Into::into),
+            head: if is_joint { head.map(as_joint) } else { head },
+            hands: calibration
+                .outstretched_hands()
+                .map(|hands| hands.map(|at| at - Vec3::Y * floor)),
         }
     }
 

@@ -9,6 +9,11 @@ use crate::Device;
 
 /// How long a dropout lasts, in seconds.
 const DROPOUT: Range<f32> = 0.1..0.6;
+/// How long an occlusion lasts, and a reflection, in seconds.
+const OCCLUSION: Range<f32> = 0.1..0.5;
+const REFLECTION: Range<f32> = 0.01..0.15;
+/// How far a reflection throws a tracker, in metres.
+const THROW: Range<f32> = 0.15..0.8;
 /// A metre of noise in position comes with this many radians in rotation.
 const TURN_PER_METRE: f32 = 3.0;
 /// A headset sits up to this crooked, in radians.
@@ -22,6 +27,10 @@ pub struct Flaws {
     pub noise: f32,
     /// The share of the time for which each tracker but the head's is lost, from 0 to 1.
     pub dropouts: f32,
+    /// The share of the time for which each tracker is hidden and repeats its last pose, from 0 to 1.
+    pub occlusions: f32,
+    /// How many times a second each tracker is thrown by 15 to 80 cm, for up to 0.15 s.
+    pub reflections: f32,
 }
 
 #[derive(Clone, Debug)]
@@ -29,7 +38,12 @@ struct Strapped {
     role: Role,
     /// Its pose is the device in its bone's frame.
     device: Device,
+    /// Seconds that each flaw has left.
     lost_for: f32,
+    hidden_for: f32,
+    reflected_for: f32,
+    throw: Vec3,
+    last: Option<Isometry>,
 }
 
 /// Trackers on a posed body, for testing without hardware. The same seed gives the same ones.
@@ -51,7 +65,8 @@ impl SimulatedTrackers {
         let strap = |role| {
             let serial = format!("LHR-{:08X}", rng.u32(..));
             let device = Device::new(serial, mount(skeleton, role, &mut rng));
-            Strapped { role, device, lost_for: 0.0 }
+            let (lost_for, hidden_for, reflected_for, throw, last) = Default::default();
+            Strapped { role, device, lost_for, hidden_for, reflected_for, throw, last }
         };
         Self { strapped: Role::ALL.into_iter().take(points).map(strap).collect(), flaws, rng }
     }
@@ -79,16 +94,36 @@ impl SimulatedTrackers {
     }
 
     fn measure(&mut self, index: usize, pose: Isometry, elapsed: f32) -> Option<Isometry> {
-        let Self { strapped, flaws: Flaws { noise, dropouts }, rng } = self;
-        let Strapped { role, lost_for, .. } = &mut strapped[index];
-        let starts_per_second = *dropouts / (1.0 - *dropouts) / DROPOUT.start.midpoint(DROPOUT.end);
-        *lost_for -= elapsed;
-        if *lost_for <= 0.0 && *role != Role::Head && rng.f32() < starts_per_second * elapsed {
-            *lost_for = within(DROPOUT, rng);
+        let Self { strapped, flaws: Flaws { noise, dropouts, occlusions, reflections }, rng } =
+            self;
+        let it = &mut strapped[index];
+        let rate =
+            |share: f32, lasts: Range<f32>| share / (1.0 - share) / lasts.start.midpoint(lasts.end);
+        let mut begins = |left: &mut f32, per_second: f32, lasts: Range<f32>| {
+            *left -= elapsed;
+            let begins = *left <= 0.0 && per_second > 0.0 && rng.f32() < per_second * elapsed;
+            if begins {
+                *left = within(lasts, rng);
+            }
+            begins
+        };
+        if it.role != Role::Head {
+            begins(&mut it.lost_for, rate(*dropouts, DROPOUT), DROPOUT);
+        }
+        if it.last.is_some() {
+            begins(&mut it.hidden_for, rate(*occlusions, OCCLUSION), OCCLUSION);
+            if begins(&mut it.reflected_for, *reflections, REFLECTION) {
+                it.throw = gaussian(rng).truncate().normalize() * within(THROW, rng);
+            }
         }
         let shake = Quat::from_scaled_axis(gaussian(rng).truncate() * *noise * TURN_PER_METRE);
         let position = pose.position + gaussian(rng).truncate() * *noise;
-        (*lost_for <= 0.0).then_some(Isometry::new(position, shake * pose.rotation))
+        if it.hidden_for > 0.0 {
+            return it.last.filter(|_| it.lost_for <= 0.0);
+        }
+        let seen = *it.last.insert(Isometry::new(position, shake * pose.rotation));
+        let throw = if it.reflected_for > 0.0 { it.throw } else { Vec3::ZERO };
+        (it.lost_for <= 0.0).then_some(Isometry::at(throw) * seen)
     }
 }
 

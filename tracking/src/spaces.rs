@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use glam::Vec3;
-use handfast_ik::Isometry;
+use glam::{Quat, Vec3};
+use handfast_ik::{Isometry, Role};
 
 use crate::align::Aligner;
 use crate::calibration::Stance;
@@ -12,6 +12,10 @@ use crate::{Calibration, Device, DeviceKind, Source, heading};
 /// A T-pose shows a second space's heading only roughly. Until the head has moved this many
 /// metres, a better fit corrects that T-pose; afterwards it is taken for drift.
 const SETTLING: f32 = 10.0;
+
+/// Another source's head may be this many metres from ours, since it is sampled a little later.
+/// Beyond that its whole body is moved along.
+const SLACK: f32 = 0.03;
 
 /// The head as the main source sees it.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +38,12 @@ struct Space {
     was_oriented: bool,
     /// While its T-pose is being corrected: the aligner's count of restarts at that T-pose.
     settling: Option<u32>,
+    /// What is added to the fit in this frame, to keep the two heads together.
+    shift: Vec3,
+    /// Its head in the frame of ours during the T-pose.
+    lever: Option<Vec3>,
+    /// Whether a T-pose, a reset or the head's motion has told its heading in this run.
+    has_heading: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -57,25 +67,43 @@ impl Spaces {
 
     /// From the space of `source` to the main one.
     pub fn alignment(&self, source: Source) -> Isometry {
-        self.spaces[source as usize].aligner.alignment
+        let space = &self.spaces[source as usize];
+        Isometry::at(space.shift) * space.aligner.alignment
     }
 
-    /// Learns from another source's view of the head.
-    pub fn observe(&mut self, now: f64, head: MainHead, foreign: &Device) {
+    /// Learns from another source's view of the head, and the rotation of its `hips`.
+    pub fn observe(&mut self, now: f64, head: MainHead, foreign: &Device, hips: Option<Quat>) {
         let space = &mut self.spaces[foreign.source as usize];
         let is_oriented = foreign.kind != DeviceKind::HeadPosition;
+        let turn_from = |theirs: Quat| {
+            let ours = heading::upright_forward((head.device * head.mount?).rotation)?;
+            Some(heading::of(ours) - heading::of(heading::upright_forward(theirs)?))
+        };
         // OSC senders give the head a rotation only when the user resets their heading.
-        if is_oriented && !std::mem::replace(&mut space.was_oriented, true) {
-            let ours = head
-                .mount
-                .and_then(|mount| heading::upright_forward((head.device * mount).rotation));
-            if let Some((ours, theirs)) = ours.zip(heading::upright_forward(foreign.pose.rotation))
-            {
-                space.aligner.reset_heading(heading::of(ours) - heading::of(theirs));
+        let is_reset = !std::mem::replace(&mut space.was_oriented, is_oriented) && is_oriented;
+        let told = is_reset.then(|| turn_from(foreign.pose.rotation)).flatten();
+        let (lever, slack) = if foreign.is_pinned() {
+            // A head that never moves tells nothing, so at first the wearer is taken to look ahead.
+            let guessed = || turn_from(hips.filter(|_| !space.has_heading)?);
+            if let Some(heading) = told.or_else(guessed) {
+                space.aligner.turn_to(heading);
+                space.has_heading = true;
             }
-        }
-        space.was_oriented = is_oriented;
-        space.aligner.observe(now, head.device, foreign.pose.position, MainHead::lever(Some(head)));
+            space.aligner.forget();
+            (space.lever.unwrap_or(MainHead::lever(Some(head))), 0.0)
+        } else {
+            told.into_iter().for_each(|heading| space.aligner.reset_heading(heading));
+            space.aligner.observe(
+                now,
+                head.device,
+                foreign.pose.position,
+                MainHead::lever(Some(head)),
+            );
+            space.has_heading = true;
+            (space.aligner.lever, SLACK)
+        };
+        let miss = head.device * lever - space.aligner.alignment * foreign.pose.position;
+        space.shift = miss.normalize_or_zero() * (miss.length() - slack).max(0.0);
     }
 
     /// The alignments that devices held in a T-pose suggest, each source showing its own stance.
@@ -107,6 +135,8 @@ impl Spaces {
             let alignment =
                 calibration.alignments.get(&source).filter(|_| Some(source) != self.main);
             space.settling = (is_fresh && alignment.is_some()).then_some(space.aligner.restarts);
+            space.has_heading |= is_fresh && alignment.is_some();
+            space.lever = alignment.and_then(|&alignment| lever(calibration, source, alignment));
             if let Some(&alignment) = alignment {
                 space.aligner.expect(alignment, MainHead::lever(head));
             }
@@ -128,4 +158,12 @@ impl Spaces {
         }
         changed
     }
+}
+
+/// Where the head of `source` was in the frame of the main head's device.
+fn lever(calibration: &Calibration, source: Source, alignment: Isometry) -> Option<Vec3> {
+    let mut worn = calibration.devices.values();
+    let ours = worn.clone().find(|worn| worn.role == Some(Role::Head))?;
+    let theirs = worn.find(|worn| worn.source == source && worn.kind.role() == Some(Role::Head))?;
+    Some(ours.pose.local(alignment * theirs.pose.position))
 }

@@ -1,17 +1,24 @@
 //! The front door: devices in, calibrated trackers out.
 
-use handfast_ik::{Isometry, Role, Skeleton, Trackers};
+use glam::Vec3;
+use handfast_ik::{Bone, Isometry, Role, Skeleton, Trackers};
 use serde::{Deserialize, Serialize};
 
-use crate::calibration::Stillness;
-use crate::device::plausible;
+use crate::calibration::{LOWEST_HEAD, Stillness};
+use crate::device::{arm_of, hanging, plausible};
 use crate::filter::Filter;
+use crate::ground::Ground;
 use crate::rig::Rig;
 use crate::spaces::{MainHead, Spaces};
-use crate::{Calibration, Device, DeviceKind, Fit, MAX_DEVICES, Scaling, TPoseProblem};
+use crate::{
+    Calibration, Device, DeviceKind, DeviceStatus, Fit, MAX_DEVICES, Scaling, Source, TPoseProblem,
+    Trouble,
+};
 
-/// A device that has been gone for longer than this, in seconds, is left out of a T-pose.
-const GONE: f64 = 1.0;
+/// A headset higher than this, in metres, is not on a head.
+const HIGHEST_EYES: f32 = 2.2;
+/// The world is not rescaled for a smaller share of the height than this.
+const SAME_HEIGHT: f32 = 0.03;
 
 /// The choices that [`Tracking`] leaves to the user. Changing one needs no new T-pose.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,7 +31,8 @@ pub struct TrackingSettings {
     pub floor: f32,
     /// How much jitter is filtered out: 0 for none, 1 by default.
     pub smoothing: f32,
-    /// Whether a T-pose calibrates by itself while some tracker is new. On by default.
+    /// Whether a standing T-pose calibrates by itself while some tracker is new, and a headset
+    /// fits the avatar's height until then. On by default.
     pub automatic: bool,
 }
 
@@ -48,20 +56,6 @@ pub enum CalibrationState {
     Calibrated,
 }
 
-/// What [`Tracking`] knows about one device.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct DeviceStatus {
-    /// As it was last reported.
-    pub device: Device,
-    /// The role that it drives when it is present.
-    pub role: Option<Role>,
-    /// In the avatar's tracking space, to draw it or hang a prop on it. `None` while it is lost.
-    pub pose: Option<Isometry>,
-    last_seen: f64,
-    stillness: Stillness,
-}
-
 /// Turns whatever devices a person wears into calibrated [`Trackers`] for one avatar.
 ///
 /// It aligns sources with each other, calibrates from a T-pose, scales and filters. Devices may
@@ -71,7 +65,10 @@ pub struct Tracking {
     skeleton: Skeleton,
     settings: TrackingSettings,
     calibration: Option<Calibration>,
+    /// The highest that a headset has rested at, in metres.
+    eye_height: Option<f32>,
     rig: Rig,
+    ground: Ground,
     spaces: Spaces,
     devices: Vec<DeviceStatus>,
     filters: [Filter; Role::COUNT],
@@ -88,7 +85,9 @@ impl Tracking {
             skeleton: skeleton.clone(),
             settings,
             calibration: None,
-            rig: Rig::new(skeleton, None, &settings),
+            eye_height: None,
+            rig: Rig::new(skeleton, None, None, &settings),
+            ground: Ground::default(),
             spaces: Spaces::default(),
             devices: Vec::new(),
             filters: Default::default(),
@@ -110,6 +109,7 @@ impl Tracking {
         self.devices.iter_mut().for_each(|status| status.pose = None);
         devices.into_iter().for_each(|device| self.notice(now, device));
         self.align(now);
+        self.measure_height(now);
         if let CalibrationState::Waiting(_) = self.state() {
             match self.find_t_pose(now) {
                 Ok(calibration) => self.adopt(Some(calibration), true),
@@ -134,7 +134,7 @@ impl Tracking {
         let is_new = |status: &DeviceStatus| {
             let known = self.calibration.as_ref().map(|calibration| &calibration.devices);
             status.device.kind.needs_t_pose()
-                && self.now.is_some_and(|now| now - status.last_seen <= GONE)
+                && self.now.is_some_and(|now| status.is_recent(now))
                 && known.is_none_or(|known| !known.contains_key(&status.device.serial))
         };
         match self.countdown {
@@ -151,6 +151,31 @@ impl Tracking {
     /// Every device that has been seen, lost ones too, by source and then by serial.
     pub fn devices(&self) -> &[DeviceStatus] {
         &self.devices
+    }
+
+    /// How many roles have a device that was seen in the last second.
+    pub fn points(&self) -> usize {
+        let recent = self.devices.iter().filter(|it| self.now.is_some_and(|now| it.is_recent(now)));
+        let has = |role: &Role| recent.clone().any(|status| status.role == Some(*role));
+        Role::ALL.iter().filter(|role| has(role)).count()
+    }
+
+    /// The head and both hands in the real room, as far as hardware tracks them, for
+    /// [`encode_headset`](crate::encode_headset). The head faces its +Z, and a hand is unturned
+    /// while it hangs.
+    pub fn headset(&self) -> [Option<Isometry>; 3] {
+        [Role::Head, Role::LeftHand, Role::RightHand].map(|role| {
+            let mut tracked = self.present().filter(|device| !device.is_computed());
+            let (device, (_, mount)) =
+                tracked.find_map(|it| Some(it).zip(self.mount(it).filter(|it| it.0 == role)))?;
+            let turn = arm_of(role)
+                .map_or(mount.rotation, |side| mount.rotation * hanging(side).inverse());
+            Some(
+                self.spaces.alignment(device.source)
+                    * device.pose
+                    * Isometry::new(Vec3::ZERO, turn),
+            )
+        })
     }
 
     /// How the room is scaled and lifted to suit the avatar. A headset's camera needs the same.
@@ -186,7 +211,8 @@ impl Tracking {
     }
 
     fn rebuild_rig(&mut self) {
-        self.rig = Rig::new(&self.skeleton, self.calibration.as_ref(), &self.settings);
+        self.rig =
+            Rig::new(&self.skeleton, self.calibration.as_ref(), self.eye_height, &self.settings);
     }
 
     fn adopt(&mut self, calibration: Option<Calibration>, is_fresh: bool) {
@@ -202,31 +228,61 @@ impl Tracking {
 
     fn notice(&mut self, now: f64, device: &Device) {
         let Some(pose) = plausible(device.pose) else { return };
-        let device = Device { pose, ..device.clone() };
         self.spaces.notice(device.source);
-        if let Some(known) =
-            self.devices.iter_mut().find(|known| known.device.serial == device.serial)
-        {
-            // A sender may pass on a device that an earlier source already gives.
-            if known.device.source < device.source && now - known.last_seen <= GONE {
-                return;
-            }
-            known.stillness.watch(now, pose);
-            (known.device, known.pose, known.last_seen) = (device, Some(pose), now);
+        let known = self.devices.iter().position(|known| known.device.serial == device.serial);
+        let Some(index) = known.or_else(|| self.admit(now, device)) else { return };
+        let known = &mut self.devices[index];
+        // A sender may pass on a device that an earlier source already gives.
+        if known.device.source < device.source && known.is_recent(now) {
             return;
         }
-        if self.devices.len() == MAX_DEVICES {
-            self.devices.retain(|known| now - known.last_seen <= GONE);
+        // Senders report a lost tracker at zero. Only a head can really rest there.
+        let may_be_zero =
+            device.kind.role() == Some(Role::Head) && known.device.pose.position.length() < 0.2;
+        if pose.position == Vec3::ZERO && !may_be_zero {
+            known.trouble = Some(Trouble::AtZero);
+            return;
         }
-        if self.devices.len() < MAX_DEVICES {
-            let key = (device.source, &device.serial);
-            let index = self
-                .devices
-                .partition_point(|known| (known.device.source, &known.device.serial) < key);
-            let stillness = Stillness::new(now, pose);
-            let status =
-                DeviceStatus { device, role: None, pose: Some(pose), last_seen: now, stillness };
-            self.devices.insert(index, status);
+        known.stillness.watch(now, pose);
+        known.device = Device { pose, ..device.clone() };
+        (known.pose, known.last_seen) = (Some(pose), now);
+    }
+
+    /// Gives a new device its place in the list, if there is room.
+    fn admit(&mut self, now: f64, device: &Device) -> Option<usize> {
+        if self.devices.len() == MAX_DEVICES {
+            self.devices.retain(|known| known.is_recent(now));
+        }
+        fn key(device: &Device) -> (Source, bool, &str) {
+            (device.source, device.is_computed(), &device.serial)
+        }
+        let index = self.devices.partition_point(|known| key(&known.device) < key(device));
+        (self.devices.len() < MAX_DEVICES).then(|| {
+            let pose = plausible(device.pose).unwrap_or_default();
+            self.devices.insert(index, DeviceStatus::new(now, Device { pose, ..device.clone() }));
+            index
+        })
+    }
+
+    /// Until there is a calibration, the performer is as tall as their headset has been while it
+    /// rested and looked ahead.
+    fn measure_height(&mut self, now: f64) {
+        if self.calibration.is_some() || !self.settings.automatic {
+            return;
+        }
+        let mut headsets = self.devices.iter().filter(|it| it.device.kind == DeviceKind::Headset);
+        let Some(eyes) = headsets.find_map(|it| it.pose.and(it.stillness.held(now))) else {
+            return;
+        };
+        let height = eyes.position.y;
+        let is_standing = (LOWEST_HEAD..HIGHEST_EYES).contains(&(height - self.settings.floor))
+            && (eyes.rotation * Vec3::Y).y > 0.9;
+        if is_standing && self.eye_height.is_none_or(|known| height > known * (1.0 + SAME_HEIGHT)) {
+            let avatar =
+                (self.skeleton.rest(Bone::Head) + self.skeleton.eye()).y + self.settings.floor;
+            let fits = (height / avatar - 1.0).abs() < 0.5 * SAME_HEIGHT;
+            self.eye_height = Some(if fits { avatar } else { height });
+            self.rebuild_rig();
         }
     }
 
@@ -237,7 +293,7 @@ impl Tracking {
             Some(worn) if device.kind.needs_t_pose() => worn.role,
             _ => device.kind.role(),
         };
-        role.zip(self.rig.mount(device.kind, worn.and_then(|worn| worn.role)))
+        role.zip(self.rig.mount(device, worn.and_then(|worn| worn.role)))
     }
 
     fn present(&self) -> impl Iterator<Item = &Device> {
@@ -258,10 +314,15 @@ impl Tracking {
 
     fn align(&mut self, now: f64) {
         let Some(head) = self.main_head() else { return };
-        for DeviceStatus { device, pose, .. } in &self.devices {
-            let is_foreign = Some(device.source) != self.spaces.main();
-            if pose.is_some() && is_foreign && device.kind.role() == Some(Role::Head) {
-                self.spaces.observe(now, head, device);
+        let main = self.spaces.main();
+        for source in Source::ALL.into_iter().filter(|&source| Some(source) != main) {
+            let find = |role| {
+                let mut present = self.devices.iter().filter(|status| status.pose.is_some());
+                present.find(|it| it.device.source == source && it.device.kind.role() == Some(role))
+            };
+            if let Some(foreign) = find(Role::Head) {
+                let hips = find(Role::Hips).map(|hips| hips.device.pose.rotation);
+                self.spaces.observe(now, head, &foreign.device, hips);
             }
         }
         if self.calibration.as_mut().is_some_and(|calibration| self.spaces.settle(calibration)) {
@@ -270,9 +331,8 @@ impl Tracking {
     }
 
     fn find_t_pose(&mut self, now: f64) -> Result<Calibration, TPoseProblem> {
-        let worn = (self.devices.iter()).filter(|status| {
-            now - status.last_seen <= GONE && status.device.kind != DeviceKind::Prop
-        });
+        let worn = (self.devices.iter())
+            .filter(|status| status.is_recent(now) && status.device.kind != DeviceKind::Prop);
         if worn.clone().any(|status| status.stillness.held(now).is_none()) {
             // Advice about the pose stands until the next one has been held.
             let was_empty = self.problem == TPoseProblem::NoDevices;
@@ -286,36 +346,79 @@ impl Tracking {
         for status in &mut self.devices {
             status.stillness = Stillness::new(now, status.device.pose);
         }
-        Calibration::from_t_pose(&held, self.spaces.suggested_by(&held, self.main_head()))
+        let found =
+            Calibration::from_t_pose(&held, self.spaces.suggested_by(&held, self.main_head()))?;
+        let is_wanted = self.countdown.is_some() || found.is_standing();
+        is_wanted.then_some(found).ok_or(TPoseProblem::NotStanding)
     }
 
     fn follow(&mut self, now: f64) -> Trackers {
         let mut trackers = Trackers::default();
-        let mut head_needs_rotation = false;
+        // By role: the index of the device that drives it.
+        let mut drivers: [Option<usize>; Role::COUNT] = [None; Role::COUNT];
         for index in 0..self.devices.len() {
-            let mount = self.mount(&self.devices[index].device);
+            let device = &self.devices[index].device;
+            let has_real_hand = |side| {
+                let mut real = self.devices.iter().filter(|it| !it.device.is_computed());
+                real.any(|it| it.role == Some(Role::hand(side)) && it.is_recent(now))
+            };
+            // SlimeVR's arms may just hang, until a T-pose shows that they follow the real ones.
+            let is_doubtful = |role| {
+                self.calibration.is_none()
+                    && device.is_computed()
+                    && arm_of(role).is_some_and(has_real_hand)
+            };
+            let mount = self.mount(device).filter(|&(role, _)| !is_doubtful(role));
+            let rival =
+                mount.map(|(role, _)| role).filter(|&role| drivers[role as usize].is_some());
+            let mount = mount.filter(|_| rival.is_none());
+            let trouble = self.trouble(now, &self.devices[index], mount.is_some(), rival);
             let status = &mut self.devices[index];
-            status.role = mount.map(|(role, _)| role);
+            (status.role, status.trouble) = (mount.map(|(role, _)| role), trouble);
             let aligned = self.spaces.alignment(status.device.source) * status.device.pose;
             status.pose = status.pose.map(|_| self.rig.fit.apply(status.role, aligned));
-            match (mount, status.pose) {
-                (Some((role, _)), _) if trackers[role].is_some() => status.role = None,
-                (Some((role, mount)), Some(pose)) => {
-                    trackers[role] = Some(pose * mount);
-                    head_needs_rotation |= status.device.kind == DeviceKind::HeadPosition;
-                }
-                _ => {}
+            if let Some(((role, mount), pose)) = mount.zip(status.pose) {
+                (trackers[role], drivers[role as usize]) = (Some(pose * mount), Some(index));
             }
         }
-        let trunk = trackers[Role::Chest].or(trackers[Role::Hips]).filter(|_| head_needs_rotation);
+        let head = drivers[Role::Head as usize].map(|index| &self.devices[index].device);
+        let trunk = trackers[Role::Chest].or(trackers[Role::Hips]);
+        let trunk = trunk.filter(|_| head.is_some_and(|it| it.kind == DeviceKind::HeadPosition));
         if let Some((head, trunk)) = trackers[Role::Head].as_mut().zip(trunk) {
             head.rotation = trunk.rotation;
         }
+
+        let mut driving = self.devices.iter().filter(|it| it.role.is_some() && it.is_recent(now));
+        let is_pinned = driving.any(|status| status.device.is_pinned());
+        let lift =
+            self.ground.lift(&trackers, &self.skeleton, is_pinned, self.calibration.is_some());
+        self.devices.iter_mut().flat_map(|it| &mut it.pose).for_each(|it| it.position.y += lift);
         for role in Role::ALL {
-            let filter = &mut self.filters[role as usize];
-            trackers[role] =
-                trackers[role].map(|pose| filter.smooth(now, pose, role, self.settings.smoothing));
+            let Some(pose) = &mut trackers[role] else { continue };
+            pose.position.y += lift;
+            *pose = self.filters[role as usize].smooth(now, *pose, role, self.settings.smoothing);
         }
         trackers
+    }
+
+    /// For a device that `has_role`, or whose role a `rival` has.
+    fn trouble(
+        &self,
+        now: f64,
+        status: &DeviceStatus,
+        has_role: bool,
+        rival: Option<Role>,
+    ) -> Option<Trouble> {
+        let DeviceStatus { device, pose, trouble, .. } = status;
+        let is_known = |it: &Calibration| it.devices.contains_key(&device.serial);
+        match rival {
+            _ if pose.is_none() && *trouble == Some(Trouble::AtZero) => *trouble,
+            _ if !status.is_recent(now) => Some(Trouble::Lost),
+            // SlimeVR sends every joint, needed or not.
+            _ if has_role || device.kind == DeviceKind::Prop || device.is_computed() => None,
+            Some(role) => Some(Trouble::Duplicate(role)),
+            None if self.calibration.as_ref().is_some_and(is_known) => Some(Trouble::NotOnBody),
+            None => Some(Trouble::NeedsTPose),
+        }
     }
 }

@@ -42,6 +42,7 @@ mod files;
 mod identity;
 mod mailbox;
 mod mesh;
+mod oscquery;
 mod rate_limit;
 mod relay;
 mod runtime;

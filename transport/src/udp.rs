@@ -4,7 +4,9 @@ use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 
 use handfast_ik::{Pose, Skeleton};
-use handfast_tracking::{OscCounts, OscReceiver, VmcEncoder};
+use handfast_tracking::{OscCounts, OscReceiver, Tracking, VmcEncoder, encode_headset};
+
+use crate::oscquery::OscQuery;
 
 /// Some senders put a whole body in one datagram.
 const LARGEST_DATAGRAM: usize = 1 << 16;
@@ -24,6 +26,9 @@ pub enum UdpError {
          VTuber tools 39539), or have the sender use another port"
     )]
     InUse(SocketAddr),
+    /// OSCQuery could not start, for this reason.
+    #[error("cannot announce a tracker port by OSCQuery: {0}")]
+    OscQuery(String),
     /// The system refused.
     #[error("cannot use UDP address {address}: {cause}")]
     Io {
@@ -53,6 +58,15 @@ fn bind(address: SocketAddr) -> Result<(UdpSocket, SocketAddr), UdpError> {
         ErrorKind::AddrInUse => UdpError::InUse(address),
         _ => UdpError::Io { address, cause },
     })
+}
+
+fn socket_towards(target: SocketAddr) -> Result<UdpSocket, UdpError> {
+    let from: IpAddr = match target.ip() {
+        ip if ip.is_loopback() => ip,
+        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    Ok(bind(SocketAddr::new(from, 0))?.0)
 }
 
 /// One port of a [`TrackerInput`], and what has come in on it.
@@ -86,6 +100,10 @@ pub struct TrackerInput {
     ports: Vec<TrackerPort>,
     receiver: OscReceiver,
     buffer: Vec<u8>,
+    /// Where the head and wrists go, and the socket that they leave by.
+    listener: Option<(SocketAddr, UdpSocket)>,
+    /// With the index of its port.
+    query: Option<(OscQuery, usize)>,
 }
 
 impl TrackerInput {
@@ -101,6 +119,49 @@ impl TrackerInput {
         });
         self.buffer.resize(LARGEST_DATAGRAM, 0);
         Ok(address)
+    }
+
+    /// Closes every port, and stops sending and announcing.
+    pub fn close(&mut self) {
+        (self.ports, self.listener, self.query) = Default::default();
+    }
+
+    /// Has [`send_headset`](Self::send_headset) send to `address`. SlimeVR listens on 9001.
+    pub fn report_to(&mut self, address: &str) -> Result<(), UdpError> {
+        let target = resolve(address)?;
+        self.listener = Some((target, socket_towards(target)?));
+        Ok(())
+    }
+
+    /// Opens one more port, to the whole local network, and announces it by OSCQuery. SlimeVR then
+    /// sends its trackers there, and every SlimeVR that announces itself gets the head and wrists.
+    pub fn announce(&mut self) -> Result<SocketAddr, UdpError> {
+        let address = self.listen("0.0.0.0:0")?;
+        let query = OscQuery::start(address.port()).inspect_err(|_| _ = self.ports.pop());
+        let query = query.map_err(|error| UdpError::OscQuery(error.to_string()))?;
+        self.query = Some((query, self.ports.len() - 1));
+        Ok(address)
+    }
+
+    /// Tells SlimeVR where the head and wrists are, after [`report_to`](Self::report_to) or
+    /// [`announce`](Self::announce). Call it on every frame.
+    pub fn send_headset(&mut self, tracking: &Tracking) {
+        let is_wanted = self.listener.is_some() || self.query.is_some();
+        let Some(datagram) = is_wanted.then(|| encode_headset(tracking.headset())).flatten() else {
+            return;
+        };
+        let named = self.listener.as_ref().map(|(target, socket)| (*target, socket));
+        let found = self.query.iter_mut().flat_map(|(query, port)| {
+            let socket = &self.ports[*port].socket;
+            query.servers().map(move |server| (server, socket))
+        });
+        // SlimeVR may not be running yet, and the next frame brings a newer pose anyway.
+        named.into_iter().chain(found).for_each(|(to, socket)| _ = socket.send_to(&datagram, to));
+    }
+
+    /// For telling the receiver [the sender's model](OscReceiver::set_model).
+    pub fn receiver_mut(&mut self) -> &mut OscReceiver {
+        &mut self.receiver
     }
 
     /// Takes in what has arrived by `now`, in seconds on any steady clock.
@@ -138,13 +199,7 @@ impl VmcOutput {
     /// Sends to `address`. A bare port is on loopback; such tools usually listen on 39539.
     pub fn new(address: &str) -> Result<Self, UdpError> {
         let target = resolve(address)?;
-        let from: IpAddr = match target.ip() {
-            ip if ip.is_loopback() => ip,
-            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-        };
-        let (socket, _) = bind(SocketAddr::new(from, 0))?;
-        Ok(Self { socket, target, encoder: VmcEncoder::default() })
+        Ok(Self { socket: socket_towards(target)?, target, encoder: VmcEncoder::default() })
     }
 
     /// Where poses go.

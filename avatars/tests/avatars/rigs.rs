@@ -202,3 +202,17 @@ fn capsules_and_palms_follow_the_skin() {
         assert!((0.04..0.1).contains(&(palm.x * side.sign())), "{palm}");
     }
 }
+
+#[test]
+fn rest_rotations_normalise_the_rotations_of_a_rigs_own_nodes() {
+    let avatar = crate::load(&Figure::new().with_odd_axes().gltf()).unwrap();
+    let pose = crate::contortion(avatar.skeleton(), 3);
+    let mut rig = avatar.model().unwrap().rig();
+    for bone in [Bone::Hips, Bone::LeftLowerArm, Bone::RightFoot] {
+        let own =
+            rig.solve(&pose).iter().find(|it| Some(it.node) == avatar.node(bone)).unwrap().rotation;
+        let [world, local] = avatar.rest_rotations(bone.name()).unwrap();
+        let normalised = world * local.inverse() * own * world.inverse();
+        assert!(normalised.angle_between(pose.local(bone)) < 0.005, "{bone}");
+    }
+}

@@ -2,15 +2,18 @@
 
 mod news;
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use handfast::avatars::Avatar;
 use handfast::net::{AvatarOffer, limits};
 use handfast::record::RoomRecorder;
 use handfast::scene::{Actor, Scene};
 use handfast::sim::FRAME_RATE;
-use handfast::{Peer, Settings, trace};
+use handfast::{Peer, PlayerId, Settings, trace};
 use handfast_transport::{Address, Client, Error, Event, Identity, Options, Wardrobe};
 
 use crate::arguments::{Kind, check_kind, keep_apart};
@@ -100,8 +103,14 @@ pub fn run(args: Args) -> Result<()> {
         let recorder =
             args.record.as_ref().map(|folder| RoomRecorder::start(folder, &mut bot.peer));
         let mut recorder = recorder.transpose()?;
-        bot.play(scene.duration(), args.repeat, |seconds, peer| {
-            recorder.as_mut().map_or(Ok(()), |recorder| recorder.record(seconds, peer))?;
+        bot.play(scene.duration(), args.repeat, |seconds, Bot { peer, outfits, .. }| {
+            if let Some(recorder) = &mut recorder {
+                recorder.record(seconds, peer)?;
+                recorder.keep_avatar(peer, peer.id(), actor.avatar())?;
+                for (&player, avatar) in outfits {
+                    recorder.keep_avatar(peer, player, avatar)?;
+                }
+            }
             let Some((out, path)) = trace.as_mut().zip(args.trace.as_ref()) else { return Ok(()) };
             trace::write_screen(out, seconds, peer, |name| kept.is_empty() || kept.contains(&name))
                 .with_context(|| format!("cannot write {}", path.display()))
@@ -123,6 +132,8 @@ struct Bot {
     peer: Peer,
     client: Client,
     wardrobe: Wardrobe,
+    /// What the others wear.
+    outfits: BTreeMap<PlayerId, Arc<Avatar>>,
     news: News,
     metronome: Metronome,
     interrupt: Interrupt,
@@ -155,6 +166,7 @@ impl Bot {
             peer,
             client,
             wardrobe,
+            outfits: BTreeMap::new(),
             news: News::default(),
             metronome: Metronome::start(FRAME_RATE),
             interrupt: Interrupt::watch()?,
@@ -187,7 +199,7 @@ impl Bot {
         &mut self,
         duration: f64,
         repeat: bool,
-        mut watch: impl FnMut(f64, &Peer) -> Result<()>,
+        mut watch: impl FnMut(f64, &Self) -> Result<()>,
     ) -> Result<()> {
         let start = self.metronome.wait();
         let mut now = start;
@@ -195,7 +207,7 @@ impl Bot {
         while !self.interrupt.has_come() && (repeat || now - start <= duration) {
             let seconds = now - start;
             self.frame(now, Some(if repeat { seconds % duration } else { seconds }))?;
-            watch(seconds, &self.peer)?;
+            watch(seconds, self)?;
             now = self.metronome.wait();
         }
         let delay = self.peer.players().map(|player| player.delay).fold(0.0, f64::max);
@@ -223,7 +235,9 @@ impl Bot {
         self.news.of_peer(&self.peer);
         if let Some(outfit) = self.wardrobe.update(&mut self.peer) {
             self.news.of_outfit(&outfit);
+            self.outfits.insert(outfit.player, outfit.avatar);
         }
+        self.outfits.retain(|&player, _| self.peer.remote(player).is_some());
         self.client.send(&mut self.peer);
         Ok(())
     }

@@ -1,14 +1,14 @@
 //! `capture`: an avatar driven by live trackers, streamed and recorded.
 
 mod outputs;
+mod recording;
 mod status;
 mod studio;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use handfast::avatars::Avatar;
-use handfast::record::{RecordError, RecordMode, Recorder};
 use handfast::tracking::Tracking;
 use handfast_transport::TrackerInput;
 
@@ -17,6 +17,7 @@ use crate::interrupt::Interrupt;
 use crate::output;
 use crate::solve::{BodyArgs, read_calibration};
 use outputs::Outputs;
+use recording::Recording;
 use studio::Studio;
 
 /// The ports that SlimeVR and most other senders use.
@@ -24,11 +25,12 @@ const USUAL_PORTS: [&str; 2] = ["39539", "9000"];
 
 /// Drive an avatar from live trackers; stream it and record it
 ///
-/// Stand in a T-pose for a second to calibrate. Enter calibrates again, and Ctrl-C stops.
+/// Stand in a T-pose for a second to calibrate; with SlimeVR alone, just stand. Recording starts
+/// then. Enter calibrates again, and Ctrl-C stops.
 #[derive(clap::Args)]
 #[command(
     after_help = "ADDR is a port on this machine, or HOST:PORT. 0.0.0.0:PORT lets other machines send.
-With neither input named, it listens on 39539 (VMC) and 9000 (OSC).
+With no input named, it listens on 39539 (VMC) and 9000 (OSC).
 
 Examples:
   handfast capture --calibration me.json -o dance.bvh -o dance.jsonl
@@ -44,6 +46,15 @@ pub struct Args {
     /// Send the solved pose by VMC
     #[arg(long, value_name = "ADDR")]
     vmc_out: Option<String>,
+    /// Tell SlimeVR where the head and wrists are; it listens on 9001
+    #[arg(long, value_name = "ADDR")]
+    osc_out: Option<String>,
+    /// Let SlimeVR find this capture on the local network, where anyone can then send to it
+    #[arg(long)]
+    oscquery: bool,
+    /// Record this tracker as a prop, and keep it off the body; may be repeated
+    #[arg(long, value_name = "SERIAL")]
+    prop: Vec<String>,
     /// What to follow when VMC brings both devices and a whole pose
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     follow: Follow,
@@ -93,19 +104,22 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(seconds) = args.countdown {
         tracking.calibrate_in(seconds);
     }
-    let mode = if args.force { RecordMode::Replace } else { RecordMode::New };
-    let recorder = match Recorder::with_mode(&args.output, &avatar, args.body.fps.into(), mode) {
-        Err(error @ RecordError::Exists(_)) => bail!("{error}, or give --force to replace it"),
-        recorder => recorder?,
-    };
-    let input = listen(&args)?;
-    let outputs = Outputs::open(recorder, args.trace.as_deref(), args.vmc_out.as_deref(), &input)?;
+    let recording = Recording::open(&args, &avatar)?;
+    let mut input = listen(&args)?;
+    input.receiver_mut().set_model(|bone| avatar.rest_rotations(bone));
+    let outputs = Outputs::open(args.trace.as_deref(), args.vmc_out.as_deref(), &input)?;
+    if args.vmc_out.is_some() && args.body.avatar.is_none() {
+        log::warn!(
+            "VMC carries bone lengths, and some receivers give them to their model; \
+             name that model with --avatar, or it gets the mannequin's"
+        );
+    }
 
     let interrupt = Interrupt::watch()?;
     for port in input.ports() {
         output::note(format_args!("listening on {}", port.address));
     }
-    let mut studio = Studio::new(&args, avatar.skeleton(), input, tracking, outputs);
+    let mut studio = Studio::new(&args, avatar.skeleton(), input, tracking, recording, outputs);
     let performed = studio.perform(&interrupt);
     studio.finish(performed)
 }
@@ -115,8 +129,14 @@ fn listen(args: &Args) -> Result<TrackerInput> {
     // One port serves both protocols.
     named.dedup();
     let mut input = TrackerInput::default();
-    for address in if named.is_empty() { &USUAL_PORTS[..] } else { &named } {
+    for address in if named.is_empty() && !args.oscquery { &USUAL_PORTS[..] } else { &named } {
         input.listen(address)?;
+    }
+    if args.oscquery {
+        input.announce()?;
+    }
+    if let Some(address) = &args.osc_out {
+        input.report_to(address)?;
     }
     Ok(input)
 }

@@ -4,14 +4,12 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use handfast::avatars::files::Draft;
 use handfast::ik::{Pose, Skeleton};
-use handfast::record::Recorder;
 use handfast_transport::{TrackerInput, VmcOutput};
 
 use crate::solve::Soloist;
 
-/// Everywhere that the solved pose goes.
+/// Where the solved pose goes from its first frame on.
 pub struct Outputs {
-    pub recorder: Recorder,
     pub frames: u64,
     trace: Option<BufWriter<Draft>>,
     vmc: Option<VmcOutput>,
@@ -19,12 +17,7 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    pub fn open(
-        recorder: Recorder,
-        trace: Option<&Path>,
-        vmc: Option<&str>,
-        input: &TrackerInput,
-    ) -> Result<Self> {
+    pub fn open(trace: Option<&Path>, vmc: Option<&str>, input: &TrackerInput) -> Result<Self> {
         let vmc = vmc.map(VmcOutput::new).transpose()?;
         if let Some(target) = vmc.as_ref().map(VmcOutput::target) {
             let is_target = |own: std::net::SocketAddr| {
@@ -39,7 +32,7 @@ impl Outputs {
             );
         }
         let trace = trace.map(Draft::create).transpose()?.map(BufWriter::new);
-        Ok(Self { recorder, frames: 0, trace, vmc, vmc_is_failing: false })
+        Ok(Self { frames: 0, trace, vmc, vmc_is_failing: false })
     }
 
     pub fn pose(&mut self, time: f64, skeleton: &Skeleton, pose: &Pose) -> Result<()> {
@@ -55,6 +48,6 @@ impl Outputs {
             file.flush()?;
             file.get_mut().publish()?;
         }
-        Ok(self.recorder.pose(time, pose)?)
+        Ok(())
     }
 }

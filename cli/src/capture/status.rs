@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::net::SocketAddr;
 
 use handfast::ik::Role;
-use handfast::tracking::{CalibrationState, Tracking};
+use handfast::tracking::{CalibrationState, Tracking, Trouble};
 use handfast_transport::TrackerInput;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
@@ -34,6 +34,8 @@ struct Tracker {
     lost: bool,
     /// 0 until a second pose has come, and while it is lost.
     hertz: u32,
+    /// What to do, if it cannot be used.
+    trouble: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -50,6 +52,7 @@ pub struct Status {
     state: CalibrationState,
     following: Following,
     pose_hertz: f32,
+    has_foreign_axes: bool,
     trackers: Vec<Tracker>,
     ports: Vec<Port>,
 }
@@ -61,6 +64,7 @@ impl Status {
             role: status.role,
             lost: status.pose.is_none(),
             hertz: input.received().rate(now, &status.device.serial).round() as u32,
+            trouble: status.trouble.map(|trouble| trouble.to_string()),
         });
         let mut trackers: Vec<_> = trackers.collect();
         trackers.sort_by_key(|tracker| (tracker.role.is_none(), tracker.role));
@@ -72,7 +76,25 @@ impl Status {
             is_silent: now - port.last_pose.unwrap_or_default() >= SILENT,
         });
         let pose_hertz = input.received().pose_rate(now);
-        Self { state: tracking.state(), following, pose_hertz, trackers, ports: ports.collect() }
+        let has_foreign_axes =
+            following == Following::Pose && input.received().pose_has_foreign_axes();
+        let (state, ports) = (tracking.state(), ports.collect());
+        Self { state, following, pose_hertz, has_foreign_axes, trackers, ports }
+    }
+
+    /// All that the user should put right.
+    fn warnings(&self) -> Vec<String> {
+        let ports = self.ports.iter().filter(|port| port.is_silent).map(Port::explain);
+        let needs_t_pose = Some(Trouble::NeedsTPose.to_string());
+        // The headline asks for the T-pose, and a silent port explains its own trackers.
+        let is_explained =
+            self.following == Following::Pose || self.trackers.iter().all(|it| it.lost);
+        let trackers =
+            self.trackers.iter().filter(|it| !is_explained && it.trouble != needs_t_pose);
+        let trackers =
+            trackers.filter_map(|it| Some(format!("{} {}", it.serial, it.trouble.as_ref()?)));
+        let axes = "the sender's bones are not normalised: turn that on in the sender, or give its model as --avatar";
+        ports.chain(trackers).chain(self.has_foreign_axes.then(|| axes.into())).collect()
     }
 
     pub fn has_devices(&self) -> bool {
@@ -194,7 +216,7 @@ pub struct StatusLine {
     live: Option<ProgressBar>,
     shown_at: f64,
     headline: String,
-    silent: Vec<SocketAddr>,
+    warnings: Vec<String>,
 }
 
 impl StatusLine {
@@ -204,7 +226,7 @@ impl StatusLine {
         let live =
             || ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
         let live = std::io::stderr().is_terminal().then(live);
-        Self { live, shown_at: f64::NEG_INFINITY, headline: String::new(), silent: Vec::new() }
+        Self { live, shown_at: f64::NEG_INFINITY, headline: String::new(), warnings: Vec::new() }
     }
 
     pub fn show(&mut self, now: f64, status: impl FnOnce() -> Status) {
@@ -213,12 +235,14 @@ impl StatusLine {
         }
         self.shown_at = now;
         let status = status();
-        let silent = status.ports.iter().filter(|port| port.is_silent);
-        for port in silent.clone().filter(|port| !self.silent.contains(&port.address)) {
-            let warn = || log::warn!("{}", port.explain());
+        // The counts in brackets grow, and are no news.
+        let gist = |warning: &str| warning.split('(').next().unwrap_or_default().to_owned();
+        let warnings = status.warnings();
+        for warning in warnings.iter().filter(|it| !self.warnings.contains(&gist(it))) {
+            let warn = || log::warn!("{warning}");
             self.live.as_ref().map_or_else(warn, |live| live.suspend(warn));
         }
-        self.silent = silent.map(|port| port.address).collect();
+        self.warnings = warnings.iter().map(|it| gist(it)).collect();
 
         let headline = status.headline();
         match &self.live {

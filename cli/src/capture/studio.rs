@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use handfast::Input;
 use handfast::avatars::files;
-use handfast::ik::{Pose, Role, Skeleton, Trackers};
+use handfast::ik::{Isometry, Pose, Role, Skeleton, Trackers};
 use handfast::sim::FRAME_RATE;
-use handfast::tracking::{CalibrationState, Controls, Device, Tracking};
+use handfast::tracking::{CalibrationState, Controls, Device, DeviceKind, Tracking};
 use handfast_transport::TrackerInput;
 
 use super::outputs::Outputs;
+use super::recording::Recording;
 use super::status::{Following, Status, StatusLine};
 use super::{Args, Follow};
 use crate::interrupt::Interrupt;
@@ -32,6 +33,7 @@ pub struct Studio<'a> {
     input: TrackerInput,
     tracking: Tracking,
     soloist: Soloist,
+    recording: Recording<'a>,
     outputs: Outputs,
     devices: Vec<Device>,
     /// What last drove the body.
@@ -46,11 +48,23 @@ impl<'a> Studio<'a> {
         skeleton: &'a Skeleton,
         input: TrackerInput,
         tracking: Tracking,
+        recording: Recording<'a>,
         outputs: Outputs,
     ) -> Self {
         let soloist = Soloist::new(skeleton, args.body.solver());
         let (devices, following) = (Vec::new(), Following::Nothing);
-        Self { args, skeleton, input, tracking, soloist, outputs, devices, following, now: 0.0 }
+        Self {
+            args,
+            skeleton,
+            input,
+            tracking,
+            soloist,
+            recording,
+            outputs,
+            devices,
+            following,
+            now: 0.0,
+        }
     }
 
     /// Runs until its time is up or it is interrupted.
@@ -78,11 +92,12 @@ impl<'a> Studio<'a> {
     /// Closes every file, whatever went wrong with another, and sums up.
     pub fn finish(self, performed: Result<()>) -> Result<()> {
         let (saved, status, frames) = (self.save_calibration(), self.status(), self.outputs.frames);
-        let closed = self.outputs.recorder.finish();
+        let recorded = self.recording.start.map(|start| self.now - start);
+        let closed = self.recording.recorder.finish();
         performed.context("the capture stopped, and its files keep what came before")?;
         closed?;
         saved?;
-        if frames == 0 {
+        if frames == 0 || recorded.is_none() && !self.args.output.is_empty() {
             ensure!(status.has_devices(), "nothing was captured: {}", status.silence().join("; "));
             bail!(
                 "nothing was captured: the trackers were never calibrated; stand still in a T-pose for a second"
@@ -91,13 +106,14 @@ impl<'a> Studio<'a> {
         if self.args.json {
             return output::print(status.summary(frames));
         }
-        output::print(format_args!("captured {:.1} s: {status}", frames as f64 / FRAME_RATE))
+        let seconds = recorded.unwrap_or(frames as f64 / FRAME_RATE);
+        output::print(format_args!("captured {seconds:.1} s: {status}"))
     }
 
     fn step(&mut self, time: f64) -> Result<()> {
         let trackers = self.track(time);
         let wants_pose = match self.args.follow {
-            Follow::Auto => trackers.iter().count() < 3,
+            Follow::Auto => self.tracking.points() < 3,
             follow => follow == Follow::Pose,
         };
         let has_had_pose = self.following == Following::Pose || self.args.follow == Follow::Pose;
@@ -107,20 +123,31 @@ impl<'a> Studio<'a> {
             Some(None) if has_had_pose => return Ok(()),
             _ => self.follow_trackers(time, trackers)?,
         };
-        match self.soloist.step(time, &input) {
-            Some(pose) => self.outputs.pose(time, self.skeleton, pose),
-            None => Ok(()),
+        let Some(pose) = self.soloist.step(time, &input) else { return Ok(()) };
+        let Recording { recorder, props, start, .. } = &mut self.recording;
+        if start.is_some() {
+            recorder.pose_with_props(
+                time,
+                pose,
+                props.follow(&self.tracking, Isometry::IDENTITY),
+            )?;
         }
+        self.outputs.pose(time, self.skeleton, pose)
     }
 
     fn track(&mut self, time: f64) -> Trackers {
         self.devices.clear();
         self.devices.extend(self.input.received().devices(time));
+        let props = self.recording.props.serials();
+        for device in self.devices.iter_mut().filter(|device| props.contains(&device.serial)) {
+            device.kind = DeviceKind::Prop;
+        }
         let was_waiting = self.tracking.state() != CalibrationState::Calibrated;
         let trackers = self.tracking.update(time, &self.devices);
         if was_waiting && self.tracking.state() == CalibrationState::Calibrated {
             self.save_calibration().unwrap_or_else(|error| log::warn!("{error:#}"));
         }
+        self.input.send_headset(&self.tracking);
         trackers
     }
 
@@ -128,25 +155,30 @@ impl<'a> Studio<'a> {
         self.following = Following::Pose;
         let mut controls = Controls::default();
         controls.fingers = Some(pose.fingers);
-        self.outputs.recorder.trackers(time, &Trackers::on(&pose, Role::COUNT), &controls)?;
+        self.recording.begin(time);
+        let points = if self.input.received().pose_is_live(time) { Role::COUNT } else { 0 };
+        self.recording.recorder.trackers(time, &Trackers::on(&pose, points), &controls)?;
         Ok(Input::pose(pose))
     }
 
     fn follow_trackers(&mut self, time: f64, trackers: Trackers) -> Result<Input> {
         if trackers.iter().next().is_some() {
-            self.following = Following::Trackers(Role::ALL.map(|role| trackers[role].is_some()));
+            let driving = |role| self.tracking.devices().iter().any(|it| it.role == Some(role));
+            self.following = Following::Trackers(Role::ALL.map(driving));
         }
-        // Devices that never drive a body are not worth an older take of the same name.
-        if self.following != Following::Nothing {
+        if self.recording.begin_if_ready(time, &self.tracking)? {
+            // The first frame has nothing left of the uncalibrated body.
+            self.soloist = Soloist::new(self.skeleton, self.args.body.solver());
+        }
+        let mut controls = Controls::default();
+        controls.fingers = self.input.received().fingers(time, self.skeleton);
+        if self.recording.start.is_some() {
             let calibration = self.tracking.calibration();
-            self.outputs.recorder.devices(
-                time,
-                &self.devices,
-                calibration,
-                &Controls::default(),
-            )?;
+            self.recording.recorder.devices(time, &self.devices, calibration, &controls)?;
         }
-        Ok(Input::trackers(trackers))
+        let mut input = Input::trackers(trackers);
+        input.fingers = controls.fingers;
+        Ok(input)
     }
 
     fn status(&self) -> Status {

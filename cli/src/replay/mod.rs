@@ -1,6 +1,7 @@
 //! `demo` and `replay`: a scene in the simulated room, measured and drawn.
 
 mod drawing;
+mod export;
 mod gaps;
 mod run;
 
@@ -18,13 +19,15 @@ use crate::interrupt::Interrupt;
 use crate::link::LinkArgs;
 use crate::output;
 use crate::report::Report;
+use export::ExportArgs;
 use run::{Outcome, Run};
 
 /// Play a scene in the simulated room, and measure its holds
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handfast replay salsa.toml --latency 500 --report salsa.html
-  handfast replay salsa.toml --latency 200 --jitter 50 --loss 10 --trace salsa.jsonl --json")]
+  handfast replay salsa.toml --latency 200 --jitter 50 --loss 10 --trace salsa.jsonl --json
+  handfast replay evening/scene.toml --export duet --export-format glb")]
 pub struct Args {
     /// A scene file (TOML)
     scene: PathBuf,
@@ -61,6 +64,8 @@ struct Options {
     json: bool,
     #[command(flatten)]
     link: LinkArgs,
+    #[command(flatten)]
+    export: ExportArgs,
 }
 
 impl Options {
@@ -91,7 +96,8 @@ impl Method {
 
 pub fn run(args: Args) -> Result<()> {
     let scene = Scene::open(&args.scene)?;
-    keep_apart(scene.files().iter().chain([&args.scene]), args.options.outputs())?;
+    let exports = args.options.export.paths(&scene);
+    keep_apart(scene.files().iter().chain([&args.scene]), args.options.outputs().chain(&exports))?;
     let title = args.scene.file_name().unwrap_or_default().to_string_lossy();
     play(&scene, &title, &args.options)
 }
@@ -106,6 +112,7 @@ pub fn demo(DemoArgs { mut options }: DemoArgs) -> Result<()> {
 fn play(scene: &Scene, title: &str, options: &Options) -> Result<()> {
     check_kind(&options.trace, Kind::Trace)?;
     check_kind(&options.report, Kind::Report)?;
+    check_kind(&options.export.paths(scene), Kind::Motion)?;
     let kept = options.trace_players.iter().map(|name| Ok(scene.actor(name)?.name()));
     let kept =
         kept.collect::<Result<Vec<_>>>().with_context(|| format!("{title}: --trace-players"))?;
@@ -118,17 +125,20 @@ fn play(scene: &Scene, title: &str, options: &Options) -> Result<()> {
         draws: options.report.is_some(),
         interrupt: &interrupt,
     };
+    let mut export = options.export.start(scene)?;
     let chosen = match &options.trace {
-        Some(path) => write_atomically(path, |file| {
-            run(options.magnet)
-                .play(Some(file))
-                .with_context(|| format!("cannot write {}", path.display()))
-        })?,
-        None => run(options.magnet).play(None)?,
+        Some(path) => {
+            write_atomically(path, |file| run(options.magnet).play(Some(file), export.as_mut()))?
+        }
+        None => run(options.magnet).play(None, export.as_mut())?,
     };
+    if let Some(export) = export {
+        output::note(format_args!("motions exported: {}", export.finish()?));
+    }
     // A crowd takes too long to play twice only for a column of the table.
     let compares = options.report.is_some() || scene.actors().len() <= MESH_PLAYERS;
-    let off = (compares && options.magnet != Method::Off).then(|| run(Method::Off).play(None));
+    let off =
+        (compares && options.magnet != Method::Off).then(|| run(Method::Off).play(None, None));
     let off = off.transpose()?;
 
     let mut figures = json!(chosen.figures);

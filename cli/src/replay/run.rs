@@ -1,7 +1,8 @@
 //! One pass through a scene, and what is kept of it.
 
-use std::io::{self, Write};
+use std::io::Write;
 
+use anyhow::Result;
 use handfast::net::limits::MESH_PLAYERS;
 use handfast::scene::Scene;
 use handfast::sim::{FRAME_RATE, Link, Replay, Room};
@@ -9,6 +10,7 @@ use handfast::{Magnet, Peer, Settings, trace};
 use serde::Serialize;
 
 use super::drawing::Drawing;
+use super::export::Export;
 use super::gaps::{GapFigures, Gaps};
 use crate::interrupt::Interrupt;
 use crate::output;
@@ -44,7 +46,11 @@ pub struct Figures {
 }
 
 impl<'a> Run<'a> {
-    pub fn play(&self, mut trace: Option<&mut dyn Write>) -> io::Result<Outcome<'a>> {
+    pub fn play(
+        &self,
+        mut trace: Option<&mut dyn Write>,
+        mut export: Option<&mut Export>,
+    ) -> Result<Outcome<'a>> {
         let Self { scene, link, magnet: (magnet, method), kept, draws, interrupt } = *self;
         let keeps = |name: &str| kept.is_empty() || kept.contains(&name);
         let mut settings = Settings::default();
@@ -65,6 +71,9 @@ impl<'a> Run<'a> {
                 for peer in room.peers().filter(|peer| keeps(peer.name())) {
                     trace::write_screen(out, now, peer, keeps)?;
                 }
+            }
+            if let Some(export) = &mut export {
+                export.add_frame(room)?;
             }
             if frames % FRAME_STRIDE == 0 && now <= LONGEST_REPORT {
                 drawing.add_frame(room, &gaps);

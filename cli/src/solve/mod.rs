@@ -1,7 +1,9 @@
 //! `solve`: a body from a take.
 
 mod comparison;
+mod offline;
 mod options;
+mod results;
 mod soloist;
 
 use std::fs::File;
@@ -13,21 +15,23 @@ use handfast::Input;
 use handfast::avatars::{Avatar, Clip, Options};
 use handfast::ik::{Bone, Skeleton};
 use handfast::record::{RecordMode, Recorder};
-use handfast::tracking::{Playback, TakeHeader, TakeReader};
+use handfast::tracking::{Playback, TakeHeader, TakeReader, TrackedProps};
 
-use crate::arguments::{Kind, check_kind, keep_apart};
+use crate::arguments::{CutArgs, Kind, check_kind, keep_apart};
 use crate::draft::write_atomically;
 use crate::interrupt::Interrupt;
 use crate::output;
 use crate::trackers::start_time;
 use comparison::Comparison;
 pub use options::{BodyArgs, read_calibration};
+use results::{Frame, Results};
 pub use soloist::Soloist;
 
-/// Solve a body from a take, frame by frame, without looking ahead
+/// Solve a body from a take: as it was live, or with --offline as well as hindsight allows
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   handfast solve dance.jsonl --avatar me.vrm -o dance.vrma
+  handfast solve dance.jsonl --offline --from 4 --to 34 --root origin -o dance.bvh
   handfast solve walk.jsonl --clip walk.bvh --report walk.html")]
 pub struct Args {
     /// From `handfast capture`, `handfast trackers` or the app
@@ -35,6 +39,9 @@ pub struct Args {
     /// Use this saved calibration for a raw take, until the take gives another
     #[arg(long, value_name = "FILE")]
     calibration: Option<PathBuf>,
+    /// Look ahead to remove spikes, fill gaps and lock planted feet, and say what was mended
+    #[arg(long)]
+    offline: bool,
     /// Write the motion as .bvh, .vrma or .glb; may be repeated
     #[arg(short, long, value_name = "FILE", value_parser = motion_file)]
     output: Vec<PathBuf>,
@@ -55,6 +62,8 @@ pub struct Args {
     start_frame: usize,
     #[command(flatten)]
     body: BodyArgs,
+    #[command(flatten)]
+    cut: CutArgs,
 }
 
 fn motion_file(text: &str) -> Result<PathBuf, &'static str> {
@@ -79,7 +88,8 @@ pub fn run(args: Args) -> Result<()> {
     output::print(summary)
 }
 
-fn solve(args: &Args, interrupt: &Interrupt, mut trace: Option<&mut dyn Write>) -> Result<String> {
+fn solve(args: &Args, interrupt: &Interrupt, trace: Option<&mut dyn Write>) -> Result<String> {
+    let cut = args.cut.cut()?;
     let name = || args.take.display().to_string();
     let file = File::open(&args.take).with_context(name)?;
     let progress = output::progress("solving", file.metadata().with_context(name)?.len());
@@ -100,44 +110,58 @@ fn solve(args: &Args, interrupt: &Interrupt, mut trace: Option<&mut dyn Write>) 
     };
     let skeleton = avatar.skeleton();
 
-    let mut playback = Playback::new(reader, skeleton, args.body.tracking());
+    let mut settings = args.body.tracking();
+    if args.offline {
+        // Mending smooths without the lag of a live filter.
+        settings.smoothing = 0.0;
+    }
+    let mut playback = Playback::new(reader, skeleton, settings);
     if let Some(path) = &args.calibration {
         playback.tracking_mut().set_calibration(Some(read_calibration(path)?));
     }
-    let mut recorder =
+    let mut props = props_to_write(args);
+    let recorder =
         Recorder::with_mode(&args.output, &avatar, args.body.fps.into(), RecordMode::Export)?;
-    let mut comparison = Comparison::new(skeleton, truth, args.report.is_some());
+    let comparison = Comparison::new(skeleton, truth, args.report.is_some());
+    let mut results =
+        Results::new(skeleton, cut, recorder.with_props(props.serials())?, comparison, trace);
+    let mut moments = std::iter::from_fn(|| {
+        let sample = playback.next()?.with_context(name).and_then(|sample| {
+            interrupt.check()?;
+            Ok((sample, props.follow(playback.tracking_mut(), sample.controls.origin).to_vec()))
+        });
+        Some(sample)
+    });
     let mut soloist = Soloist::new(skeleton, args.body.solver());
-    let (mut frames, mut times) = (0, None);
-    for sample in playback.by_ref() {
-        interrupt.check()?;
-        let sample = sample.with_context(name)?;
-        let time = sample.time;
-        let Some(pose) = soloist.step(time, &Input::from(sample)).filter(|_| time >= 0.0) else {
-            continue;
-        };
-        frames += 1;
-        times.get_or_insert((time, time)).1 = time;
-        recorder.pose(time, pose)?;
-        comparison.add(time, pose);
-        if let Some(file) = &mut trace {
-            Soloist::trace(file, time, skeleton, pose)?;
+    let mut mended = String::new();
+    if args.offline {
+        let frames;
+        (frames, mended) = offline::solve(moments, soloist, interrupt, &args.take)?;
+        frames.into_iter().try_for_each(|frame| results.add(frame))?;
+    } else {
+        while let Some((sample, props)) =
+            moments.next().filter(|_| !results.is_over()).transpose()?
+        {
+            if let Some(pose) = soloist.step(sample.time, &Input::from(sample)) {
+                results.add(Frame { time: sample.time, pose: pose.clone(), props })?;
+            }
         }
     }
-    let (first, last) =
-        times.with_context(|| format!("{}: no tracker is there from time 0 on", name()))?;
-    recorder.finish()?;
+    let summary = results.finish(&name(), args.report.as_deref())?;
     if playback.removed_time() > 0.0 {
         let minutes = playback.removed_time() / 60.0;
         log::warn!("{}: {minutes:.0} minutes without a line were left out", name());
     }
+    Ok(summary + &mended)
+}
 
-    let summary =
-        format!("{}: {frames} frames in {:.1} s{}", name(), last - first, comparison.verdict());
-    if let Some(path) = &args.report {
-        comparison.into_report(name()).write(path)?;
-    }
-    Ok(summary)
+/// A motion file names its props at its start, so the take is read once just for them. A pipe
+/// cannot be read twice.
+fn props_to_write(args: &Args) -> TrackedProps {
+    let file =
+        (!args.output.is_empty() && args.take.is_file()).then(|| File::open(&args.take).ok());
+    let take = file.flatten().and_then(|file| TakeReader::new(BufReader::new(file)).ok());
+    take.map(TrackedProps::in_take).unwrap_or_default()
 }
 
 /// The built-in body at the performer's size, so that the motion keeps its own.

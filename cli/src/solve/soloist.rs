@@ -20,6 +20,10 @@ impl Soloist {
         Self { peer: Peer::new(PlayerId(0), skeleton, settings), has_appeared: false }
     }
 
+    pub fn skeleton(&self) -> &Skeleton {
+        self.peer.skeleton()
+    }
+
     /// The pose at `time`. There is none until something has been tracked.
     pub fn step(&mut self, time: f64, input: &Input) -> Option<&Pose> {
         self.has_appeared |=

@@ -20,13 +20,13 @@ use crate::solve::{Frame, apart, frames};
 use crate::support::{fails, handfast, python, shared, succeeds};
 
 /// A capture that listens on two free ports.
-struct Capture {
-    process: Process,
-    ports: [String; 2],
+pub struct Capture {
+    pub process: Process,
+    pub ports: [String; 2],
 }
 
 impl Capture {
-    fn start(mut command: Command, folder: &Path, options: &str) -> Self {
+    pub fn start(mut command: Command, folder: &Path, options: &str) -> Self {
         command.current_dir(folder).args(["capture", "--vmc-in", "0", "--osc-in", "127.0.0.1:0"]);
         let mut process = Process::start(command.args(options.split(' ')));
         let ports = [(); 2].map(|()| announced_port(&mut process));

@@ -53,8 +53,8 @@ fn joints(pose: &Pose) -> [Vec3; Bone::COUNT] {
     Bone::ALL.map(|bone| pose[bone].position)
 }
 
-/// Makes a take of `clip` with these `options`, and solves it on the clip's skeleton.
-fn solved(clip: &Path, options: &str, scale: &str, trace: &Path) {
+/// Makes a take of `clip` with these `options`, and solves it on the clip's skeleton in this `mode`.
+pub fn solved(clip: &Path, options: &str, scale: &str, mode: &[&str], trace: &Path) {
     let take = trace.with_extension("take");
     succeeds(
         handfast()
@@ -68,6 +68,7 @@ fn solved(clip: &Path, options: &str, scale: &str, trace: &Path) {
         handfast()
             .arg("solve")
             .arg(&take)
+            .args(mode)
             .args(["--scale", scale, "--avatar"])
             .arg(clip)
             .arg("--trace")
@@ -79,7 +80,7 @@ fn solved(clip: &Path, options: &str, scale: &str, trace: &Path) {
 fn shaking_trackers_that_drop_out_calibrate_and_follow_the_clip() {
     let folder = tempfile::tempdir().unwrap();
     let (path, trace) = (dance_in(folder.path()), folder.path().join("trace.jsonl"));
-    solved(&path, "--points 11 --mounted --noise 1 --dropouts 2 --seed 3", "1", &trace);
+    solved(&path, "--points 11 --mounted --noise 1 --dropouts 2 --seed 3", "1", &[], &trace);
     let (clip, frames) = (Clip::open(&path, &Options::default()).unwrap(), frames(&trace));
     assert_eq!(frames.len(), clip.frames());
     let error: f32 =
@@ -136,7 +137,8 @@ fn a_bad_take_is_named_and_costs_no_older_file() {
     let error = fail(1, "solve take.jsonl -o old.bvh --trace trace.jsonl");
     assert!(error.contains("take.jsonl: line 273") && error.contains("\"leftFoot\"?"), "{error}");
     assert!(fail(1, "solve dance.bvh").contains("dance.bvh: not a take"));
-    assert!(fail(1, "trackers dance.bvh --points 3 -o dance.bvh").contains("overwritten"));
+    assert!(fail(2, "trackers dance.bvh --points 3 -o new.bvh").contains("writes a take"));
+    assert!(fail(1, "retarget take.jsonl --avatar dance.bvh -o a.bvh").contains("is a take"));
     assert!(fail(1, "trackers dance.bvh --points 3 --start-frame 999 -o x").contains("271 frames"));
     assert!(fail(2, "solve take.jsonl -o dance.fbx").contains(".vrma"));
     assert_eq!(fs::read(folder.path().join("old.bvh")).unwrap(), before);
@@ -189,14 +191,14 @@ fn trackers_replaces_only_its_own_takes() {
     succeeds(&mut simulate("own.jsonl"));
     let take = fs::read_to_string(file("own.jsonl")).unwrap();
     fs::write(file("recorded.jsonl"), take.replace(r#", "simulated": true"#, "")).unwrap();
-    fs::copy(&clip, file("other.bvh")).unwrap();
-    for name in ["recorded.jsonl", "other.bvh"] {
+    fs::copy(&clip, file("other.txt")).unwrap();
+    for name in ["recorded.jsonl", "other.txt"] {
         let before = fs::read(file(name)).unwrap();
         assert!(fails(1, &mut simulate(name)).contains(name));
         assert_eq!(fs::read(file(name)).unwrap(), before);
     }
     succeeds(simulate("recorded.jsonl").arg("--force"));
-    assert!(fails(1, simulate("other.bvh").arg("--force")).contains("is not a take"));
+    assert!(fails(1, simulate("other.txt").arg("--force")).contains("is not a take"));
 }
 
 #[test]
@@ -260,7 +262,7 @@ pub fn body_score(clips: &[(PathBuf, f32)], options: &str) -> Value {
     let pairs = clips.iter().enumerate().flat_map(|(seed, (clip, scale))| {
         let trace = folder.path().join(format!("{seed}.jsonl"));
         let options = format!("{options} --start-frame 10 --seed {seed}");
-        solved(clip, &options, &scale.to_string(), &trace);
+        solved(clip, &options, &scale.to_string(), &[], &trace);
         [clip.clone(), trace]
     });
     score("body.py", pairs)

@@ -3,7 +3,7 @@
 use glam::Vec3A;
 
 use super::foot_correction::FootCorrection;
-use super::tuning::{KNEE_GAP, KNEE_PASSING};
+use super::tuning::{KNEE_GAP, KNEE_PASSING, MAX_ANKLE_LAG, MAX_KNEE_SNAP};
 use super::{BodySettings, Context};
 use crate::gait::{Gait, Walker};
 use crate::isometry::IsometryA;
@@ -16,6 +16,8 @@ pub(super) struct Legs {
     gait: Gait,
     corrections: [FootCorrection; 2],
     knees: [Swivel; 2],
+    /// Twice the distance of each knee from the line of its leg, in metres.
+    bends: [Option<f32>; 2],
     /// Between the ankles.
     support: Option<Vec3A>,
     /// How far the left foot is ahead of the right, in leg lengths.
@@ -39,7 +41,8 @@ impl Legs {
         let stepping = Side::BOTH.iter().any(|&side| cx.inputs[Role::foot(side)].weight < 1.0);
         let steps = stepping.then(|| self.gait.advance(&walker(cx, seated), pose));
         let mut legs = Side::BOTH.map(|side| {
-            let foot = self.target(cx, settings, steps.map(|feet| feet[side]), side, hips);
+            let mut foot = self.target(cx, settings, steps.map(|feet| feet[side]), side, hips);
+            self.steady_knee(cx, side, hips, &mut foot.ankle.position);
             Leg::new(
                 cx.skeleton,
                 side,
@@ -57,6 +60,23 @@ impl Legs {
             [Bone::LeftFoot, Bone::RightFoot].map(|foot| Vec3A::from(pose[foot].position));
         self.support = Some(left.midpoint(right));
         self.stride = (left - right).dot(hips.rotation * Vec3A::Z) / cx.leg;
+    }
+
+    /// Millimetres of noise at the end of a straight leg would throw its knee by centimetres.
+    fn steady_knee(&mut self, cx: &Context, side: Side, hips: IsometryA, ankle: &mut Vec3A) {
+        let hip = hips.place(cx.skeleton.offset(side.upper_leg()));
+        let (leg, squared) = (cx.skeleton.leg_length(side), ankle.distance_squared(hip));
+        let other_side = |squared: f32| (leg * leg - squared).max(0.0).sqrt();
+        let (bend, most) = (other_side(squared), 2.0 * MAX_KNEE_SNAP * leg * cx.elapsed);
+        let last = self.bends[side].replace(bend).unwrap_or(bend);
+        let is_tracked = cx.inputs[Role::foot(side)].weight > 0.0;
+        if is_tracked && (bend - last).abs() > most && squared > 0.25 * leg * leg {
+            let (distance, lag) = (squared.sqrt(), MAX_ANKLE_LAG * leg);
+            let steady = other_side(bend.clamp(last - most, last + most).powi(2));
+            let span = steady.clamp(distance.min(leg) - lag, distance.min(leg) + lag);
+            *ankle = hip.lerp(*ankle, span / distance);
+            self.bends[side] = Some(other_side(span * span));
+        }
     }
 
     /// Blends a `stepped` foot with its tracker.

@@ -21,6 +21,7 @@ pub use arms::TrackedArm;
 use context::{Context, frame_time};
 use input::{TrackerSet, VelocityEstimate};
 use legs::Legs;
+use speed_limit::SpeedLimit;
 use trunk::{PelvisEstimate, SittingEstimate};
 use tuning::{TELEPORT_DISTANCE, TELEPORT_SPEED};
 
@@ -93,6 +94,7 @@ pub struct BodySolver {
     sitting: SittingEstimate,
     legs: Legs,
     arms: [ArmState; 2],
+    limit: SpeedLimit,
     /// The last pose, in the solver's space.
     last: Option<Pose>,
 }
@@ -155,16 +157,27 @@ impl BodySolver {
     ) {
         let elapsed = frame_time(elapsed);
         let samples = self.samples(origin, skeleton, trackers, elapsed);
-        let Self { settings, space, inputs, head, motion, pelvis, sitting, legs, arms, last } =
-            self;
+        let Self {
+            settings,
+            space,
+            inputs,
+            head,
+            motion,
+            pelvis,
+            sitting,
+            legs,
+            arms,
+            limit,
+            last,
+        } = self;
         let floor = if settings.floor.is_finite() { settings.floor } else { 0.0 };
-        inputs.update(&samples, skeleton, floor, elapsed, head.is_none());
+        inputs.update(&samples, skeleton, floor, elapsed, last.as_ref());
         let mut cx = Context::new(skeleton, inputs, *head, floor, elapsed, *motion);
         *head = Some(cx.head);
 
         let hips = pelvis.hips(&cx, legs.support(), sitting.seated());
         trunk::solve_spine(&cx, hips, settings.lock, pose);
-        last.iter().for_each(|last| speed_limit::trunk(&cx, settings.lock, last, pose));
+        last.iter().for_each(|last| limit.trunk(&cx, settings.lock, last, pose));
         motion.update(&cx, pose[Bone::Neck].position.into());
         cx.motion = *motion;
 
@@ -172,7 +185,7 @@ impl BodySolver {
         sitting.update(&cx, pose);
         for side in Side::BOTH {
             arms::solve(&cx, side, legs.arm_swing(side), &mut arms[side], pose);
-            last.iter().for_each(|last| speed_limit::limbs(&cx, side, last, pose));
+            last.iter().for_each(|last| limit.limbs(&cx, side, last, pose));
         }
         *last = Some(pose.clone());
         if *space != Isometry::IDENTITY {

@@ -12,18 +12,35 @@
 /// A longer frame counts as this long, in seconds.
 pub const MAX_FRAME_TIME: f32 = 0.25;
 /// Seconds for which a lost tracker is held, in which it then fades out, and in which it fades in.
-pub const HOLD_TIME: f32 = 0.2;
+pub const HOLD_TIME: f32 = 0.5;
 pub const FADE_OUT: f32 = 0.5;
 pub const FADE_IN: f32 = 0.25;
+/// A lost hand goes round with this share of the hips' turn. A lost foot goes along with the trunk,
+/// and by this share of what the other foot falls behind that. Both are fitted to captures.
+pub const HAND_BY_TURN: f32 = 0.7;
+pub const FOOT_BY_OTHER: f32 = 0.45;
+/// A lost tracker keeps this share of its own speed, which dies away with this lag, as its spin does.
+pub const COASTING_SHARE: f32 = 0.6;
+pub const COASTING_LAG: f32 = 0.1;
+pub const SPINNING_LAG: f32 = 0.2;
+/// After a loss of more seconds than this, a tracker comes back from where its bone is shown.
+pub const BLINK: f32 = 0.1;
+/// It catches up at this speed, or faster if that would take more than these seconds.
+pub const RETURN_SPEED: f32 = 2.5;
+pub const LONGEST_RETURN: f32 = 1.0;
 /// A head that moves further in a frame than these metres plus these m/s has teleported. Both grow
 /// with legs over a metre long.
 pub const TELEPORT_DISTANCE: f32 = 0.3;
 pub const TELEPORT_SPEED: f32 = 10.0;
-/// A joint moves at most at this speed, plus this many times that of its fastest tracker. A turn
+/// A limb's or the trunk's joint moves at most at this speed, plus this many times that of its fastest tracker. A turn
 /// counts as the motion of a point at this many leg lengths.
 pub const MAX_JOINT_SPEED: f32 = 3.5;
-pub const MAX_SPEED_GAIN: f32 = 3.0;
+pub const MAX_TRUNK_SPEED: f32 = 2.8;
+pub const MAX_SPEED_GAIN: f32 = 2.0;
 pub const TURN_LEVER: f32 = 0.12;
+/// The gain while it or one of its trackers is catching up, or that is lost, and the trunk's lever then.
+pub const UNSURE_SPEED_GAIN: f32 = 0.7;
+pub const UNSURE_TRUNK_LEVER: f32 = 0.25;
 pub const VELOCITY_LAG: f32 = 0.09;
 pub const ACCELERATION_LAG: f32 = 0.1;
 
@@ -155,6 +172,10 @@ pub const PRONE_HEIGHTS: [f32; 2] = [0.95, 0.6];
 /// above each other at which they need none.
 pub const KNEE_GAP: f32 = 0.12;
 pub const KNEE_PASSING: f32 = 0.25;
+/// A nearly straight knee leaves or nears the line of its leg at most at this speed, for as long
+/// as that keeps the ankle within the second of its tracker.
+pub const MAX_KNEE_SNAP: f32 = 2.5;
+pub const MAX_ANKLE_LAG: f32 = 0.015;
 /// Ankle heights over which a foot that is derived from its knee tracker comes to lie flat.
 pub const FLAT_FOOT: [f32; 2] = [0.3, 0.15];
 

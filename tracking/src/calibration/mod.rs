@@ -2,18 +2,22 @@
 
 mod roles;
 mod stance;
+mod standing;
 mod stillness;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use glam::Vec3;
 use handfast_ik::{Isometry, Role};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::device::{plausible, role_named};
+use crate::device::{HANDS, plausible, role_named};
 use crate::{Device, DeviceKind, MAX_DEVICES, Source};
+use stance::NARROWEST;
 pub(crate) use stance::Stance;
 pub use stance::TPoseProblem;
+pub(crate) use standing::LOWEST_HEAD;
 pub(crate) use stillness::Stillness;
 
 const FORMAT: &str = "handfast-calibration";
@@ -113,6 +117,17 @@ impl Calibration {
 
     pub(crate) fn alignment(&self, source: Source) -> Isometry {
         self.alignments.get(&source).copied().unwrap_or(Isometry::IDENTITY)
+    }
+
+    /// The serial of the device that has `role`.
+    pub(crate) fn serial_of(&self, role: Role) -> Option<&str> {
+        self.devices.iter().find(|(_, worn)| worn.role == Some(role)).map(|(serial, _)| &**serial)
+    }
+
+    /// Where the hands were in the stance's frame, unless they hung.
+    pub(crate) fn outstretched_hands(&self) -> Option<[Vec3; 2]> {
+        let [left, right] = HANDS.map(|hand| self.worn_as(hand).map(|worn| worn.pose.position));
+        left.zip(right).filter(|(left, right)| left.distance(*right) >= NARROWEST).map(Into::into)
     }
 
     /// The device that has `role`, with its pose in the stance's frame.

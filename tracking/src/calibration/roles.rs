@@ -4,7 +4,7 @@ use glam::Vec3;
 use handfast_ik::{Capsule, Role, Side};
 
 use super::{Stance, TPoseProblem};
-use crate::device::HANDS;
+use crate::device::{HANDS, SLIMEVR, arm_of};
 use crate::{Device, DeviceKind};
 
 /// Where people strap each tracker, as two ends of a line `[out, up]` in eye heights. Knee and
@@ -64,6 +64,16 @@ pub(super) fn assign(
         }
     }
 
+    // A sender's elbows need not be held out, where its hands are not.
+    for role in [Role::LeftElbow, Role::RightElbow].into_iter().filter(|_| stance.hands.is_none()) {
+        let hangs = |device: &Device| {
+            let height = stance.frame.local(device.pose.position).y / stance.eye_height;
+            device.kind == DeviceKind::Joint(role) && height > 0.55
+        };
+        let free = devices.iter().position(hangs).filter(|_| !roles.contains(&Some(role)));
+        free.into_iter().for_each(|index| _ = roles[index].get_or_insert(role));
+    }
+
     // Without hands, the only sign of a wrong pose is a limb that is nowhere near its place.
     let is_astray = |index: usize| {
         is_limb(index) && roles[index].is_none() && devices[index].kind.role().is_some()
@@ -90,7 +100,14 @@ fn fit(device: &Device, place: usize, stance: &Stance) -> Option<f32> {
     let position = stance.frame.local(device.pose.position) / stance.eye_height * squash;
     let nearest = Capsule { start, end, radius: 0.0 }.nearest_on_axis(position);
     let distance = position.distance(nearest) / REACH;
-    let label = if device.kind.role() == Some(role) { 0.15 } else { 0.0 };
+    let is_named = device.kind.role() == Some(role);
+    let hangs_beside =
+        sign == 0.0 && device.kind.role().and_then(arm_of).is_some() && position.x.abs() > 0.08;
+    let is_lowered = arm_of(role).is_some() && device.is_computed() && position.x.abs() < 0.16;
+    if hangs_beside || is_lowered || device.serial.starts_with(SLIMEVR) && !is_named {
+        return None;
+    }
+    let label = if is_named { 0.15 } else { 0.0 };
     let precedence = 0.2 * (2 - device.source as u8) as f32;
     (distance < 1.0).then_some(1.0 - distance * distance + label + precedence)
 }

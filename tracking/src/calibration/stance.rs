@@ -7,10 +7,10 @@ use handfast_ik::{Isometry, Role, Side};
 
 use crate::device::HANDS;
 use crate::heading::{self, level};
-use crate::{Device, DeviceKind};
+use crate::{Device, DeviceKind, Source};
 
 /// The narrowest span from hand to hand that is taken for a T-pose, in metres.
-const NARROWEST: f32 = 0.6;
+pub(super) const NARROWEST: f32 = 0.6;
 /// The head's height over the floor, in spans: what people have, and what is usual.
 const HEAD_HEIGHTS: RangeInclusive<f32> = 0.8..=1.6;
 const USUAL_HEAD_HEIGHT: f32 = 1.05;
@@ -35,6 +35,9 @@ pub enum TPoseProblem {
     /// No head was found above two level, outstretched hands, or a limb is out of place.
     #[error("stand straight, look ahead and hold both arms out level")]
     NotATPose,
+    /// The body sits, crouches or leans. Only a calibration that was asked for accepts that.
+    #[error("stand up straight, or start the calibration yourself to stay seated")]
+    NotStanding,
 }
 
 /// Where a person stands.
@@ -53,12 +56,13 @@ impl Stance {
     /// Looks for a T-pose, or for a standing body where the devices are known to lack hands.
     pub fn find(devices: &[Device]) -> Result<Self, TPoseProblem> {
         let may_be_hand = |device: &&Device| match device.kind.role() {
-            Some(role) => HANDS.contains(&role),
+            // SlimeVR always sends hands, which hang unless the arms have trackers.
+            Some(role) => HANDS.contains(&role) && !device.is_computed(),
             None => device.kind != DeviceKind::Prop,
         };
         let found = match devices.iter().filter(may_be_hand).count() {
             _ if devices.is_empty() => return Err(TPoseProblem::NoDevices),
-            0 | 1 => Self::without_hands(devices),
+            0 | 1 => Self::with_hands(devices).or_else(|| Self::without_hands(devices)),
             _ => Self::with_hands(devices),
         };
         found.ok_or(TPoseProblem::NotATPose)
@@ -119,10 +123,15 @@ impl Stance {
     }
 }
 
+/// The least comes first: an earlier source, and then hardware that a sender passes on.
+fn precedence(device: &Device) -> (Source, bool) {
+    (device.source, device.is_computed())
+}
+
 fn said_to_be(devices: &[Device], role: Role) -> Option<usize> {
     (0..devices.len())
         .filter(|&index| devices[index].kind.role() == Some(role))
-        .min_by_key(|&index| devices[index].source)
+        .min_by_key(|&index| precedence(&devices[index]))
 }
 
 /// The head and the two hands, in either order, of the widest T of the earliest source that has
@@ -134,7 +143,7 @@ fn widest_t(devices: &[Device]) -> Option<(usize, [usize; 2])> {
         let labelled = said_to_be(devices, role);
         let may_be = |&index: &usize| {
             devices[index].kind == DeviceKind::Tracker
-                && labelled.is_none_or(|labelled| source(index) < source(labelled))
+                && labelled.is_none_or(|it| precedence(&devices[index]) < precedence(&devices[it]))
         };
         (0..devices.len()).filter(may_be).chain(labelled).collect()
     };

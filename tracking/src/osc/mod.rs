@@ -2,11 +2,14 @@
 //! as SlimeVR sends them. Datagrams go in and out as bytes; the sockets are the caller's.
 
 mod body;
+mod floor;
+mod headset;
 mod packet;
 mod receiver;
 mod sender;
 mod stream;
 mod unity;
 
+pub use headset::encode_headset;
 pub use receiver::{OscCounts, OscReceiver};
 pub use sender::VmcEncoder;

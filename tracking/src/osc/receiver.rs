@@ -1,5 +1,5 @@
 use glam::{Quat, Vec3};
-use handfast_ik::{Isometry, Pose, Role, Skeleton};
+use handfast_ik::{Fingers, Isometry, Pose, Role, Skeleton};
 use rosc::OscType;
 
 use super::body::Body;
@@ -70,12 +70,14 @@ impl OscReceiver {
             Some(Fate::Ignored) => counts.ignored += 1,
             None => counts.dropped += 1,
         });
+        self.body.find_floor(now);
     }
 
     /// The devices that are being sent at `now`, in our axes.
     pub fn devices(&self, now: f64) -> impl Iterator<Item = Device> + '_ {
         self.remotes.iter().filter_map(move |Remote { device, stream, detailed_at }| {
-            let mut device = Device { pose: stream.at(now)?, ..device.clone() };
+            let mut device =
+                Device { pose: stream.at(now).filter(|_| stream.is_live(now))?, ..device.clone() };
             let is_osc_head =
                 device.source == Source::Osc && device.kind.role() == Some(Role::Head);
             if is_osc_head && now - detailed_at > HEAD_ROTATION_LASTS {
@@ -96,6 +98,28 @@ impl OscReceiver {
     /// The whole pose that is being sent by VMC at `now`, if one is, put on `skeleton`.
     pub fn pose(&self, now: f64, skeleton: &Skeleton) -> Option<Pose> {
         self.body.pose(now, skeleton)
+    }
+
+    /// Whether that pose is fresh, and not merely held through a dropout.
+    pub fn pose_is_live(&self, now: f64) -> bool {
+        self.body.hips().is_live(now)
+    }
+
+    /// Whether that pose's bones lie along axes of its model's own, which are not known here.
+    pub fn pose_has_foreign_axes(&self) -> bool {
+        self.body.has_foreign_axes()
+    }
+
+    /// Tells the rest rotations of the model that the sender has loaded, for senders that give a
+    /// VRM 1.0 model's own rotations. `rest` takes a bone's VRM 1.0 name, and gives its rotation
+    /// in the T-pose: in the world, and in its parent's frame.
+    pub fn set_model(&mut self, rest: impl Fn(&str) -> Option<[Quat; 2]>) {
+        self.body.set_model(rest);
+    }
+
+    /// The fingers that are being sent by VMC at `now`, with or without a body, by side.
+    pub fn fingers(&self, now: f64, skeleton: &Skeleton) -> Option<[Fingers; 2]> {
+        self.body.fingers(now, skeleton)
     }
 
     /// How many times a second a whole pose is being sent.
@@ -140,7 +164,10 @@ impl OscReceiver {
             }
         };
         let Some(stream) = stream else { return Some(Fate::Ignored) };
-        stream.push(now, pose);
+        match what {
+            "Root" | "Bone" => stream.push(now, pose),
+            _ => stream.push_measured(now, pose),
+        }
         Some(Fate::Used)
     }
 
@@ -155,7 +182,9 @@ impl OscReceiver {
         let place = mirror(plausible(Isometry::new(Vec3::from(numbers), Quat::IDENTITY))?);
         let remote = self.remote(now, serial, DeviceKind::Joint(role), Source::Osc)?;
         if part == "position" {
-            remote.stream.push(now, Isometry::new(place.position, remote.stream.latest.rotation));
+            remote
+                .stream
+                .push_measured(now, Isometry::new(place.position, remote.stream.latest.rotation));
         } else {
             remote.stream.latest.rotation = rotation_from_euler(numbers);
             remote.detailed_at = now;
@@ -175,7 +204,7 @@ impl OscReceiver {
             return Some(&mut self.remotes[index]);
         }
         if self.remotes.len() == MAX_DEVICES {
-            self.remotes.retain(|known| known.stream.is_live(now));
+            self.remotes.retain(|known| known.stream.at(now).is_some());
         }
         let is_printable = serial.len() <= LONGEST_SERIAL && !serial.contains(char::is_control);
         if self.remotes.len() == MAX_DEVICES || !is_printable {

@@ -1,7 +1,12 @@
+use glam::Vec3;
 use handfast_ik::Isometry;
 
-/// A pose that has not been sent for this long, in seconds, is lost.
+/// A pose is lost once this many messages are missing, but within these seconds.
+const MISSED: f32 = 3.5;
+const SHORTEST_SILENCE: f64 = 0.05;
 const SILENCE: f64 = 0.5;
+/// No step differs from the one before by this many metres.
+const LEAP: f32 = 0.25;
 /// The rate is averaged over about this many messages.
 const WINDOW: f32 = 32.0;
 
@@ -17,6 +22,8 @@ pub(super) struct Stream {
     /// The mean time between messages, in seconds, and how many went into it.
     interval: f32,
     intervals: f32,
+    /// Seconds from `from` to `latest`. After a dropout it takes longer.
+    glide: f32,
 }
 
 impl Stream {
@@ -26,6 +33,7 @@ impl Stream {
         arrived: f64::NEG_INFINITY,
         interval: 0.0,
         intervals: 0.0,
+        glide: 0.0,
     };
 
     pub fn push(&mut self, now: f64, pose: Isometry) {
@@ -33,24 +41,42 @@ impl Stream {
             *self = Self { from: pose, latest: pose, arrived: now, ..Self::SILENT };
             return;
         };
+        let (waited, was_live) = ((now - self.arrived) as f32, self.is_live(now));
         self.intervals = (self.intervals + 1.0).min(WINDOW);
-        self.interval += ((now - self.arrived) as f32 - self.interval) / self.intervals;
+        self.interval += (waited - self.interval) / self.intervals;
+        self.glide = if was_live { self.interval } else { (0.5 * waited).max(self.interval) };
         (self.from, self.latest, self.arrived) = (shown, pose, now);
     }
 
-    pub fn is_live(&self, now: f64) -> bool {
-        now - self.arrived <= SILENCE
+    /// As [`push`](Self::push), for a device. One that leaps or comes back does not glide there,
+    /// since that would pass for motion.
+    pub fn push_measured(&mut self, now: f64, pose: Isometry) {
+        let surprise = pose.position - 2.0 * self.latest.position + self.from.position;
+        let is_leap = surprise.length() > LEAP || !self.is_live(now) || pose.position == Vec3::ZERO;
+        self.push(now, pose);
+        if is_leap {
+            self.from = pose;
+        }
     }
 
-    /// The pose to show at `now`, unless it is lost.
+    /// Whether the next message is not yet overdue.
+    pub fn is_live(&self, now: f64) -> bool {
+        let due = if self.intervals < 3.0 { f32::MAX } else { MISSED * self.interval };
+        now - self.arrived <= f64::from(due).clamp(SHORTEST_SILENCE, SILENCE)
+    }
+
+    /// The pose to show at `now`. Through a short silence it is the last one.
     pub fn at(&self, now: f64) -> Option<Isometry> {
         let waited = (now - self.arrived).max(0.0) as f32;
-        let progress = if waited < self.interval { waited / self.interval } else { 1.0 };
-        self.is_live(now).then(|| self.from.lerp(self.latest, progress))
+        let shown = || match waited < self.glide && self.from != self.latest {
+            true => self.from.lerp(self.latest, waited / self.glide),
+            false => self.latest,
+        };
+        (now - self.arrived <= SILENCE).then(shown)
     }
 
     /// Messages a second.
     pub fn rate(&self, now: f64) -> f32 {
-        if self.is_live(now) && self.interval > 0.0 { self.interval.recip() } else { 0.0 }
+        if self.at(now).is_some() && self.interval > 0.0 { self.interval.recip() } else { 0.0 }
     }
 }

@@ -16,12 +16,33 @@ pub(super) fn rotation_from_euler(degrees: [f32; 3]) -> Quat {
     mirror(Isometry::new(Vec3::ZERO, Quat::from_euler(EulerRot::YXZ, y, x, z))).rotation
 }
 
+/// Unity's Euler angles for our `rotation`.
+pub(super) fn euler_from_rotation(rotation: Quat) -> [f32; 3] {
+    let (y, x, z) = mirror(Isometry::new(Vec3::ZERO, rotation)).rotation.to_euler(EulerRot::YXZ);
+    [x, y, z].map(f32::to_degrees)
+}
+
 /// One of Unity's humanoid bones that we pose.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Joint {
     Body(Bone),
     /// Counted from the hand. Unity calls the thumb's three as it does the fingers'.
     Finger(Side, Finger, usize),
+}
+
+impl Joint {
+    /// Its name in VRM 1.0.
+    pub fn vrm_name(self) -> String {
+        let (side, finger, index) = match self {
+            Self::Body(bone) => return bone.name().into(),
+            Self::Finger(side, finger, index) => (side, finger, index),
+        };
+        let parts = match finger {
+            Finger::Thumb => ["Metacarpal", "Proximal", "Distal"],
+            _ => ["Proximal", "Intermediate", "Distal"],
+        };
+        format!("{}{finger:?}{}", side.name(), parts[index])
+    }
 }
 
 /// Every joint with its name, parents first.

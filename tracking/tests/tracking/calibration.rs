@@ -268,3 +268,63 @@ fn a_saved_calibration_works_next_time() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_seated_t_pose_calibrates_only_when_asked_to() {
+    for points in [3, 4, 6, 11] {
+        let (body, mut studio) = mannequin_studio(points, 2);
+        let mut seated = posed(&body, 1.5, 0.0);
+        for bone in
+            Side::BOTH.into_iter().flat_map(|it| [it.upper_arm(), it.lower_arm(), it.hand()])
+        {
+            seated[bone].rotation = Quat::IDENTITY;
+        }
+        seated.place_joints(&body);
+        studio.hold(&seated, 2.0);
+        assert_eq!(studio.tracking.state(), CalibrationState::Waiting(TPoseProblem::NotStanding));
+        studio.tracking.calibrate_in(0.0);
+        studio.hold(&seated, 1.0);
+        assert_eq!(studio.tracking.state(), CalibrationState::Calibrated, "{points} points");
+    }
+}
+
+#[test]
+fn a_headset_alone_fits_the_avatar_once_its_wearer_stands() {
+    let avatar = Skeleton::mannequin().scaled(0.6).unwrap();
+    let (mut tracking, mut now) = (Tracking::new(&avatar, unfiltered()), 0.0);
+    let mut rest_at = |height: f32| {
+        let headset =
+            [Device::new("hmd", Isometry::at(Vec3::Y * height)).with_kind(DeviceKind::Headset)];
+        let heads = (0..10).map(|_| {
+            now += 0.1;
+            tracking.update(now, &headset)[Role::Head].unwrap().position.y
+        });
+        (heads.fold(0.0, |_, head| head) - avatar.rest(Bone::Head).y, tracking.fit().scale)
+    };
+    assert_eq!(rest_at(1.1).1, 1.0, "on a chair");
+    assert!(rest_at(1.5).0.abs() < 1e-4 && rest_at(1.8).0.abs() < 1e-4);
+    assert!(rest_at(1.5).0 < -0.15, "a crouch is no new height");
+}
+
+#[test]
+fn a_tracker_that_cannot_be_used_says_why() {
+    use handfast_tracking::Trouble;
+    let (body, studio) = mannequin_studio(4, 7);
+    let at = |serial: &str, x: f32| Device::new(serial, Isometry::at(Vec3::X * x));
+    let mut studio = studio;
+    studio
+        .hold_with(&Pose::rest(&body), 1.0, |it| it.extend([at("shelf", 3.0), at("asleep", 4.0)]));
+    studio.hold_with(&dance(&body, 2.0), 1.5, |it| {
+        it.extend([at("shelf", 3.0), at("new", 1.0), at("hidden", 0.0), at("waist", 0.1)]);
+    });
+    let troubles =
+        studio.tracking.devices().iter().filter_map(|it| Some((&*it.device.serial, it.trouble?)));
+    let expected = [
+        ("asleep", Trouble::Lost),
+        ("hidden", Trouble::AtZero),
+        ("new", Trouble::NeedsTPose),
+        ("shelf", Trouble::NotOnBody),
+        ("waist", Trouble::Duplicate(Role::Hips)),
+    ];
+    assert_eq!(troubles.collect::<Vec<_>>(), expected);
+}

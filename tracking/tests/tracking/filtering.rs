@@ -7,7 +7,7 @@ fn filtered(role: Role, rate: u32, mut path: impl FnMut(f32) -> Vec3) -> Vec<Vec
     let mut tracking = Tracking::new(&Skeleton::mannequin(), settings);
     let frame = |frame| {
         let now = f64::from(frame) / f64::from(rate);
-        let device = Device::new(role.name(), Isometry::at(path(now as f32)));
+        let device = Device::new(role.name(), Isometry::at(path(now as f32) + Vec3::Y));
         tracking.update(now, [&device])[role].unwrap().position
     };
     (0..=2 * rate).map(frame).collect()

@@ -2,8 +2,10 @@
 
 mod calibration;
 mod filtering;
+mod glitches;
 mod mixing;
 mod osc;
+mod slimevr;
 mod takes;
 
 use handfast_ik::glam::{Quat, Vec3};
@@ -95,4 +97,28 @@ impl Studio {
         assert_eq!(self.tracking.state(), CalibrationState::Calibrated);
         self
     }
+}
+
+/// How far the lower heel or ball is over the floor.
+fn sole(body: &Skeleton, pose: &Pose) -> f32 {
+    let joints = [Bone::LeftFoot, Bone::RightFoot, Bone::LeftToes, Bone::RightToes];
+    joints
+        .map(|bone| pose[bone].position.y - body.rest(bone).y)
+        .into_iter()
+        .fold(f32::MAX, f32::min)
+}
+
+/// On the floor with hanging arms. Thighs are raised by `thighs` radians, and shins by `shins`.
+fn posed(body: &Skeleton, thighs: f32, shins: f32) -> Pose {
+    let mut pose = Pose::rest(body);
+    for side in handfast_ik::Side::BOTH {
+        for bone in [side.upper_arm(), side.lower_arm(), side.hand()] {
+            pose[bone].rotation = Quat::from_rotation_z(-90f32.to_radians() * side.sign());
+        }
+        pose[side.upper_leg()].rotation = Quat::from_rotation_x(-thighs);
+        pose[side.lower_leg()].rotation = Quat::from_rotation_x(-shins);
+    }
+    pose.place_joints(body);
+    pose.transform(Isometry::at(Vec3::NEG_Y * sole(body, &pose)));
+    pose
 }

@@ -4,7 +4,7 @@ use rosc::{OscMessage, OscPacket, OscType};
 
 use super::*;
 
-fn message(address: &str, args: impl IntoIterator<Item = OscType>) -> Vec<u8> {
+pub fn message(address: &str, args: impl IntoIterator<Item = OscType>) -> Vec<u8> {
     let message = OscMessage { addr: address.into(), args: args.into_iter().collect() };
     rosc::encoder::encode(&OscPacket::Message(message)).unwrap()
 }
@@ -14,7 +14,7 @@ fn vmc(address: &str, serial: &str, x: f32) -> Vec<u8> {
     message(&format!("/VMC/Ext/{address}"), [serial.into()].into_iter().chain(pose))
 }
 
-fn bundle(elements: &[Vec<u8>]) -> Vec<u8> {
+pub fn bundle(elements: &[Vec<u8>]) -> Vec<u8> {
     let sized = elements
         .iter()
         .flat_map(|bytes| [&(bytes.len() as u32).to_be_bytes(), &bytes[..]].concat());
@@ -132,6 +132,7 @@ fn the_osc_head_has_a_rotation_only_just_after_one_was_sent() {
 fn a_whole_pose_arrives_in_small_datagrams_and_fits_a_smaller_avatar() {
     let body = Skeleton::mannequin();
     let mut pose = dance(&body, 2.0);
+    pose.transform(Isometry::at(Vec3::NEG_Y * sole(&body, &pose)));
     pose.fingers = [Fingers::new([0.0, 0.25, 0.5, 0.75, 1.0]), Fingers::all(0.6)];
     let (mut receiver, mut counts) = (OscReceiver::default(), OscCounts::default());
     VmcEncoder::default().encode(0.0, &body, &pose, |datagram| {
@@ -149,4 +150,90 @@ fn a_whole_pose_arrives_in_small_datagrams_and_fits_a_smaller_avatar() {
             assert!(pairs.all(|(got, sent)| (got - sent).abs() < 1e-3));
         }
     }
+}
+
+#[test]
+fn a_device_is_lost_as_soon_as_it_is_overdue_and_does_not_glide_back() {
+    let (mut receiver, mut counts) = (OscReceiver::default(), OscCounts::default());
+    let seen: Vec<Option<f32>> = (0..90)
+        .map(|frame| {
+            let now = f64::from(frame) * STEP;
+            if !(30..60).contains(&frame) {
+                receiver.receive(now, &vmc("Tra/Pos", "foot", -0.1 * now as f32), &mut counts);
+            }
+            receiver.devices(now).next().map(|device| device.pose.position.x)
+        })
+        .collect();
+    assert!(seen[35..60].iter().all(Option::is_none));
+    assert!((seen[60].unwrap() - 6.0 * STEP as f32).abs() < 1e-6);
+}
+
+/// Sends these poses of `theirs`, a frame apart, and gives what `ours` makes of each.
+fn relay(theirs: &Skeleton, ours: &Skeleton, poses: impl Iterator<Item = Pose>) -> Vec<Pose> {
+    let (mut receiver, mut counts) = (OscReceiver::default(), OscCounts::default());
+    let frame = |(frame, pose): (usize, Pose)| {
+        let now = frame as f64 * STEP;
+        VmcEncoder::default()
+            .encode(now, theirs, &pose, |it| receiver.receive(now, it, &mut counts));
+        receiver.pose(now, ours).unwrap()
+    };
+    poses.enumerate().map(frame).collect()
+}
+
+#[test]
+fn a_whole_pose_stands_on_our_floor_whatever_its_build_or_height_and_still_jumps() {
+    let ours = Skeleton::mannequin();
+    let on_heels = Skeleton::new(|bone| Some(ours.rest(bone) * 0.6 + Vec3::Y * 0.15)).unwrap();
+    for (theirs, floor) in [(&on_heels, 0.0), (&ours, -1.0), (&ours, 0.4)] {
+        let poses = (0..180).map(|frame| {
+            let time = frame as f32 / 90.0;
+            let bend = (time * 180f32.to_radians()).sin().max(0.0);
+            let jump = (4.0 * (time - 1.2) * (1.7 - time)).max(0.0);
+            let mut pose = posed(theirs, bend, -bend);
+            pose.transform(Isometry::at(Vec3::Y * (floor + jump)));
+            pose
+        });
+        let soles: Vec<f32> =
+            relay(theirs, &ours, poses).iter().map(|it| sole(&ours, it)).collect();
+        assert!(
+            soles[..100].iter().chain(&soles[160..]).all(|sole| sole.abs() < 0.01),
+            "{soles:?}"
+        );
+        assert!(soles[130] > 0.2, "{soles:?}");
+    }
+}
+
+#[test]
+fn a_crouch_with_anchored_hips_keeps_the_feet_down() {
+    let body = Skeleton::mannequin();
+    let poses = (0..90).map(|frame| {
+        let mut pose = posed(&body, frame as f32 / 90.0, -frame as f32 / 90.0);
+        pose.transform(Isometry::at(-pose[Bone::Hips].position));
+        pose
+    });
+    assert!(relay(&body, &body, poses).iter().all(|pose| sole(&body, pose).abs() < 0.001));
+}
+
+/// VirtualMotionCapture sends the local transforms of a VRM 1.0 model as the file has them.
+#[test]
+fn bones_in_their_models_own_axes_are_noticed_and_read_with_that_model() {
+    let body = Skeleton::mannequin();
+    let axes =
+        |bone: Bone| Quat::from_rotation_z(1.6) * Quat::from_rotation_y(bone as usize as f32);
+    let pose = posed(&body, 0.7, -0.3);
+    let own = |bone: Bone| pose[bone] * Isometry::new(Vec3::ZERO, axes(bone));
+    let bones = Bone::ALL.map(|bone| {
+        let local = bone.parent().map_or(Isometry::IDENTITY, own).inverse() * own(bone);
+        crate::slimevr::vmc("Bone", &format!("{bone:?}"), local)
+    });
+    let mut receiver = OscReceiver::default();
+    receiver.receive(0.0, &bundle(&bones), &mut OscCounts::default());
+    assert!(receiver.pose_has_foreign_axes());
+
+    receiver.set_model(|name| {
+        let bone = Bone::ALL.into_iter().find(|bone| bone.name() == name)?;
+        Some([axes(bone), bone.parent().map_or(Quat::IDENTITY, axes).inverse() * axes(bone)])
+    });
+    assert!(!receiver.pose_has_foreign_axes());
+    assert!(worst_error(&Trackers::on(&receiver.pose(0.0, &body).unwrap(), 11), &pose, 11) < 0.001);
 }

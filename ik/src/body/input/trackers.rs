@@ -1,12 +1,12 @@
 //! Trackers that come and go: a lost one is held, fades to the estimate, and fades back in.
 
-use glam::Vec3A;
+use glam::{Quat, Vec3A};
 
-use crate::body::tuning::{FADE_IN, FADE_OUT, FLAT_FOOT, HOLD_TIME, TURN_LEVER};
+use crate::body::tuning::*;
 use crate::isometry::IsometryA;
 use crate::limb::Weighted;
-use crate::math::{arc, ramp, smoothstep};
-use crate::{Role, Side, Skeleton};
+use crate::math::{arc, flat, ramp, small_turn, smoothing, smoothstep};
+use crate::{Isometry, Pose, Role, Side, Skeleton};
 
 /// One tracker, smoothed over its losses.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,16 +15,23 @@ pub(crate) struct Tracker {
     pub pose: IsometryA,
     /// Against the estimate, from 0 to 1.
     pub weight: f32,
-    /// How many metres `pose` moved in the last update, with its turn counted in.
+    /// How many metres it was seen to move in the last update, and how many radians to turn.
     pub step: f32,
+    pub turn: f32,
     /// The change of position in that update.
     moved: Vec3A,
+    /// While it is lost: the velocity that it has left, beside its neighbour's.
+    coasting: Vec3A,
+    /// And its spin about the vertical, in rad/s.
+    spin: f32,
+    /// Its rotation before the last update.
+    turned_from: Quat,
     /// The weight before easing.
     presence: f32,
     lost_for: f32,
     /// Seconds until `pose` is back on a tracker that was found.
     returning: f32,
-    sample: Vec3A,
+    sample: IsometryA,
     /// Whether the last sample was derived from another tracker.
     is_derived: bool,
 }
@@ -44,35 +51,70 @@ impl Tracker {
         Weighted { pose: self.pose, weight: self.weight }
     }
 
+    /// Whether `pose` is a guess, and not the tracker's own.
+    #[inline]
+    pub fn is_guessed(&self) -> bool {
+        self.presence > 0.0 && self.returning > 0.0
+    }
+
     /// Where the tracker was in the last frame, unless it was lost.
     pub fn last_sample(&self) -> Option<Vec3A> {
-        (self.presence > 0.0 && self.lost_for == 0.0).then_some(self.sample)
+        (self.presence > 0.0 && self.lost_for == 0.0).then_some(self.sample.position)
     }
 
+    /// How many radians it turned about the vertical in its last update, if those are few.
+    fn yaw(&self) -> f32 {
+        let turn = self.pose.rotation * self.turned_from.conjugate();
+        2.0 * turn.y * turn.w.signum()
+    }
+
+    /// `shown` is where its bone was drawn in the last frame, if there was one.
     #[inline]
-    fn update(&mut self, sample: IsometryA, is_derived: bool, elapsed: f32) {
-        let before = self.pose.position;
-        if std::mem::replace(&mut self.is_derived, is_derived) != is_derived {
-            (self.sample, self.returning) = (sample.position, FADE_IN);
+    fn update(&mut self, sample: IsometryA, is_derived: bool, shown: Option<&Isometry>, cx: Frame) {
+        if let Some(&shown) = shown.filter(|_| self.presence == 0.0 || self.lost_for > BLINK) {
+            (self.pose, self.sample, self.returning) = (shown.into(), sample, FADE_IN);
         }
-        if self.presence > 0.0 && self.returning > elapsed {
+        let before = self.pose.position;
+        self.turned_from = if self.presence > 0.0 { self.pose.rotation } else { sample.rotation };
+        if std::mem::replace(&mut self.is_derived, is_derived) != is_derived && shown.is_some() {
+            (self.sample, self.returning) = (sample, FADE_IN);
+        }
+        if self.returning > 0.0 {
             // It keeps pace with the tracker, and closes the gap on top of that.
             if self.lost_for == 0.0 {
-                self.pose.position += sample.position - self.sample;
+                self.pose.position += sample.position - self.sample.position;
+                self.pose.rotation =
+                    sample.rotation * self.sample.rotation.conjugate() * self.pose.rotation;
             }
-            self.pose = self.pose.lerp(sample, elapsed / self.returning);
-            self.returning -= elapsed;
+            let gap = self.pose.position.distance(sample.position);
+            let time = (gap / (RETURN_SPEED * cx.leg)).min(LONGEST_RETURN).max(self.returning);
+            self.pose = self.pose.lerp(sample, (cx.elapsed / time).min(1.0));
+            self.returning = (time - cx.elapsed).max(0.0);
         } else {
-            (self.pose, self.returning) = (sample, 0.0);
+            self.pose = sample;
         }
         self.moved = if self.presence > 0.0 { self.pose.position - before } else { Vec3A::ZERO };
-        (self.sample, self.lost_for) = (sample.position, 0.0);
-        self.presence = (self.presence + elapsed * FADE_IN.recip()).min(1.0);
+        (self.sample, self.lost_for) = (sample, 0.0);
+        self.presence = (self.presence + cx.elapsed * FADE_IN.recip()).min(1.0);
     }
 
-    fn update_lost(&mut self, drift: Vec3A, elapsed: f32) {
-        self.pose.position += drift;
-        self.moved = drift;
+    /// It goes along with a neighbour that has moved by `drift`, and coasts to a stop beside that.
+    fn update_lost(&mut self, drift: Vec3A, cx: Frame) {
+        let Frame { elapsed, leg, last_elapsed } = cx;
+        if self.lost_for == 0.0 {
+            let own = self.moved / last_elapsed.max(1e-3) - drift / elapsed.max(1e-3);
+            // One that had not moved at all was frozen already.
+            let share = if self.moved == Vec3A::ZERO { 0.0 } else { COASTING_SHARE };
+            self.coasting = (own * share).clamp_length_max(RETURN_SPEED * leg);
+            self.spin =
+                (self.yaw() / last_elapsed.max(1e-3)).clamp(-MAX_TURN_SPEED, MAX_TURN_SPEED);
+        }
+        self.coasting *= 1.0 - smoothing(elapsed, COASTING_LAG);
+        self.moved = drift + self.coasting * elapsed;
+        self.pose.position += self.moved;
+        self.spin *= 1.0 - smoothing(elapsed, SPINNING_LAG);
+        self.pose.rotation =
+            (small_turn(Vec3A::Y * self.spin * elapsed) * self.pose.rotation).normalize();
         self.lost_for += elapsed;
         // A skipped sample or two is made up for as quickly.
         self.returning = self.returning.max(self.lost_for).min(FADE_IN);
@@ -81,39 +123,90 @@ impl Tracker {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Frame {
+    /// The seconds of this frame, and of the one before.
+    elapsed: f32,
+    last_elapsed: f32,
+    /// In metres.
+    leg: f32,
+}
+
 /// All the trackers.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct TrackerSet([Tracker; Role::COUNT]);
+pub(crate) struct TrackerSet {
+    trackers: [Tracker; Role::COUNT],
+    last_elapsed: f32,
+}
 
 impl TrackerSet {
-    /// Takes in one frame's samples. The `first` get full weight at once.
+    /// Takes in one frame's samples. Without a `last` pose, they get full weight at once.
     pub fn update(
         &mut self,
         samples: &[Option<IsometryA>; Role::COUNT],
         skeleton: &Skeleton,
         floor: f32,
         elapsed: f32,
-        first: bool,
+        last: Option<&Pose>,
     ) {
+        let frame = Frame {
+            elapsed: if last.is_some() { elapsed } else { FADE_IN },
+            last_elapsed: std::mem::replace(&mut self.last_elapsed, elapsed),
+            leg: skeleton.leg_length(Side::Left),
+        };
+        let mut is_lost = [false; Role::COUNT];
         for role in Role::ALL {
-            let drift = neighbour(role).map_or(Vec3A::ZERO, |neighbour| self[neighbour].moved);
-            let tracker = &mut self.0[role as usize];
-            let (before, own) = (tracker.pose.rotation, samples[role as usize]);
+            let tracker = &mut self.trackers[role as usize];
+            let own = samples[role as usize];
             let derived = || {
                 let side = role.bone().side().filter(|&side| role == Role::foot(side))?;
                 Some(foot_under(samples[Role::knee(side) as usize]?, skeleton, side, floor))
             };
-            match own.or_else(derived) {
-                Some(sample) => {
-                    tracker.update(sample, own.is_none(), if first { FADE_IN } else { elapsed })
-                }
-                None if tracker.presence > 0.0 => tracker.update_lost(drift, elapsed),
-                None => tracker.moved = Vec3A::ZERO,
-            }
-            let turn = (8.0 * (1.0 - before.dot(tracker.pose.rotation).abs())).max(0.0).sqrt();
-            let lever = TURN_LEVER * skeleton.leg_length(Side::Left) * tracker.weight;
-            tracker.step = tracker.moved.length() + turn * lever;
+            let Some(sample) = own.or_else(derived) else {
+                is_lost[role as usize] = tracker.presence > 0.0;
+                continue;
+            };
+            let before = tracker.last_sample().map_or(sample, |_| tracker.sample);
+            tracker.step = before.position.distance(sample.position);
+            tracker.turn =
+                (8.0 * (1.0 - before.rotation.dot(sample.rotation).abs())).max(0.0).sqrt();
+            tracker.update(sample, own.is_none(), last.map(|last| &last[role.bone()]), frame);
             tracker.weight = smoothstep(tracker.presence);
+        }
+        for role in Role::ALL.into_iter().filter(|&role| is_lost[role as usize]) {
+            let drift = self.drift(role, samples);
+            let tracker = &mut self.trackers[role as usize];
+            tracker.update_lost(drift, frame);
+            tracker.weight = smoothstep(tracker.presence);
+            tracker.moved *= f32::from(tracker.presence > 0.0);
+            (tracker.step, tracker.turn) = (0.0, 0.0);
+        }
+    }
+
+    /// How far the rest of the body takes a lost tracker along in this frame.
+    fn drift(&self, role: Role, samples: &[Option<IsometryA>; Role::COUNT]) -> Vec3A {
+        use Role::*;
+        let live = |role: Role| samples[role as usize].map(|_| &self[role]);
+        let moved = |first, second| live(first).or(live(second)).map(|it| it.moved);
+        let trunk = moved(Hips, Head).unwrap_or(self[Head].moved);
+        match role {
+            Head => moved(Chest, Hips).unwrap_or_default(),
+            Hips => moved(Chest, Head).unwrap_or(trunk),
+            Chest => trunk,
+            LeftHand | RightHand => live(Hips).map_or(trunk, |hips| {
+                let swing = Vec3A::Y.cross(self[role].pose.position - hips.pose.position);
+                let level = flat(hips.moved) + swing * hips.yaw() * HAND_BY_TURN;
+                level.with_y(live(Head).unwrap_or(hips).moved.y)
+            }),
+            // The body travels on one foot or the other.
+            LeftFoot | RightFoot => {
+                let other = live(if role == LeftFoot { RightFoot } else { LeftFoot });
+                flat(trunk + (trunk - other.map_or(trunk, |it| it.moved)) * FOOT_BY_OTHER)
+            }
+            LeftKnee => self[LeftFoot].moved,
+            RightKnee => self[RightFoot].moved,
+            LeftElbow => self[LeftHand].moved,
+            RightElbow => self[RightHand].moved,
         }
     }
 }
@@ -123,7 +216,7 @@ impl std::ops::Index<Role> for TrackerSet {
 
     #[inline]
     fn index(&self, role: Role) -> &Tracker {
-        &self.0[role as usize]
+        &self.trackers[role as usize]
     }
 }
 
@@ -133,16 +226,4 @@ fn foot_under(shin: IsometryA, skeleton: &Skeleton, side: Side, floor: f32) -> I
     let low = ramp((foot.position.y - floor) / skeleton.leg_length(side), FLAT_FOOT);
     let flat = IsometryA { rotation: arc(up, Vec3A::Y) * shin.rotation, ..foot };
     foot.lerp(flat, low * ramp(up.y, [0.3, 0.7]))
-}
-
-/// The tracker that a lost one moves along with. It comes earlier in [`Role::ALL`].
-fn neighbour(role: Role) -> Option<Role> {
-    match role {
-        Role::Head | Role::LeftFoot | Role::RightFoot => None,
-        Role::LeftHand | Role::RightHand | Role::Hips | Role::Chest => Some(Role::Head),
-        Role::LeftKnee => Some(Role::LeftFoot),
-        Role::RightKnee => Some(Role::RightFoot),
-        Role::LeftElbow => Some(Role::LeftHand),
-        Role::RightElbow => Some(Role::RightHand),
-    }
 }

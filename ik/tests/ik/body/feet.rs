@@ -205,7 +205,7 @@ fn legs_never_pass_through_each_other() {
                 moved(&standing(points), Isometry::new(place, Quat::from_rotation_y(turn * time)))
             });
             let gap = poses.iter().map(leg_gap).fold(f32::MAX, f32::min);
-            println!("GAP {gap} m, {points} points, turning {turn}, swaying {sway}");
+            assert!(gap > 0.05, "{gap} m, {points} points, turning {turn}, swaying {sway}");
         }
     }
 }

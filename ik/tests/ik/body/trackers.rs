@@ -166,6 +166,7 @@ fn a_knee_tracker_lifts_a_leg_whose_foot_is_lost() {
 #[test]
 fn no_placing_of_a_tracker_makes_a_joint_jump() {
     let (mut rng, body) = (fastrand::Rng::with_seed(1), at_ease(&Skeleton::mannequin()));
+    let mut jumps = Vec::new();
     for round in 0..330 {
         let (role, points) =
             (Role::ALL[round % Role::COUNT], rng.choice([3, 4, 6, 8, 11]).unwrap());
@@ -183,7 +184,9 @@ fn no_placing_of_a_tracker_makes_a_joint_jump() {
         });
         let jump = poses.windows(2).map(|pair| furthest(&pair[0], &pair[1])).fold(0.0, f32::max);
         if jump > 0.06 {
-            println!("{role} through {through}, about {axis}, {points} points: {jump} m");
+            jumps
+                .push(format!("{role} through {through}, about {axis}, {points} points: {jump} m"));
         }
     }
+    assert!(jumps.is_empty(), "{jumps:#?}");
 }
