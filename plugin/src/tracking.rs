@@ -77,8 +77,10 @@ fn listen(mut input: ResMut<NetworkTrackers>, mut devices: ResMut<Devices>, time
 fn fit_avatar(
     wears: Single<&Wears, (With<LocalPlayer>, Changed<Wears>)>,
     mut tracking: ResMut<BodyTracking>,
+    mut network: ResMut<NetworkTrackers>,
 ) {
     tracking.set_skeleton(wears.skeleton());
+    network.receiver_mut().set_model(|bone| wears.rest_rotations(bone));
 }
 
 fn mark_props(props: Query<&OnDevice>, mut devices: ResMut<Devices>) {
@@ -95,20 +97,26 @@ fn track(
     player: Single<(&mut LocalPlayer, &Wears)>,
     mut tracking: ResMut<BodyTracking>,
     devices: Res<Devices>,
-    network: Res<NetworkTrackers>,
+    mut network: ResMut<NetworkTrackers>,
     time: Res<Time<Real>>,
+    mut had_fingers: Local<bool>,
 ) {
     let (mut player, wears) = player.into_inner();
     let now = time.elapsed_secs_f64();
     let trackers = tracking.update(now, devices.iter());
+    network.send_headset(&tracking);
     // A sender of whole poses may add a device or two, but nothing may move a headset's wearer.
     let has_headset = devices.iter().any(|device| device.kind == DeviceKind::Headset);
-    let wants_pose = trackers.iter().count() < 3 && !has_headset;
+    let wants_pose = tracking.points() < 3 && !has_headset;
     if let Some(pose) = wants_pose.then(|| network.received().pose(now, wears.skeleton())).flatten()
     {
         player.body = Body::Pose(pose);
-    } else if trackers.iter().next().is_some() {
+    } else if tracking.points() > 0 {
         player.body = Body::Trackers(trackers);
+    }
+    let fingers = network.received().fingers(now, wears.skeleton());
+    if std::mem::replace(&mut *had_fingers, fingers.is_some()) || fingers.is_some() {
+        player.fingers = fingers;
     }
 }
 

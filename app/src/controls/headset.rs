@@ -1,12 +1,14 @@
 //! Controllers and bare hands. The plugin moves the body and closes the hands.
 
+use std::collections::HashSet;
+
 use bevy::prelude::*;
 use bevy_handfast::BodyTracking;
 use bevy_handfast::handfast::ik::Isometry;
 use bevy_handfast::prelude::*;
-use bevy_handfast::xr::XrHand;
+use bevy_handfast::xr::{HeadsetStatus, XrHand};
 
-use crate::base::{Eyes, InputSource, MoveIntent, Stage};
+use crate::base::{Eyes, InputSource, MoveIntent, Notices, Stage};
 use crate::ui::{Laser, PointerOnUi};
 
 /// A stick or trigger engages above the first value, and lets go below the second.
@@ -20,6 +22,7 @@ pub fn plugin(app: &mut App) {
         (
             (read, aim_laser).chain().run_if(worn).in_set(Stage::Read),
             travel.run_if(worn).in_set(Stage::Control),
+            heed_runtime.in_set(Stage::Act),
         ),
     );
 }
@@ -89,6 +92,25 @@ fn read(
         controllers.hands[side].follow(&headset.hands[side], headset.hands[side].aim.map(fitted));
         if controllers.hands[side].trigger.just_on {
             controllers.is_left_handed = side == Side::Left;
+        }
+    }
+}
+
+/// Exits when the runtime's menu says so, and shows once what it refuses and why.
+fn heed_runtime(
+    headset: Res<Headset>,
+    mut notices: ResMut<Notices>,
+    mut exit: MessageWriter<AppExit>,
+    mut told: Local<HashSet<String>>,
+) {
+    if headset.status == HeadsetStatus::Quit {
+        exit.write(AppExit::Success);
+    }
+    let trackers =
+        headset.devices.iter().filter_map(|it| Some(format!("{} {}", it.serial, it.advice?)));
+    for news in headset.refusal.iter().cloned().chain(trackers) {
+        if told.insert(news.clone()) {
+            notices.warn(news);
         }
     }
 }

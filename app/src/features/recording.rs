@@ -7,12 +7,13 @@ use bevy::prelude::*;
 use bevy::window::ExitSystems;
 use bevy_handfast::handfast::ik::{Role, Trackers};
 use bevy_handfast::handfast::record::{RecordError, Recorder, RoomRecorder};
-use bevy_handfast::handfast::tracking::Controls;
+use bevy_handfast::handfast::tracking::{CalibrationState, Controls, TrackedProps, Trouble};
 use bevy_handfast::prelude::*;
-use bevy_handfast::{BodyTracking, Devices, Wears, to_isometry};
+use bevy_handfast::{BodyTracking, Devices, Players, Wears, to_isometry};
 
 use crate::base::notices::Topic;
 use crate::base::players::name_of;
+use crate::base::settings::Carries;
 use crate::base::{Action, InputSource, Notices, Profile, Settings, Stage, actions};
 use crate::ui::{self, Page, Tab};
 
@@ -42,8 +43,10 @@ struct OwnRecording {
     recorder: Recorder,
     folder: PathBuf,
     wears: Wears,
-    /// Whether the take is of raw devices. Without a calibration they could not be solved again.
-    is_raw: bool,
+    props: TrackedProps,
+    /// From its first frame on: whether the take is of raw devices. Without a calibration they
+    /// could not be solved again.
+    is_raw: Option<bool>,
 }
 
 #[derive(SystemParam)]
@@ -82,21 +85,48 @@ impl RecordingControl<'_, '_> {
         if let Err(error) = std::fs::create_dir_all(&folder) {
             return self.notices.warn(format!("Cannot make {}: {error}", folder.display()));
         }
-        match Recorder::new(FILES.map(|file| folder.join(file)), &self.wears, FRAME_RATE) {
+        let carried = self.settings.carries.iter().filter(|(_, it)| **it == Carries::Prop);
+        let props = TrackedProps::new(carried.map(|(serial, _)| &**serial));
+        let recorder = Recorder::new(FILES.map(|file| folder.join(file)), &self.wears, FRAME_RATE);
+        match recorder.and_then(|recorder| recorder.with_props(props.serials())) {
             Ok(recorder) => {
-                let is_raw =
-                    self.tracking.calibration().is_some() || *self.source == InputSource::Trackers;
                 info!("Recording into {}", folder.display());
-                self.recordings.own =
-                    Some(OwnRecording { recorder, folder, wears: self.wears.clone(), is_raw });
+                self.recordings.own = Some(OwnRecording {
+                    recorder,
+                    folder,
+                    wears: self.wears.clone(),
+                    props,
+                    is_raw: None,
+                });
             }
             Err(error) => self.notices.warn(error),
         }
     }
 
+    /// Whether a calibration is under way, without which some tracker is of no use.
+    fn is_calibrating(&self) -> bool {
+        let is_unplaced = |trouble| trouble == Some(Trouble::NeedsTPose);
+        match self.tracking.state() {
+            CalibrationState::Countdown(_) => true,
+            CalibrationState::Waiting(_) if self.tracking.calibration().is_none() => {
+                self.tracking.devices().iter().any(|status| is_unplaced(status.trouble))
+            }
+            _ => false,
+        }
+    }
+
     fn stop_self(&mut self) {
-        if let Some(OwnRecording { recorder, folder, .. }) = self.recordings.own.take() {
-            self.announce_end(recorder.finish().map(|()| folder));
+        match self.recordings.own.take() {
+            Some(OwnRecording { recorder, folder, is_raw: None, .. }) => {
+                drop(recorder);
+                // Only an empty folder goes.
+                _ = std::fs::remove_dir(folder);
+                self.notices.warn("Nothing was recorded: the trackers were never calibrated");
+            }
+            Some(OwnRecording { recorder, folder, .. }) => {
+                self.announce_end(recorder.finish().map(|()| folder))
+            }
+            None => {}
         }
     }
 
@@ -137,13 +167,20 @@ fn record_take(
     devices: Res<Devices>,
     time: Res<Time<Real>>,
 ) {
-    let (Some(own), (player, origin)) = (&mut control.recordings.own, *player) else { return };
+    let (player, origin) = *player;
+    let is_ready = matches!(player.body, Body::Pose(_)) || !control.is_calibrating();
+    let is_raw =
+        control.tracking.calibration().is_some() || *control.source == InputSource::Trackers;
+    let Some(own) = &mut control.recordings.own else { return };
+    own.is_raw = own.is_raw.or(is_ready.then_some(is_raw));
+    let Some(is_raw) = own.is_raw else { return };
+    own.props.follow(&control.tracking, to_isometry(origin));
     let mut controls = Controls::default();
     (controls.origin, controls.teleported) = (to_isometry(origin), player.teleport);
     (controls.grips, controls.fingers) = (player.hands.map(|hand| hand.grip), player.fingers);
     let now = time.elapsed_secs_f64();
     let written = match &player.body {
-        Body::Trackers(trackers) if !own.is_raw => own.recorder.trackers(now, trackers, &controls),
+        Body::Trackers(trackers) if !is_raw => own.recorder.trackers(now, trackers, &controls),
         Body::Pose(pose) => {
             controls.fingers.get_or_insert(pose.fingers);
             own.recorder.trackers(now, &Trackers::on(pose, Role::COUNT), &controls)
@@ -153,7 +190,12 @@ fn record_take(
     control.check(written, RecordingControl::stop_self);
 }
 
-fn record_poses(mut control: RecordingControl, time: Res<Time<Real>>) {
+fn record_poses(
+    mut control: RecordingControl,
+    players: Res<Players>,
+    figures: Query<&Wears>,
+    time: Res<Time<Real>>,
+) {
     let now = time.elapsed_secs_f64();
     // Its files have room for one skeleton.
     if control.recordings.own.as_ref().is_some_and(|own| own.wears != **control.wears) {
@@ -165,12 +207,16 @@ fn record_poses(mut control: RecordingControl, time: Res<Time<Real>>) {
     }
     if let (Some(own), Some(me)) =
         (&mut control.recordings.own, control.peer.player(control.peer.id()))
+        && own.is_raw.is_some()
     {
-        let written = own.recorder.pose(now, me.shown);
+        let written = own.recorder.pose_with_props(now, me.shown, own.props.poses());
         control.check(written, RecordingControl::stop_self);
     }
     if let Some(room) = &mut control.recordings.room {
-        let written = room.record(now, &control.peer);
+        let mut worn = players.iter().filter_map(|(&id, &it)| Some((id, figures.get(it).ok()?)));
+        let written = room.record(now, &control.peer).and_then(|()| {
+            worn.try_for_each(|(id, wears)| room.keep_avatar(&control.peer, id, wears))
+        });
         control.check(written, RecordingControl::stop_room);
     }
 }
@@ -184,7 +230,10 @@ fn announce(recordings: Res<Recordings>, peer: Res<LocalPeer>, mut notices: ResM
     let names: Vec<_> = peer.recorders().map(|(id, _)| name_of(&peer, id)).collect();
     let room = (!names.is_empty())
         .then(|| format!("● The room is being recorded by {}", names.join(", ")));
-    let own = recordings.own.as_ref().map(|_| "● You are recording yourself".to_owned());
+    let own = recordings.own.as_ref().map(|own| match own.is_raw {
+        Some(_) => "● You are recording yourself".to_owned(),
+        None => "Recording starts once you are calibrated".to_owned(),
+    });
     let lines: Vec<_> = room.into_iter().chain(own).collect();
     if !lines.is_empty() {
         notices.show(Topic::Recording, lines.join("\n"));
@@ -199,7 +248,9 @@ fn write_page(mut page: Page, mut control: RecordingControl) {
     if page.lit_button("Record the room", control.recordings.room.is_some()) {
         control.toggle_room();
     }
-    page.note("A scene with everyone and their holds. They are told.");
+    page.note(
+        "A scene with everyone, their holds, and the avatars that may be kept. They are told.",
+    );
     let mut root = control.root().display().to_string();
     if page.field("Folder", &mut root) {
         control.settings.recordings = Path::new(&root).to_owned();

@@ -9,7 +9,7 @@ use bevy_handfast::handfast::tracking::{
     self, Calibration, CalibrationState, DeviceKind, DeviceStatus, Tracking, TrackingSettings,
 };
 use bevy_handfast::prelude::*;
-use bevy_handfast::transport::{TrackerInput, TrackerPort, VmcOutput};
+use bevy_handfast::transport::{TrackerPort, VmcOutput};
 use bevy_handfast::{
     BodyTracking, NetworkTrackers, ObjectState, OnDevice, VmcSender, to_isometry, to_transform,
 };
@@ -32,10 +32,10 @@ pub fn plugin(app: &mut App) {
     let act = (
         reset_tracking
             .run_if(resource_changed::<InputSource>.or_else(settings::changed(|it| it.scaling))),
-        listen.run_if(settings::changed(|it| [it.vmc_in.clone(), it.osc_in.clone()])),
+        listen.run_if(settings::changed(|it| (it.vmc_in.clone(), it.osc_in.clone()))),
         send.run_if(settings::changed(|it| it.vmc_out.clone())),
         calibrate.run_if(actions::on(Action::Calibrate)),
-        (set_floor, follow_calibration, mount, keep_props),
+        (set_floor, guard, follow_calibration, mount, keep_props),
     );
     let page = ui::page(Tab::Trackers, (write_calibration, write_devices, write_ports));
     let is_calibrating = |tracking: Res<BodyTracking>| {
@@ -91,6 +91,11 @@ fn set_floor(
     }
 }
 
+/// A mouse moves a hand faster than an arm can.
+fn guard(source: Res<InputSource>, mut peer: ResMut<LocalPeer>) {
+    peer.set_glitch_guard(*source != InputSource::Desktop);
+}
+
 fn saved_calibration(profile: &Profile) -> Result<Option<Calibration>, Box<dyn std::error::Error>> {
     Ok(profile.read(CALIBRATION)?.map(|text| Calibration::from_json(&text)).transpose()?)
 }
@@ -129,7 +134,7 @@ fn listen(
     mut input: ResMut<NetworkTrackers>,
     mut notices: ResMut<Notices>,
 ) {
-    input.0 = TrackerInput::default();
+    input.close();
     for address in [&settings.vmc_in, &settings.osc_in].into_iter().filter(|it| !it.is_empty()) {
         match input.listen(address) {
             Ok(address) => notices.say(format!("Listening for trackers on {address}")),
@@ -283,17 +288,20 @@ fn write_calibration(
 
 fn write_devices(
     mut page: Page,
-    tracking: Res<BodyTracking>,
+    (tracking, headset): (Res<BodyTracking>, Res<Headset>),
     mut settings: ResMut<Settings>,
     mut page_index: Local<usize>,
 ) {
+    for (serial, advice) in headset.devices.iter().filter_map(|it| Some((&it.serial, it.advice?))) {
+        page.text(format!("{serial} {advice}"), Tone::Warning);
+    }
     let trackers: Vec<_> = tracking.devices().iter().filter(|it| is_tracker(it)).collect();
     for status in page.paged(&trackers, 4, &mut page_index) {
         let serial = &*status.device.serial;
-        page.text(
-            format!("{serial}: {}", if status.pose.is_some() { role_of(status) } else { "lost" }),
-            Tone::Plain,
-        );
+        match status.trouble {
+            Some(trouble) => page.text(format!("{serial} {trouble}"), Tone::Warning),
+            None => page.text(format!("{serial}: {}", role_of(status)), Tone::Plain),
+        }
         let mut carries = settings.carries.get(serial).copied();
         let uses =
             [(None, "Body"), (Some(Carries::Prop), "Prop"), (Some(Carries::Camera), "Camera")];

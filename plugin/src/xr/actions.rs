@@ -8,6 +8,7 @@ use openxr::{Action, ActionSet, Haptic, Path, Posef, Vector2f};
 struct Profile {
     name: &'static str,
     squeeze: &'static str,
+    force: Option<&'static str>,
     trigger: &'static str,
     stick: Option<&'static str>,
     primary: Option<[&'static str; 2]>,
@@ -18,6 +19,7 @@ const PROFILES: [Profile; 4] = [
     Profile {
         name: "khr/simple_controller",
         squeeze: "select/click",
+        force: None,
         trigger: "select/click",
         stick: None,
         primary: None,
@@ -26,6 +28,7 @@ const PROFILES: [Profile; 4] = [
     Profile {
         name: "valve/index_controller",
         squeeze: "squeeze/value",
+        force: Some("squeeze/force"),
         trigger: "trigger/value",
         stick: Some("thumbstick"),
         primary: Some(["a/click"; 2]),
@@ -34,6 +37,7 @@ const PROFILES: [Profile; 4] = [
     Profile {
         name: "oculus/touch_controller",
         squeeze: "squeeze/value",
+        force: None,
         trigger: "trigger/value",
         stick: Some("thumbstick"),
         primary: Some(["x/click", "a/click"]),
@@ -42,6 +46,7 @@ const PROFILES: [Profile; 4] = [
     Profile {
         name: "htc/vive_controller",
         squeeze: "squeeze/click",
+        force: None,
         trigger: "trigger/value",
         stick: Some("trackpad"),
         primary: Some(["trackpad/click"; 2]),
@@ -57,6 +62,7 @@ pub(super) struct Actions {
     pub aim: Action<Posef>,
     pub palm: Action<Posef>,
     pub squeeze: Action<f32>,
+    pub force: Action<f32>,
     pub trigger: Action<f32>,
     pub stick: Action<Vector2f>,
     pub primary: Action<bool>,
@@ -76,6 +82,7 @@ impl Actions {
             aim: set.create_action("aim", "Pointer", &hands)?,
             palm: set.create_action("palm", "Palm", &hands)?,
             squeeze: set.create_action("squeeze", "Hold", &hands)?,
+            force: set.create_action("force", "Take hold", &hands)?,
             trigger: set.create_action("trigger", "Select or slide", &hands)?,
             stick: set.create_action("stick", "Move", &hands)?,
             primary: set.create_action("primary", "Primary button", &hands)?,
@@ -97,6 +104,7 @@ impl Actions {
                     (self.aim.as_raw(), Some("aim/pose")),
                     (self.palm.as_raw(), has_palm.then_some("palm_ext/pose")),
                     (self.squeeze.as_raw(), Some(profile.squeeze)),
+                    (self.force.as_raw(), profile.force),
                     (self.trigger.as_raw(), Some(profile.trigger)),
                     (self.stick.as_raw(), profile.stick),
                     (self.primary.as_raw(), profile.primary.map(|buttons| buttons[side])),

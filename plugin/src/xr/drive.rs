@@ -23,44 +23,20 @@ const OVERLAP: f32 = 2.0;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct DriveSystems;
 
-/// The runtime has moved its tracking space to this pose in the old one, if it says where.
-#[derive(Message, Clone, Copy)]
-pub(super) struct SpaceMoved(pub Option<Isometry>);
-
 pub(super) fn plugin(app: &mut App) {
     let running = schedule::start(app, |running| &mut running.openxr);
-    let drive = (report_loss, stay_put, (offer_devices, work_hands).run_if(running.clone()));
-    app.add_message::<SpaceMoved>()
-        .add_observer(|camera: On<Add, XrCamera>, mut commands: Commands| {
-            commands.entity(camera.entity).insert(FirstPerson);
-        })
-        .add_systems(PreUpdate, drive.in_set(DriveSystems).in_set(HandfastSystems::Input))
-        .add_systems(PostUpdate, (carry_view, feel.run_if(running)).in_set(HandfastSystems::Show));
+    let drive = (report_loss, (offer_devices, work_hands).run_if(running.clone()));
+    app.add_observer(|camera: On<Add, XrCamera>, mut commands: Commands| {
+        commands.entity(camera.entity).insert(FirstPerson);
+    })
+    .add_systems(PreUpdate, drive.in_set(DriveSystems).in_set(HandfastSystems::Input))
+    .add_systems(PostUpdate, (carry_view, feel.run_if(running)).in_set(HandfastSystems::Show));
 }
 
 fn report_loss(headset: Res<Headset>, mut last: Local<HeadsetStatus>, mut commands: Commands) {
     let is_news = std::mem::replace(&mut *last, headset.status) != headset.status;
     if is_news && matches!(headset.status, HeadsetStatus::Lost | HeadsetStatus::Ended) {
         commands.write_message(Problem::Headset(headset.status));
-    }
-}
-
-/// Moves the origin along with the tracking space, so that the player stays where they stand.
-fn stay_put(
-    mut changes: MessageReader<SpaceMoved>,
-    player: Single<(&mut Transform, &mut LocalPlayer)>,
-    tracking: Option<Res<BodyTracking>>,
-) {
-    let (mut origin, mut player) = player.into_inner();
-    let scale = tracking.map_or(1.0, |tracking| tracking.fit().scale);
-    for SpaceMoved(moved) in changes.read() {
-        match moved {
-            Some(moved) => {
-                let moved = Isometry::new(moved.position * scale, moved.rotation);
-                *origin = to_transform(to_isometry(&origin) * moved);
-            }
-            None => player.teleport = true,
-        }
     }
 }
 
@@ -107,9 +83,12 @@ fn carry_view(
     mut root: Single<&mut Transform, With<XrTrackingRoot>>,
     origin: Single<&Transform, (With<LocalPlayer>, Without<XrTrackingRoot>)>,
     tracking: Option<Res<BodyTracking>>,
+    headset: Res<Headset>,
 ) {
     let (scale, lift) = tracking.map_or((1.0, 0.0), |it| (it.fit().scale, it.fit().lift));
-    let lifted = to_isometry(&origin) * Isometry::at(Vec3::Y * lift);
+    let stage =
+        Isometry::new(headset.stage.position * scale + Vec3::Y * lift, headset.stage.rotation);
+    let lifted = to_isometry(&origin) * stage;
     root.set_if_neq(to_transform(lifted).with_scale(Vec3::splat(scale)));
 }
 
@@ -121,17 +100,13 @@ fn feel(peer: Res<LocalPeer>, time: Res<Time<Real>>, mut vibrate: MessageWriter<
 
 #[cfg(test)]
 mod tests {
-    use bevy::app::Plugins;
-    use handfast::ik::Bone;
-
     use super::*;
+    use crate::PeerPlugin;
     use crate::xr::XrInputPlugin;
-    use crate::{BodyIkPlugin, PeerPlugin};
 
-    fn app<M>(plugins: impl Plugins<M>) -> (App, Entity) {
+    fn app() -> (App, Entity) {
         let mut app = App::new();
-        app.add_plugins((MinimalPlugins, PeerPlugin::default(), XrInputPlugin))
-            .add_plugins(plugins);
+        app.add_plugins((MinimalPlugins, PeerPlugin::default(), XrInputPlugin));
         let player = app.world_mut().spawn(LocalPlayer::default()).id();
         (app, player)
     }
@@ -144,7 +119,7 @@ mod tests {
     #[test]
     fn a_squeeze_has_hysteresis_and_ends_with_the_focus() {
         use HeadsetStatus::{Focused, Unfocused};
-        let (mut app, player) = app(());
+        let (mut app, player) = app();
         let steps = [
             (Focused, 0.5),
             (Focused, 0.7),
@@ -162,32 +137,11 @@ mod tests {
 
     #[test]
     fn a_lost_headset_is_a_problem_once() {
-        let (mut app, _) = app(());
+        let (mut app, _) = app();
         report(&mut app, |it| it.status = HeadsetStatus::Lost);
         app.update();
         let problems: Vec<_> =
             app.world_mut().resource_mut::<Messages<Problem>>().drain().collect();
         assert!(matches!(problems[..], [Problem::Headset(HeadsetStatus::Lost)]));
-    }
-
-    #[test]
-    fn the_player_stays_put_when_the_stage_moves() {
-        let (mut app, _) = app(BodyIkPlugin);
-        app.world_mut().resource_mut::<BodyTracking>().set_settings({
-            let mut settings = handfast::tracking::TrackingSettings::default();
-            settings.smoothing = 0.0;
-            settings
-        });
-        let head =
-            |app: &App| app.world().resource::<LocalPeer>().shown().next().unwrap().1[Bone::Head];
-        let eyes = Isometry::at(Vec3::new(1.0, 1.6, 0.5));
-        report(&mut app, |it| it.eyes = Some(eyes));
-        let before = head(&app);
-
-        let stage = Isometry::new(Vec3::new(2.0, 0.0, -1.0), Quat::from_rotation_y(1.0));
-        app.world_mut().write_message(SpaceMoved(Some(stage)));
-        report(&mut app, |it| it.eyes = Some(stage.inverse() * eyes));
-        assert!(head(&app).position.distance(before.position) < 1e-3);
-        assert!(head(&app).rotation.angle_between(before.rotation) < 1e-2);
     }
 }

@@ -26,14 +26,36 @@ const CLOSING: [f32; 2] = [0.25, 0.65];
 /// The same for its trigger: the metres between the tips of the thumb and the index finger.
 const PINCHING: [f32; 2] = [0.05, 0.015];
 
+/// The force on an Index controller that is a full squeeze, and the squeeze of fingers that only
+/// lie around it: enough to keep a hold, and too little to take one.
+const FULL_FORCE: f32 = 0.25;
+const RESTING: f32 = 0.5;
+
+/// How hard a controller is squeezed, from its `value` and, where it senses that, its `force`.
+pub(super) fn squeeze(value: f32, force: Option<f32>) -> f32 {
+    force.map_or(value, |force| (force / FULL_FORCE).clamp(RESTING * value.min(1.0), 1.0))
+}
+
+/// The palm of a hand on a controller. Some runtimes give the `grip` pose as the `surface` too.
+pub(super) fn palm(
+    side: Side,
+    surface: Option<Isometry>,
+    grip: Option<Isometry>,
+) -> Option<Isometry> {
+    let is_own =
+        |it: &Isometry| grip.is_none_or(|grip| grip.rotation.angle_between(it.rotation) > 0.05);
+    let by_surface = surface.filter(is_own).map(|at| palm_from_surface(side, at));
+    by_surface.or(grip.map(|at| palm_from_grip(side, at)))
+}
+
 /// The palm of a hand at a `palm_ext` pose.
-pub(super) fn palm_from_surface(side: Side, surface: Isometry) -> Isometry {
+fn palm_from_surface(side: Side, surface: Isometry) -> Isometry {
     let axes = Mat3::from_cols(Vec3::Z * -side.sign(), Vec3::X * -side.sign(), Vec3::Y);
     surface * Isometry::new(Vec3::ZERO, Quat::from_mat3(&axes))
 }
 
 /// The palm of a hand around a controller's `grip` pose.
-pub(super) fn palm_from_grip(side: Side, grip: Isometry) -> Isometry {
+fn palm_from_grip(side: Side, grip: Isometry) -> Isometry {
     let along_fingers = Isometry::new(Vec3::ZERO, Quat::from_rotation_x(-HANDLE_TO_FINGERS));
     let to_skin = Isometry::at(Vec3::new(-side.sign() * HANDLE_RADIUS, 0.0, FIST_TO_PALM));
     palm_from_surface(side, grip * along_fingers * to_skin)
@@ -144,6 +166,15 @@ mod tests {
         let controller = XrHand { has_own_trigger: true, squeeze: 0.1, ..default() };
         let hand = combine(Side::Right, controller, Some(&bent(85.0)));
         assert_eq!((hand.is_bare, hand.squeeze, hand.fingers), (false, 0.1, Fingers::all(1.0)));
+    }
+
+    #[test]
+    fn a_surface_that_is_only_the_grip_is_read_as_the_grip() {
+        let grip = Isometry::new(Vec3::ONE, Quat::from_rotation_x(0.4));
+        let [same, own] =
+            [grip, Isometry::at(Vec3::ONE)].map(|it| palm(Side::Left, Some(it), Some(grip)));
+        assert_eq!(same, Some(palm_from_grip(Side::Left, grip)));
+        assert_eq!(own, Some(palm_from_surface(Side::Left, Isometry::at(Vec3::ONE))));
     }
 
     #[test]

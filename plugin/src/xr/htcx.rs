@@ -1,5 +1,7 @@
 //! The calls of `XR_HTCX_vive_tracker_interaction`.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ptr;
 
 use bevy_mod_openxr::session::OxrSession;
@@ -19,28 +21,29 @@ pub(super) struct Htcx {
     session: OxrSession,
     set: ActionSet,
     /// One action for each role: as subaction paths, one unknown role would fail them all.
-    poses: Vec<(Action<Posef>, Space)>,
+    poses: BTreeMap<&'static str, (Action<Posef>, Space)>,
     pub locator: Option<Locator>,
 }
 
 impl Htcx {
     pub fn new(session: &OxrSession, set: &ActionSet) -> Self {
-        Self { session: session.clone(), set: set.clone(), poses: Vec::new(), locator: None }
+        Self { session: session.clone(), set: set.clone(), poses: BTreeMap::new(), locator: None }
     }
 }
 
 impl ViveRuntime for Htcx {
     fn bind(&mut self, roles: &[&'static str]) -> openxr::Result<()> {
         let instance = self.session.instance();
-        for role in roles.iter().skip(self.poses.len()) {
+        for role in roles {
+            let Entry::Vacant(entry) = self.poses.entry(role) else { continue };
             let name = format!("tracker_{role}");
             let action = self.set.create_action::<Posef>(&name, &name, &[])?;
             let space = action.create_space(&self.session, Path::NULL, Posef::IDENTITY)?;
-            self.poses.push((action, space));
+            entry.insert((action, space));
         }
-        let bindings = roles.iter().zip(&self.poses).map(|(role, (action, _))| {
+        let bindings = roles.iter().map(|role| {
             let path = instance.string_to_path(&format!("{ROLE_PREFIX}{role}/input/grip/pose"))?;
-            Ok(Binding::new(action, path))
+            Ok(Binding::new(&self.poses[role].0, path))
         });
         let bindings = bindings.collect::<openxr::Result<Vec<_>>>()?;
         instance.suggest_interaction_profile_bindings(instance.string_to_path(PROFILE)?, &bindings)
@@ -70,7 +73,7 @@ impl ViveRuntime for Htcx {
         if code.into_raw() < 0 {
             return Err(code);
         }
-        (paths.iter().take(count as usize).filter(|paths| paths.role_path != Path::NULL))
+        (paths.iter().take(count as usize))
             .map(|paths| {
                 let last_part = |path| {
                     let text = instance.path_to_string(path)?;
@@ -79,12 +82,13 @@ impl ViveRuntime for Htcx {
                 // SteamVR's path for the tracker LHR-0A1B2C3D ends in `vive_trackerlhr-0a1b2c3d`.
                 let name: String = last_part(paths.persistent_path)?;
                 let serial = name.strip_prefix("vive_tracker").map(str::to_uppercase);
-                Ok((serial.unwrap_or(name), last_part(paths.role_path)?))
+                let role = (paths.role_path != Path::NULL).then(|| last_part(paths.role_path));
+                Ok((serial.unwrap_or(name), role.transpose()?.unwrap_or_default()))
             })
             .collect()
     }
 
-    fn locate(&self, index: usize) -> Option<Isometry> {
-        self.locator.as_ref()?.measure(&self.poses[index].1)
+    fn locate(&self, role: &str) -> Option<Isometry> {
+        self.locator.as_ref()?.measure(&self.poses.get(role)?.1)
     }
 }

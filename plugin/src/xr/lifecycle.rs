@@ -12,6 +12,7 @@ use std::time::Duration;
 use bevy::prelude::*;
 use bevy::render::{Render, RenderApp, RenderSystems};
 use bevy::time::common_conditions::on_real_timer;
+use bevy::winit::{UpdateMode, WinitSettings};
 use bevy_mod_openxr::init::should_run_frame_loop;
 use bevy_mod_openxr::openxr_session_available;
 use bevy_mod_openxr::poll_events::{OxrEventHandlerExt, OxrEventIn, poll_events};
@@ -20,6 +21,7 @@ use bevy_mod_openxr::resources::{OxrInstance, OxrSessionStarted};
 use bevy_mod_xr::session::*;
 use openxr::{Event, FormFactor, SessionState};
 
+use super::session::{self, Request};
 use super::{Headset, HeadsetStatus};
 
 /// Set once the runtime no longer answers. The main world and the render world share it.
@@ -50,9 +52,14 @@ impl Plugin for LifecyclePlugin {
             .insert_resource(Headset { status: HeadsetStatus::Idle, ..default() })
             .configure_sets(XrFirst, XrHandleEvents::Poll.run_if(|| false))
             .add_oxr_event_handler(follow_session)
-            .add_systems(XrFirst, (poll, wait))
+            .add_message::<Request>()
+            .add_systems(
+                XrFirst,
+                (poll, session::obey.in_set(XrHandleEvents::SessionStateUpdateEvents), wait),
+            )
+            .add_systems(Last, keep_pace)
             .add_systems(PreUpdate, resume.run_if(on_real_timer(Duration::from_secs(1))));
-        app.world_mut().write_message(XrCreateSessionMessage);
+        app.world_mut().write_message(Request::Create);
     }
 }
 
@@ -81,8 +88,8 @@ fn has_headset(instance: &openxr::Instance) -> bool {
 fn follow_session(event: OxrEventIn, mut headset: ResMut<Headset>, mut commands: Commands) {
     let Event::SessionStateChanged(change) = *event else { return };
     match change.state() {
-        SessionState::READY => _ = commands.write_message(XrBeginSessionMessage),
-        SessionState::STOPPING => _ = commands.write_message(XrEndSessionMessage),
+        SessionState::READY => _ = commands.write_message(Request::Begin),
+        SessionState::STOPPING => _ = commands.write_message(Request::End),
         SessionState::EXITING | SessionState::LOSS_PENDING => {
             commands.insert_resource(OxrSessionStarted(false));
             commands.write_message(XrDestroySessionMessage);
@@ -93,20 +100,35 @@ fn follow_session(event: OxrEventIn, mut headset: ResMut<Headset>, mut commands:
         SessionState::FOCUSED => HeadsetStatus::Focused,
         SessionState::VISIBLE => HeadsetStatus::Unfocused,
         SessionState::LOSS_PENDING => HeadsetStatus::Lost,
-        SessionState::EXITING => HeadsetStatus::Ended,
+        SessionState::EXITING => HeadsetStatus::Quit,
         _ => HeadsetStatus::Idle,
     };
+}
+
+/// The headset paces the frames. Bevy would hold them to 60 a second whenever its window lacks focus.
+fn keep_pace(
+    headset: Res<Headset>,
+    mut winit: If<ResMut<WinitSettings>>,
+    mut own: Local<Option<WinitSettings>>,
+) {
+    if headset.status.is_running() && own.is_none() {
+        let mode = UpdateMode::Continuous;
+        let free = WinitSettings { focused_mode: mode, unfocused_mode: mode };
+        *own = Some(std::mem::replace(&mut **winit, free));
+    } else if let Some(own) = own.take_if(|_| !headset.status.is_running()) {
+        **winit = own;
+    }
 }
 
 fn resume(
     headset: Res<Headset>,
     state: Res<XrState>,
     instance: Res<OxrInstance>,
-    mut create: MessageWriter<XrCreateSessionMessage>,
+    mut create: MessageWriter<Request>,
 ) {
     let waiting = headset.status == HeadsetStatus::Lost && *state == XrState::Available;
     if waiting && has_headset(&instance) {
-        create.write_default();
+        create.write(Request::Create);
     }
 }
 

@@ -12,6 +12,8 @@ use openxr::{Posef, Space, SpaceLocationFlags as Flags};
 pub(super) struct Locator {
     pub session: OxrSession,
     pub base: XrSpace,
+    /// Where `base` is in the tracking space.
+    pub stage: Isometry,
     pub time: openxr::Time,
 }
 
@@ -29,7 +31,8 @@ impl Locator {
     fn locate(&self, space: &Space, needed: Flags) -> Option<Isometry> {
         let space = XrSpace::from_raw_openxr_space(space.as_raw());
         let found = self.session.locate_space(&space, &self.base, self.time).ok()?;
-        valid(found.pose, found.location_flags).filter(|_| found.location_flags.contains(needed))
+        let pose = valid(found.pose, found.location_flags)?;
+        found.location_flags.contains(needed).then(|| self.stage * pose)
     }
 }
 

@@ -11,8 +11,12 @@ mod htcx;
 mod lifecycle;
 mod locate;
 mod read;
+mod session;
+mod stage;
 mod vive;
 mod xdev;
+
+use std::path::Path;
 
 use bevy::app::PluginGroupBuilder;
 use bevy::prelude::*;
@@ -27,9 +31,13 @@ use openxr_mndx_xdev_space::XR_MNDX_XDEV_SPACE_EXTENSION_NAME;
 use crate::HandfastSystems;
 
 /// Bevy's `plugins`, rendering to a headset when there is one, with every OpenXR extension that
-/// Handfast can use.
+/// Handfast can use. The runtime knows the app by the name of its program.
 pub fn with_openxr(plugins: impl PluginGroup) -> PluginGroupBuilder {
     let mut init = OxrInitPlugin::default();
+    if let Some(name) = std::env::current_exe().ok().as_deref().and_then(Path::file_stem) {
+        // OpenXR has room for 127 bytes.
+        init.app_info.name = name.to_string_lossy().chars().take(31).collect::<String>().into();
+    }
     init.exts.ext_palm_pose = true;
     init.exts.htcx_vive_tracker_interaction = true;
     init.exts.other.push(format!("{XR_MNDX_XDEV_SPACE_EXTENSION_NAME}\0").into_bytes());
@@ -63,6 +71,11 @@ impl Plugin for XrInputPlugin {
 pub struct Headset {
     /// Whether there is a headset, and whether its input comes to this app.
     pub status: HeadsetStatus,
+    /// What the runtime said, while the status is [`Refused`](HeadsetStatus::Refused).
+    pub refusal: Option<String>,
+    /// Where the runtime's stage is in the tracking space. When the runtime recentres, this
+    /// changes and no pose does.
+    pub stage: Isometry,
     /// Midway between the eyes, looking along -Z like a camera.
     pub eyes: Option<Isometry>,
     /// By [`Side`](handfast::ik::Side).
@@ -86,6 +99,8 @@ pub enum HeadsetStatus {
     NoHeadset,
     /// The runtime and the graphics driver do not work together.
     NoGraphics,
+    /// The runtime would not start a session: see [`Headset::refusal`].
+    Refused,
     /// The headset is there but shows nothing yet, or is not being worn.
     Idle,
     /// The headset shows the app, but the runtime keeps the input, as under its menu.
@@ -94,8 +109,10 @@ pub enum HeadsetStatus {
     Focused,
     /// The headset went away. It is taken up again if it returns.
     Lost,
-    /// The runtime ended the session or stopped, for the rest of this run.
+    /// The runtime stopped, for the rest of this run.
     Ended,
+    /// The user quit the app in the runtime's menu. Most apps should then exit.
+    Quit,
 }
 
 impl HeadsetStatus {
@@ -113,6 +130,8 @@ impl std::fmt::Display for HeadsetStatus {
             Self::NoRuntime => "No OpenXR runtime is running (start SteamVR, Monado or WiVRn)",
             Self::NoHeadset => "The OpenXR runtime has no headset connected",
             Self::NoGraphics => "The OpenXR runtime cannot use this graphics driver",
+            Self::Refused => "The OpenXR runtime would not start a session",
+            Self::Quit => "The app was closed from the headset",
             Self::Idle => "The headset is waiting to be put on",
             Self::Unfocused => "The headset's own menu has the controllers",
             Self::Focused => "The headset is in use",
@@ -162,6 +181,8 @@ pub struct XrDevice {
     pub wearable: bool,
     /// `None` while it is asleep, out of sight or gone.
     pub pose: Option<Isometry>,
+    /// What the user must do before the runtime gives its pose, if anything.
+    pub advice: Option<&'static str>,
 }
 
 /// The user recentred their view in the runtime. The player stays where they are in the world;

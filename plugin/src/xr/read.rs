@@ -16,12 +16,12 @@ use openxr::{Action, ActionInput, Event, HandTracker, Posef, ReferenceSpaceType,
 use openxr_mndx_xdev_space::XR_MNDX_XDEV_SPACE_EXTENSION_NAME;
 
 use super::actions::Actions;
-use super::drive::{DriveSystems, SpaceMoved};
+use super::drive::DriveSystems;
 use super::htcx::Htcx;
 use super::locate::{self, Locator};
 use super::vive::ViveTrackers;
 use super::xdev::XDevices;
-use super::{Headset, HeadsetStatus, Recentred, Vibrate, XrHand, hands};
+use super::{Headset, HeadsetStatus, Recentred, Vibrate, XrHand, hands, stage};
 use crate::HandfastSystems;
 
 pub(super) fn plugin(app: &mut App) {
@@ -48,8 +48,8 @@ struct Sources {
     hands: [HandSources; 2],
     vive: Option<ViveTrackers<Htcx>>,
     xdev: Option<XDevices>,
-    /// A change of the tracking space that is still to come.
-    pending: Option<(openxr::Time, SpaceMoved)>,
+    /// A move of the stage that is still to come: when, and where to, if the runtime says.
+    pending: Option<(openxr::Time, Option<Isometry>)>,
 }
 
 struct HandSources {
@@ -91,23 +91,26 @@ impl Sources {
 
     fn hand(&self, side: Side, locator: &Locator) -> XrHand {
         let (actions, sources) = (&self.actions, &self.hands[side]);
-        let Locator { session, base, time } = locator;
+        let Locator { session, base, stage, time } = locator;
         let path = actions.hands[side];
         let joints = sources.joints.as_ref().and_then(|tracker| {
             let found = session.locate_hand_joints(tracker, base, *time).ok()??;
             let mut joints = [Isometry::IDENTITY; openxr::HAND_JOINT_COUNT];
             for (joint, found) in joints.iter_mut().zip(found) {
-                *joint = locate::valid(found.pose, found.location_flags)?;
+                *joint = *stage * locate::valid(found.pose, found.location_flags)?;
             }
             Some(joints)
         });
-        let surface = locator.estimate(&sources.palm).map(|at| hands::palm_from_surface(side, at));
-        let grip = || locator.estimate(&sources.grip).map(|at| hands::palm_from_grip(side, at));
+        let [surface, grip] = [&sources.palm, &sources.grip].map(|space| locator.estimate(space));
+        let force = actions.force.state(session, path).ok().filter(|it| it.is_active);
         let stick = state(&actions.stick, session, path);
         let controller = XrHand {
-            palm: surface.or_else(grip),
+            palm: hands::palm(side, surface, grip),
             aim: locator.estimate(&sources.aim),
-            squeeze: state(&actions.squeeze, session, path),
+            squeeze: hands::squeeze(
+                state(&actions.squeeze, session, path),
+                force.map(|it| it.current_state),
+            ),
             trigger: state(&actions.trigger, session, path),
             // Of the profiles that are bound, only the simple controller has no stick.
             has_own_trigger: actions.stick.state(session, path).is_ok_and(|it| it.is_active),
@@ -147,7 +150,7 @@ fn open(
 }
 
 fn close(mut headset: ResMut<Headset>, mut commands: Commands) {
-    *headset = Headset { status: headset.status, ..default() };
+    *headset = Headset { status: headset.status, stage: headset.stage, ..default() };
     commands.remove_resource::<Sources>();
 }
 
@@ -164,7 +167,7 @@ fn note_event(
         Event::ReferenceSpaceChangePending(change) => match change.reference_space_type() {
             ReferenceSpaceType::STAGE => {
                 let moved = locate::isometry(change.pose_in_previous_space());
-                let moved = SpaceMoved(moved.filter(|_| change.pose_valid()));
+                let moved = moved.filter(|_| change.pose_valid());
                 sources.pending = Some((change.change_time(), moved));
             }
             ReferenceSpaceType::LOCAL => _ = recentred.write(Recentred),
@@ -184,12 +187,15 @@ fn read(
     base: Res<XrPrimaryReferenceSpace>,
     frame: Res<OxrFrameState>,
     mut headset: ResMut<Headset>,
-    mut moved: MessageWriter<SpaceMoved>,
 ) {
     let time = frame.predicted_display_time;
-    let locator = Locator { session: session.clone(), base: base.0.0, time };
-    let due = sources.pending.take_if(|(at, _)| at.as_nanos() <= time.as_nanos());
-    moved.write_batch(due.map(|(_, change)| change));
+    let mut locator =
+        Locator { session: session.clone(), base: base.0.0, stage: Isometry::IDENTITY, time };
+    if let Some((_, moved)) = sources.pending.take_if(|(at, _)| at.as_nanos() <= time.as_nanos()) {
+        let eyes = headset.eyes.zip(locator.estimate(&sources.view));
+        headset.stage = stage::after_move(headset.stage, moved, eyes);
+    }
+    locator.stage = headset.stage;
 
     headset.eyes = locator.estimate(&sources.view);
     let focused = headset.status == HeadsetStatus::Focused;
@@ -208,7 +214,7 @@ fn read(
     for (index, device) in listed.iter().chain(by_role).enumerate() {
         match headset.devices.get_mut(index) {
             Some(known) if known.serial == device.serial && known.name == device.name => {
-                known.pose = device.pose;
+                (known.pose, known.advice) = (device.pose, device.advice);
             }
             Some(known) => *known = device.clone(),
             None => headset.devices.push(device.clone()),

@@ -27,21 +27,27 @@ const ROLES: [(&str, Option<Role>); 17] = [
 ];
 const ORIGINAL_ROLES: usize = 13;
 
+const NO_ROLE: &str = "has no role: give it one under Manage Trackers in SteamVR";
+const UNBOUND: &str =
+    "has a role that SteamVR gives no pose for: choose another under Manage Trackers";
+const SHARED_ROLE: &str =
+    "shares its role with another tracker: give each its own under Manage Trackers in SteamVR";
+
 /// All that [`ViveTrackers`] needs of an OpenXR runtime.
 pub(super) trait ViveRuntime {
     /// Binds a pose to each of these roles, in place of earlier bindings; all of them or none.
     fn bind(&mut self, roles: &[&'static str]) -> openxr::Result<()>;
-    /// The serial and role of each connected tracker that has a role.
+    /// The serial and role of each connected tracker. The role is empty if it has none.
     fn connected(&self) -> openxr::Result<Vec<(String, String)>>;
-    /// Where the tracker of the `index`th bound role is, if it is there and tracked.
-    fn locate(&self, index: usize) -> Option<Isometry>;
+    /// Where the tracker of a bound role is, if it is there and tracked.
+    fn locate(&self, role: &str) -> Option<Isometry>;
 }
 
 /// Keeps a list of trackers while they connect, change roles, sleep and return.
 pub(super) struct ViveTrackers<R> {
     pub runtime: R,
-    /// For each bound role, its place in `devices`.
-    slots: Vec<Option<usize>>,
+    /// Each bound role, with its tracker's place in `devices`.
+    slots: Vec<(&'static str, Option<usize>)>,
     devices: Vec<XrDevice>,
     stale: bool,
 }
@@ -49,14 +55,16 @@ pub(super) struct ViveTrackers<R> {
 impl<R: ViveRuntime> ViveTrackers<R> {
     pub fn new(mut runtime: R) -> openxr::Result<Self> {
         let names = ROLES.map(|(name, _)| name);
-        // SteamVR has advertised the newer roles, and then refused all bindings because of them.
-        let bound = match runtime.bind(&names) {
-            Err(Code::ERROR_PATH_UNSUPPORTED | Code::ERROR_PATH_INVALID) => {
-                runtime.bind(&names[..ORIGINAL_ROLES]).map(|()| ORIGINAL_ROLES)
+        // One refused role fails all. SteamVR has refused the newer ones, and the first.
+        let (all, original) = (names.len(), ORIGINAL_ROLES);
+        let mut bound = Err(Code::ERROR_PATH_UNSUPPORTED);
+        for roles in [0..all, 1..all, 0..original, 1..original].map(|range| &names[range]) {
+            if let Err(Code::ERROR_PATH_UNSUPPORTED | Code::ERROR_PATH_INVALID) = bound {
+                bound = runtime.bind(roles).map(|()| roles);
             }
-            outcome => outcome.map(|()| names.len()),
-        }?;
-        Ok(Self { runtime, slots: vec![None; bound], devices: Vec::new(), stale: true })
+        }
+        let slots = bound?.iter().map(|&role| (role, None)).collect();
+        Ok(Self { runtime, slots, devices: Vec::new(), stale: true })
     }
 
     /// To be called when the runtime says that a tracker or an interaction profile changed.
@@ -64,20 +72,24 @@ impl<R: ViveRuntime> ViveTrackers<R> {
         self.stale = true;
     }
 
-    /// Every tracker met so far. One that is asleep or gone has no pose.
+    /// Every tracker met so far. One that is asleep, gone or of no use has no pose.
     pub fn update(&mut self) -> &[XrDevice] {
         if self.stale {
             self.assign();
         }
         self.devices.iter_mut().for_each(|device| device.pose = None);
-        for (index, (role, _)) in ROLES.into_iter().enumerate().take(self.slots.len()) {
-            let Some(pose) = self.runtime.locate(index) else { continue };
-            if self.slots[index].is_none() {
+        for index in 0..self.slots.len() {
+            let role = self.slots[index].0;
+            let Some(pose) = self.runtime.locate(role) else { continue };
+            if self.slots[index].1.is_none() {
                 self.assign();
             }
             // A runtime that does not list its trackers still shows them, under their roles.
-            let slot = self.slots[index].unwrap_or_else(|| self.seat(index, role));
-            self.devices[slot].pose = Some(pose);
+            let slot = self.slots[index].1.unwrap_or_else(|| self.list(role, role));
+            self.slots[index].1 = Some(slot);
+            let device = &mut self.devices[slot];
+            device.pose = Some(pose);
+            device.advice.take_if(|advice| *advice == UNBOUND);
         }
         &self.devices
     }
@@ -85,29 +97,37 @@ impl<R: ViveRuntime> ViveTrackers<R> {
     fn assign(&mut self) {
         let Ok(connected) = self.runtime.connected() else { return };
         if std::mem::take(&mut self.stale) {
-            self.slots.fill(None);
+            self.slots.iter_mut().for_each(|(_, slot)| *slot = None);
+            self.devices.iter_mut().for_each(|device| device.advice = None);
         }
-        for (serial, role) in connected {
-            let bound = &ROLES[..self.slots.len()];
-            if let Some(index) = bound.iter().position(|&(name, _)| name == role) {
-                self.seat(index, &serial);
-            }
+        for (serial, role) in &connected {
+            let slot = self.list(serial, role);
+            let bound = self.slots.iter_mut().find(|(name, _)| name == role);
+            self.devices[slot].advice = match bound.map(|(_, seat)| seat.get_or_insert(slot)) {
+                _ if role.is_empty() => Some(NO_ROLE),
+                Some(_) if connected.iter().filter(|it| it.1 == *role).count() > 1 => {
+                    Some(SHARED_ROLE)
+                }
+                // It is bound, but SteamVR keeps such a tracker for a controller.
+                Some(_) if role == ROLES[0].0 => Some(UNBOUND),
+                Some(_) => None,
+                None => Some(UNBOUND),
+            };
         }
     }
 
-    /// Gives the `index`th role to the tracker with this serial.
-    fn seat(&mut self, index: usize, serial: &str) -> usize {
+    /// The place in `devices` of the tracker with this serial, which now has the role `name`.
+    fn list(&mut self, serial: &str, name: &str) -> usize {
         let known = self.devices.iter().position(|device| device.serial == serial);
-        let slot = known.unwrap_or(self.devices.len());
-        let (name, role) = ROLES[index];
+        let role = ROLES.iter().find(|it| it.0 == name).and_then(|it| it.1);
         let (serial, name) = (serial.to_owned(), name.to_owned());
-        let device = XrDevice { serial, name, role, wearable: role.is_some(), pose: None };
+        let device =
+            XrDevice { serial, name, role, wearable: role.is_some(), pose: None, advice: None };
         match known {
             Some(slot) => self.devices[slot] = XrDevice { pose: self.devices[slot].pose, ..device },
             None => self.devices.push(device),
         }
-        self.slots[index] = Some(slot);
-        slot
+        known.unwrap_or(self.devices.len() - 1)
     }
 }
 
@@ -148,9 +168,9 @@ mod tests {
                 .collect())
         }
 
-        fn locate(&self, index: usize) -> Option<Isometry> {
-            let (.., height) =
-                self.trackers.iter().find(|(_, role, _)| *role == self.bound[index])?;
+        fn locate(&self, role: &str) -> Option<Isometry> {
+            assert!(self.bound.contains(&role));
+            let (.., height) = self.trackers.iter().find(|it| it.1 == role)?;
             Some(Isometry::at(Vec3::Y * (*height)?))
         }
     }
@@ -174,8 +194,32 @@ mod tests {
         let trackers = vec![("A", "left_ankle", Some(0.1)), ("B", "waist", Some(1.0))];
         let refusal = Some((13, Code::ERROR_PATH_UNSUPPORTED));
         let mut vive = ViveTrackers::new(Mock { refusal, trackers, ..Mock::default() }).unwrap();
-        assert_eq!(vive.runtime.attempts, [17, 13]);
-        assert_eq!(seen(&mut vive), [("B", Some(Role::Hips), Some(1.0))]);
+        assert_eq!(vive.runtime.attempts, [17, 16, 13]);
+        assert_eq!(
+            seen(&mut vive),
+            [("A", Some(Role::LeftFoot), None), ("B", Some(Role::Hips), Some(1.0))]
+        );
+        assert_eq!(vive.devices[0].advice, Some(UNBOUND));
+    }
+
+    #[test]
+    fn a_refused_handheld_role_costs_no_other() {
+        let refusal = Some((16, Code::ERROR_PATH_UNSUPPORTED));
+        let vive = ViveTrackers::new(Mock { refusal, ..Mock::default() }).unwrap();
+        assert_eq!(vive.runtime.bound, ROLES.map(|it| it.0)[1..]);
+    }
+
+    #[test]
+    fn trackers_that_get_no_pose_are_listed_with_advice() {
+        let roles =
+            [("A", ""), ("B", "handheld_object"), ("C", "waist"), ("D", "waist"), ("E", "chest")];
+        let trackers = roles.map(|(serial, role)| (serial, role, None)).into();
+        let mut vive = ViveTrackers::new(Mock { trackers, ..Mock::default() }).unwrap();
+        let advice: Vec<_> = vive.update().iter().map(|device| device.advice).collect();
+        assert_eq!(
+            advice,
+            [Some(NO_ROLE), Some(UNBOUND), Some(SHARED_ROLE), Some(SHARED_ROLE), None]
+        );
     }
 
     #[test]

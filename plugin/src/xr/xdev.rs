@@ -36,7 +36,8 @@ impl XDevices {
 
     fn refresh(&mut self, locator: &Locator) -> openxr::Result<()> {
         let listed = locator.session.get_xdev_list()?.enumerate_xdevs()?;
-        self.spaces.fill_with(|| None);
+        // Spaces are kept: Monado runs out of them if they are made anew, and ends the session.
+        let mut kept: Vec<_> = self.spaces.iter_mut().map(Option::take).collect();
         for found in listed.iter().filter(|found| found.can_create_space()) {
             let (mut serial, name) = (found.serial().to_owned(), found.name().to_owned());
             // Some drivers give all their devices one serial.
@@ -48,11 +49,20 @@ impl XDevices {
             let known = self.devices.iter().position(|device| device.serial == serial);
             let slot = known.unwrap_or_else(|| {
                 let wearable = is_tracker(&name);
-                self.devices.push(XrDevice { serial, name, role: None, wearable, pose: None });
+                self.devices.push(XrDevice {
+                    serial,
+                    name,
+                    role: None,
+                    wearable,
+                    pose: None,
+                    advice: None,
+                });
                 self.spaces.push(None);
                 self.spaces.len() - 1
             });
-            self.spaces[slot] = Some(found.create_space(Posef::IDENTITY)?);
+            let space = kept.get_mut(slot).and_then(Option::take);
+            self.spaces[slot] =
+                Some(space.map_or_else(|| found.create_space(Posef::IDENTITY), Ok)?);
         }
         Ok(())
     }
