@@ -32,7 +32,9 @@ pub fn plugin(app: &mut App) {
     let act = (
         reset_tracking
             .run_if(resource_changed::<InputSource>.or_else(settings::changed(|it| it.scaling))),
-        listen.run_if(settings::changed(|it| (it.vmc_in.clone(), it.osc_in.clone()))),
+        listen.run_if(settings::changed(|it| {
+            ([&it.vmc_in, &it.osc_in, &it.osc_out].map(String::clone), it.oscquery)
+        })),
         send.run_if(settings::changed(|it| it.vmc_out.clone())),
         calibrate.run_if(actions::on(Action::Calibrate)),
         (set_floor, guard, follow_calibration, mount, keep_props),
@@ -140,6 +142,16 @@ fn listen(
             Ok(address) => notices.say(format!("Listening for trackers on {address}")),
             Err(error) => notices.warn(error),
         }
+    }
+    if !settings.osc_out.is_empty() {
+        input.report_to(&settings.osc_out).unwrap_or_else(|error| notices.warn(error));
+    }
+    match settings.oscquery.then(|| input.announce()) {
+        Some(Ok(address)) => {
+            notices.say(format!("SlimeVR can find the tracker port {}", address.port()))
+        }
+        Some(Err(error)) => notices.warn(error),
+        None => {}
     }
 }
 
@@ -327,6 +339,8 @@ fn write_ports(
     page.field("VMC in", &mut settings.vmc_in);
     page.field("OSC in", &mut settings.osc_in);
     page.field("VMC out", &mut settings.vmc_out);
+    page.field("Head to SlimeVR", &mut settings.osc_out);
+    page.toggle("Let SlimeVR find me", &mut settings.oscquery);
     page.note(
         "A port alone, such as 39539 or 9000, is on this machine. 0.0.0.0:PORT lets others in.",
     );

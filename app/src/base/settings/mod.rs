@@ -51,6 +51,10 @@ pub struct Settings {
     pub vmc_in: String,
     pub osc_in: String,
     pub vmc_out: String,
+    /// Where SlimeVR is told the head and wrists.
+    pub osc_out: String,
+    /// Whether a tracker port is opened to the local network, and announced there.
+    pub oscquery: bool,
     pub scaling: Scaling,
     /// How far the real floor is above the tracked one, in centimetres.
     pub floor: f64,
@@ -95,6 +99,8 @@ impl Default for Settings {
             vmc_in: default(),
             osc_in: default(),
             vmc_out: default(),
+            osc_out: default(),
+            oscquery: false,
             scaling: Scaling::Height,
             floor: 0.0,
             recordings: default(),

@@ -12,7 +12,7 @@ const CONSENT: [&str; 4] = ["touch", "blocked", "partners", "exceptions"];
 /// Beside those of consent, the keys whose values are read in any letter case.
 const WORDS: [&str; 4] = ["presence", "quality", "scaling", "carries"];
 /// The keys whose values are text, but may be a bare number.
-const PORTS: [&str; 3] = ["vmc_in", "osc_in", "vmc_out"];
+const PORTS: [&str; 4] = ["vmc_in", "osc_in", "vmc_out", "osc_out"];
 const RANGES: [(&str, [f64; 2]); 3] = [
     ("walking_speed", Settings::WALKING_SPEEDS),
     ("snap_turn", Settings::SNAP_TURNS),
