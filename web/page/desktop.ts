@@ -10,12 +10,16 @@ import { easing, palm, pose, sign, UP, yaw } from "./space.js";
 const CAMERA = new Vector3(2.7, 1.65, 0.5);
 const FOCUS = new Vector3(0, 1, -0.45);
 /** The furthest hand that a click takes, and how far the pointer leads it, in metres. */
-const REACH = 2;
+const REACH = 3;
 const LEAD = 0.35;
 /** A pointer that moves further, in pixels, orbits and does not click. */
 const CLICK_SLACK = 5;
 /** In radians a second. */
 const TURNING_SPEED = 2;
+/** How far the hand is held out when its hold has closed. */
+const HELD_OUT = 0.95;
+/** A hand that falls short by this many metres is walked up to at full speed. */
+const FAR_SHORT = 0.15;
 const MANNEQUIN_HEIGHT = 1.73;
 
 export class Desktop {
@@ -70,6 +74,7 @@ export class Desktop {
     const axis = (less: string, more: string): number => Number(this.#keys.has(more)) - Number(this.#keys.has(less));
     session.heading += axis("KeyE", "KeyQ") * TURNING_SPEED * elapsed;
     session.walk(axis("KeyA", "KeyD"), axis("KeyW", "KeyS"), session.heading, elapsed);
+    if (this.#out > HELD_OUT) walkUp(session, elapsed);
     const follow = FOCUS.clone().applyQuaternion(yaw(session.heading)).add(session.origin).sub(this.#orbit.target);
     this.camera.position.add(follow);
     this.#orbit.target.add(follow);
@@ -95,6 +100,20 @@ export class Desktop {
 
 export function isTyping({ target }: KeyboardEvent): boolean {
   return target instanceof HTMLInputElement && target.type === "text";
+}
+
+/** Closes what gap the arm leaves to the hand that it holds, which nothing else would: only a holder is moved. */
+function walkUp(session: Session, elapsed: number): void {
+  const { peer, origin } = session;
+  const { player, bone } = peer.players()[0]?.holds.right.target ?? {};
+  const theirs =
+    player === undefined ? undefined : peer.pose(player)?.position(bone === "leftHand" ? "leftPalm" : "rightPalm");
+  const own = peer.pose(peer.id)?.position("rightPalm");
+  if (!theirs || !own || peer.settings().magnet === "off") return;
+  const { x, z } = new Vector3(...theirs).sub(new Vector3(...own)).divideScalar(FAR_SHORT);
+  session.walk(x, z, 0, elapsed);
+  const bearing = Math.atan2(origin.x - theirs[0], origin.z - theirs[2]) - session.heading;
+  session.heading += Math.sin(bearing) * Math.min(Math.hypot(x, z), 1) * TURNING_SPEED * elapsed;
 }
 
 /** A hand that holds the user's right one, or else the nearest within reach. */

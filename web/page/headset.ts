@@ -21,7 +21,7 @@ export class Headset {
   readonly camera = new PerspectiveCamera(70, 1, 0.03, 50);
   /** The tracking space. It is scaled so that the user's eyes are at the avatar's. */
   readonly #rig = new Group();
-  readonly #sign = new Label(1.2, 5);
+  readonly #sign = new Label(0.7, 5);
   readonly #wasDown = new Set<string>();
   #eyeHeight: number | undefined;
 
@@ -29,7 +29,7 @@ export class Headset {
     private readonly stage: Stage,
     private readonly panel: Panel,
   ) {
-    this.#sign.object.position.set(-0.85, 1.45, -1.3);
+    this.#sign.object.position.set(-0.7, 1.55, -0.8);
     this.#rig.add(this.camera, this.#sign.object);
   }
 

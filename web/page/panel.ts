@@ -14,6 +14,7 @@ function setText(id: string, text: string): void {
 export class Panel {
   /** What the list of players was last made from. */
   #listed = "";
+  #showsRefusal = false;
 
   constructor(private readonly onBlock: (player: bigint, blocked: boolean) => void) {
     // A link's invitation is in its fragment, which no server sees. Nothing is joined until the user says so.
@@ -47,6 +48,7 @@ export class Panel {
 
   notify(text: string): void {
     setText("notice", text);
+    this.#showsRefusal = false;
   }
 
   showRoom(invitation: Invitation | undefined): void {
@@ -61,7 +63,10 @@ export class Panel {
 
   take(event: PeerEvent | RoomEvent, peer: Peer): void {
     const notice = describe(event, peer);
-    if (notice) this.notify(notice);
+    if (event.kind === "grabbed" && this.#showsRefusal) this.notify("");
+    if (!notice) return;
+    this.notify(notice);
+    this.#showsRefusal = event.kind === "refused";
   }
 
   update(peer: Peer, creditOf: (player: bigint) => string): void {

@@ -1,12 +1,11 @@
 // One WebRTC connection to one player, with the two data channels that a native player's link has.
 
+import { Pacer } from "./pacer.js";
 import type { Step } from "./signal.js";
 import { MAX_ROUND_TRIP, seconds } from "./time.js";
 
 /** A link that has sent no unreliable packet for this many seconds sends an empty one. */
 const HEARTBEAT_INTERVAL = 0.25;
-/** Reliable packets beyond this many waiting bytes are dropped; the session repeats them. */
-const SEND_BUFFER_BYTES = 8 << 20;
 /** The unreliable channel drops a packet that it could not send within this time. */
 const PACKET_LIFETIME_MS = 100;
 
@@ -30,6 +29,7 @@ export class Link {
   readonly #connection: RTCPeerConnection;
   readonly #reliable: RTCDataChannel;
   readonly #unreliable: RTCDataChannel;
+  readonly #pacer: Pacer;
   #nextHeartbeat = 0;
 
   /** Answers `offer`, or without one makes an offer. Both ends know the link by its random `number`. */
@@ -37,10 +37,12 @@ export class Link {
     readonly number: number,
     offer: Step | undefined,
     iceServers: RTCIceServer[],
+    roundTrip: number,
     private readonly listener: LinkListener,
   ) {
     const connection = new RTCPeerConnection({ iceServers });
     this.#connection = connection;
+    this.#pacer = new Pacer(roundTrip);
     this.#reliable = this.#addChannel("reliable", { id: 0 });
     this.#unreliable = this.#addChannel("unreliable", { id: 1, ordered: false, maxPacketLifeTime: PACKET_LIFETIME_MS });
     this.#reliable.onopen = () => listener.opened(this);
@@ -72,17 +74,19 @@ export class Link {
   }
 
   send(reliable: boolean, bytes: Uint8Array<ArrayBuffer>): void {
-    const channel = reliable ? this.#reliable : this.#unreliable;
-    if (!reliable) this.#nextHeartbeat = seconds() + HEARTBEAT_INTERVAL;
-    if (channel.readyState !== "open" || channel.bufferedAmount > SEND_BUFFER_BYTES) return;
-    try {
-      channel.send(bytes);
-    } catch {
-      // The channel is closing, or the other end takes nothing so large: a lost packet.
+    if (reliable) {
+      this.#pacer.push(bytes);
+      this.#sendDue();
+    } else {
+      this.#nextHeartbeat = seconds() + HEARTBEAT_INTERVAL;
+      transmit(this.#unreliable, bytes);
     }
   }
 
-  keepAlive(now: number): void {
+  /** Sends the reliable packets that are due, and any heartbeat. Call it before a frame's packets, and now and then. */
+  flush(now: number): void {
+    this.#pacer.adapt(now, this.#reliable.bufferedAmount + this.#unreliable.bufferedAmount === 0);
+    this.#sendDue();
     if (now >= this.#nextHeartbeat) this.send(false, new Uint8Array());
   }
 
@@ -92,7 +96,12 @@ export class Link {
 
   /** Closes once what is queued has had time to arrive, and the other end to change over to a newer link. */
   closeLater(): void {
+    for (const bytes of this.#pacer.takeAll()) transmit(this.#reliable, bytes);
     setTimeout(() => this.close(), 2000 * MAX_ROUND_TRIP);
+  }
+
+  #sendDue(): void {
+    for (const bytes of this.#pacer.take(seconds())) transmit(this.#reliable, bytes);
   }
 
   #addChannel(label: string, options: RTCDataChannelInit): RTCDataChannel {
@@ -114,6 +123,14 @@ export class Link {
     const description = await (offer ? this.#connection.createAnswer() : this.#connection.createOffer());
     this.listener.step(this, { kind: offer ? "Answer" : "Offer", sdp: description.sdp ?? "" });
     await this.#connection.setLocalDescription(description);
+  }
+}
+
+function transmit(channel: RTCDataChannel, bytes: Uint8Array<ArrayBuffer>): void {
+  try {
+    channel.send(bytes);
+  } catch {
+    // The channel is closing or full, or the other end takes nothing so large: a lost packet.
   }
 }
 

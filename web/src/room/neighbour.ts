@@ -66,7 +66,7 @@ export class Neighbour implements LinkListener {
 
   tick(now: number): void {
     if (this.#open) {
-      this.#open.keepAlive(now);
+      this.#open.flush(now);
       const silence = now - this.#open.heard;
       this.#hasStalled ||= silence > STALLED_AFTER;
       const isGone = this.#left !== undefined && Math.min(silence, now - this.#left) > GONE_AFTER;
@@ -75,6 +75,10 @@ export class Neighbour implements LinkListener {
     const timeout = ATTEMPT_TIMEOUT + ATTEMPT_ROUND_TRIPS * Math.max(this.#roundTrip, MAX_ROUND_TRIP / 2);
     if (this.#attempt && now > this.#attempt.progressed + timeout) this.#failAttempt(now);
     if ((!this.#open || this.#hasStalled) && !this.#attempt && this.#left === undefined) this.#initiate(now);
+  }
+
+  flush(now: number): void {
+    this.#open?.flush(now);
   }
 
   send(reliable: boolean, bytes: Uint8Array<ArrayBuffer>): void {
@@ -154,7 +158,7 @@ export class Neighbour implements LinkListener {
   #startAttempt(number: number, offer: Step | undefined): void {
     this.#dropAttempt();
     try {
-      this.#attempt = new Link(number, offer, this.server.iceServers ?? [], this);
+      this.#attempt = new Link(number, offer, this.server.iceServers ?? [], this.#roundTrip, this);
     } catch (error) {
       this.#reportFailure(`this browser cannot open a link: ${error}`);
     }

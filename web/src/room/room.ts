@@ -32,6 +32,8 @@ export class Room {
   readonly #timer: ReturnType<typeof setInterval>;
   #inbox: [posted: number, entry: Arrival | RoomEvent][] = [];
   #inboxBytes = 0;
+  /** The `now` of the last `receive`. */
+  #received = Infinity;
 
   /** Starts to join. `roomJoined` or `roomFailed` follows within seconds. The peer must have the identity's id. */
   constructor(invitation: Invitation | string, identity: Identity, peer: Peer) {
@@ -60,12 +62,15 @@ export class Room {
   /** Gives the peer what has arrived. `now` is on the clock that it is stepped with. */
   receive(now: number): RoomEvent[] {
     const events: RoomEvent[] = [];
-    const oldest = seconds() - MAX_AGE;
+    const [taken, before] = [seconds(), Math.min(this.#received, now)];
+    this.#received = now;
     this.#inboxBytes = 0;
     for (const [posted, entry] of this.#inbox.splice(0)) {
       switch (entry.kind) {
         case "packet":
-          if (entry.reliable || posted > oldest) this.#peer.receive(now, entry.player, entry.bytes);
+          if (!entry.reliable && taken - posted > MAX_AGE) break;
+          // With the frame's time, its wait in here would look like a full line, and avatars would crawl.
+          this.#peer.receive(Math.max(now - (taken - posted), before), entry.player, entry.bytes);
           break;
         case "connected":
         case "disconnected":
@@ -80,6 +85,7 @@ export class Room {
 
   /** Sends what the peer has queued. */
   send(): void {
+    for (const neighbour of this.#neighbours.values()) neighbour.flush(seconds());
     for (const { player, reliable, bytes } of this.#peer.packets()) this.#neighbours.get(player)?.send(reliable, bytes);
   }
 
