@@ -8,6 +8,7 @@ mod contact;
 mod faulty_players;
 mod finishing;
 mod inspect;
+mod page;
 mod process;
 mod relay;
 mod released;
