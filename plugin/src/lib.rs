@@ -53,7 +53,9 @@ pub use figure::{
     AvatarBudget, FIRST_PERSON_LAYER, Figure, FigureBones, FigureExpressions, FigurePlugin,
     FigurePose, FirstPerson, PersonalSpace, THIRD_PERSON_LAYER,
 };
-pub use messages::{Grabbed, Joined, Left, PeerEvent, Problem, Refused, Released};
+pub use messages::{
+    Grabbed, Joined, Left, PeerEvent, Problem, Refused, Released, TouchEnded, Touched,
+};
 pub use network::{
     AvatarSharing, ConfirmAvatar, JoinRoom, LeaveRoom, NetworkPlugin, Room, RoomStatus,
 };
@@ -70,13 +72,13 @@ pub use tracking::{BodyIkPlugin, BodyTracking, Devices, NetworkTrackers, OnDevic
 pub mod prelude {
     pub use handfast::ik::{Bone, Side};
     pub use handfast::interaction::{Object, Shape};
-    pub use handfast::{Body, HandInput, PlayerId, Target};
+    pub use handfast::{Body, Clasp, HandInput, PlayerId, Target};
 
     pub use crate::xr::{Headset, with_openxr};
     pub use crate::{
         Attractor, AvatarFile, Figure, FirstPerson, Grabbable, Grabbed, HandfastPlugins,
         HandfastSystems, JoinRoom, Joined, LeaveRoom, Left, LocalPeer, LocalPlayer, Player,
-        Players, Problem, Refused, Released,
+        Players, Problem, Refused, Released, TouchEnded, Touched,
     };
 }
 

@@ -34,6 +34,14 @@ pub struct Released(pub Grip, pub Release);
 #[derive(Message, Clone, Copy, Debug)]
 pub struct Refused(pub Grip);
 
+/// Someone's open hand came to lie on something that it may touch, or met a palm in a high five.
+#[derive(Message, Clone, Copy, Debug)]
+pub struct Touched(pub Grip);
+
+/// A touch ended, or moved on to another part.
+#[derive(Message, Clone, Copy, Debug)]
+pub struct TouchEnded(pub Grip);
+
 /// Every event of the [`LocalPeer`], also those that have a message of their own.
 #[derive(Message, Clone, Debug)]
 pub struct PeerEvent(pub Event);
@@ -116,6 +124,8 @@ pub(crate) fn plugin(app: &mut App) {
         .add_message::<Grabbed>()
         .add_message::<Released>()
         .add_message::<Refused>()
+        .add_message::<Touched>()
+        .add_message::<TouchEnded>()
         .add_message::<PeerEvent>()
         .add_message::<Problem>()
         .add_systems(PostUpdate, announce.in_set(HandfastSystems::Show))
@@ -128,6 +138,8 @@ fn announce(peer: Res<LocalPeer>, mut commands: Commands) {
             Event::Grabbed(grip) => _ = commands.write_message(Grabbed(grip)),
             Event::Released(grip, why) => _ = commands.write_message(Released(grip, why)),
             Event::Refused(grip) => _ = commands.write_message(Refused(grip)),
+            Event::Touched(grip) => _ = commands.write_message(Touched(grip)),
+            Event::TouchEnded(grip) => _ = commands.write_message(TouchEnded(grip)),
             Event::Network(net::Event::AvatarRefused { player, reason }) => {
                 commands.write_message(Problem::AvatarRefused { player, reason });
             }

@@ -1,5 +1,7 @@
 //! The terms in which consent is stored.
 
+use std::collections::BTreeSet;
+
 use bevy_handfast::handfast::interaction::Parts;
 use bevy_handfast::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,52 +13,71 @@ pub enum Part {
     Hands,
     Arms,
     Shoulders,
-    Torso,
+    Back,
+    Chest,
     Waist,
     Head,
     Legs,
+    /// The back and chest together, which a file may say.
+    Torso,
 }
 
 impl Part {
-    pub const ALL: [Self; 7] = [
+    /// Those that the user chooses from. No two overlap.
+    pub const ALL: [Self; 8] = [
         Self::Hands,
         Self::Arms,
         Self::Shoulders,
-        Self::Torso,
+        Self::Back,
+        Self::Chest,
         Self::Waist,
         Self::Head,
         Self::Legs,
     ];
 
-    fn bones(self) -> Parts {
-        use Bone::*;
+    fn zones(self) -> Parts {
         match self {
             Self::Hands => Parts::HANDS,
             Self::Arms => Parts::ARMS,
             Self::Shoulders => Parts::SHOULDERS,
-            Self::Torso => Parts::TORSO,
+            Self::Back => Parts::BACK,
+            Self::Chest => Parts::CHEST,
             Self::Waist => Parts::WAIST,
             Self::Head => Parts::HEAD,
-            Self::Legs => {
-                Parts::of(&[Hips, LeftUpperLeg, LeftLowerLeg, LeftFoot, LeftToes])
-                    | Parts::of(&[RightUpperLeg, RightLowerLeg, RightFoot, RightToes])
-            }
+            Self::Legs => Parts::LEGS,
+            Self::Torso => Parts::TORSO,
         }
     }
 
     pub fn allowing(self, access: Access) -> Parts {
         match access {
             Access::No => Parts::NONE,
-            Access::Hold => self.bones(),
+            Access::Touch => self.zones().touch_only(),
+            Access::Hold => self.zones(),
         }
     }
 
-    pub fn of(bone: Bone) -> Option<Self> {
-        Self::ALL.into_iter().find(|part| part.bones().contains(bone))
+    /// The one that these `zones` are in.
+    pub fn of(zones: Parts) -> Option<Self> {
+        Self::ALL.into_iter().find(|part| part.zones().allows(zones))
+    }
+
+    /// This part, and then any that a file may name it by.
+    pub fn with_whole(self) -> impl Iterator<Item = Self> {
+        [self].into_iter().chain(matches!(self, Self::Back | Self::Chest).then_some(Self::Torso))
+    }
+
+    /// Adds this part to a list, or takes it out, also out of a whole that is listed.
+    pub fn set_in(self, parts: &mut BTreeSet<Self>, is_listed: bool) {
+        if self.with_whole().skip(1).any(|whole| parts.remove(&whole)) {
+            parts.extend([Self::Back, Self::Chest]);
+        }
+        _ = if is_listed { parts.insert(self) } else { parts.remove(&self) };
     }
 
     pub fn name(self) -> &'static str {
-        ["hands", "arms", "shoulders", "torso", "waist", "head", "hips and legs"][self as usize]
+        ["hands", "arms", "shoulders", "back", "chest", "waist", "head", "hips and legs", "torso"]
+            [self as usize]
     }
 }
 
@@ -65,6 +86,8 @@ impl Part {
 #[serde(rename_all = "lowercase")]
 pub enum Access {
     No,
+    /// With an open hand only.
+    Touch,
     Hold,
 }
 
@@ -95,13 +118,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_bone_is_in_one_part() {
-        for bone in Bone::ALL {
-            assert_eq!(
-                Part::ALL.iter().filter(|part| part.bones().contains(bone)).count(),
-                1,
-                "{bone}"
-            );
-        }
+    fn the_parts_cover_the_body_and_do_not_overlap() {
+        let whole = Part::ALL.into_iter().fold(Parts::NONE, |all, part| {
+            assert_eq!(all & part.zones(), Parts::NONE, "{part:?}");
+            all | part.zones()
+        });
+        assert_eq!(whole, Parts::ALL);
     }
 }

@@ -57,7 +57,10 @@ fn place(
                     labels.above("Out of reach", hit.point + Vec3::Y * 0.03);
                     None
                 }
-                (None, Some(Hold::Attracted(target))) => Some(target),
+                (
+                    None,
+                    Some(Hold::Attracted(target) | Hold::Touching { target, resting: true, .. }),
+                ) => Some(target),
                 _ => None,
             };
         let palm = me.map_or(Vec3::ZERO, |me| me.shown.palm(me.skeleton, glow.side).position);

@@ -27,11 +27,15 @@ fn holds(
     peer: Res<LocalPeer>,
     mut grabs: MessageReader<Grabbed>,
     mut releases: MessageReader<Released>,
+    mut touches: MessageReader<Touched>,
 ) {
     for Released(grip, why) in releases.read() {
         info!("{} ({why:?})", describe(&peer, grip, "let go of"));
     }
     grabs.read().for_each(|Grabbed(grip)| info!("{}", describe(&peer, grip, "took")));
+    for Touched(grip) in touches.read().filter(|it| it.0.target.player().is_some()) {
+        info!("{}", describe(&peer, grip, "touched"));
+    }
 }
 
 fn describe(peer: &Peer, grip: &Grip, verb: &str) -> String {

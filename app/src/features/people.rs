@@ -29,8 +29,8 @@ fn ask(
     mut notices: ResMut<Notices>,
 ) {
     for Refused(grip) in refusals.read() {
-        let Target::Body(touched, bone) = grip.target else { continue };
-        let Some(part) = Part::of(bone) else { continue };
+        let part = peer.part_under(grip.player, grip.side).and_then(Part::of);
+        let Some((touched, part)) = grip.target.player().zip(part) else { continue };
         if touched != peer.id() {
             notices.say(format!(
                 "{} has not let you hold their {}",
@@ -74,8 +74,7 @@ fn write_page(
             answers.write(Answer { question: Question::ConsentUnread, is_yes: false });
         }
     }
-    page.heading("Anyone may hold my");
-    write_parts(&mut page, &mut settings, None);
+    write_parts(&mut page, &mut settings, "Anyone", None);
     if page.button("Shake everyone off") {
         peer.shake_off();
     }
@@ -118,8 +117,7 @@ fn ping(remote: Remote) -> String {
 
 fn write_rules(page: &mut Sheet, name: &str, remote: Remote, settings: &mut Settings) {
     let (who, link) = (StoredId(remote.id()), remote.statistics());
-    page.heading(format!("{name} may hold my"));
-    write_parts(page, settings, Some(who));
+    write_parts(page, settings, name, Some(who));
     if page.lit_button("The same as anyone", !settings.has_own_rule(who)) {
         settings.partners.remove(&who);
         settings.exceptions.remove(&who);
@@ -129,17 +127,20 @@ fn write_rules(page: &mut Sheet, name: &str, remote: Remote, settings: &mut Sett
     page.note(format!("Id {}", who.0));
 }
 
-fn write_parts(page: &mut Sheet, settings: &mut Settings, player: Option<StoredId>) {
-    page.row(|row| {
-        for part in Part::ALL {
-            let is_allowed = settings.access(player, part) == Access::Hold;
-            if row.lit_button(part.name(), is_allowed) {
-                settings.set_access(
-                    player,
-                    part,
-                    if is_allowed { Access::No } else { Access::Hold },
-                );
-            }
-        }
-    });
+fn write_parts(page: &mut Sheet, settings: &mut Settings, name: &str, player: Option<StoredId>) {
+    for (verb, level, below) in
+        [("hold", Access::Hold, Access::Touch), ("touch", Access::Touch, Access::No)]
+    {
+        page.heading(format!("{name} may {verb} my"));
+        page.scope(format!("{player:?} {verb}"), |page| {
+            page.row(|row| {
+                for part in Part::ALL {
+                    let is_allowed = settings.access(player, part) >= level;
+                    if row.lit_button(part.name(), is_allowed) {
+                        settings.set_access(player, part, if is_allowed { below } else { level });
+                    }
+                }
+            });
+        });
+    }
 }

@@ -12,4 +12,5 @@ mod rooms;
 mod seeking;
 mod support;
 mod three_vrm;
+mod touch;
 mod trackers;

@@ -62,8 +62,10 @@ pub struct Settings {
 
     /// What anyone may hold.
     pub touch: BTreeSet<Part>,
+    /// What anyone may also touch, but not hold.
+    pub touch_only: BTreeSet<Part>,
     pub blocked: BTreeSet<StoredId>,
-    /// What these players may hold, in place of `touch`.
+    /// What these players may hold, in place of `touch` and `touch_only`.
     pub partners: BTreeMap<StoredId, BTreeSet<Part>>,
     /// Single parts for single players, which overrule the rest.
     pub exceptions: BTreeMap<StoredId, BTreeMap<Part, Access>>,
@@ -105,6 +107,7 @@ impl Default for Settings {
             floor: 0.0,
             recordings: default(),
             touch: [Part::Hands].into(),
+            touch_only: default(),
             blocked: default(),
             partners: default(),
             exceptions: default(),
@@ -121,17 +124,24 @@ impl Settings {
 
     /// What one player, or else anyone, may do with a part.
     pub fn access(&self, player: Option<StoredId>, part: Part) -> Access {
-        let exception = player.and_then(|id| self.exceptions.get(&id)?.get(&part).copied());
-        let held = player.and_then(|id| self.partners.get(&id)).unwrap_or(&self.touch);
-        exception.unwrap_or(if held.contains(&part) { Access::Hold } else { Access::No })
+        let exceptions = player.and_then(|id| self.exceptions.get(&id));
+        let exception = part.with_whole().find_map(|it| exceptions?.get(&it).copied());
+        let is_in = |parts: &BTreeSet<Part>| part.with_whole().any(|it| parts.contains(&it));
+        let own = player.and_then(|id| self.partners.get(&id));
+        exception.unwrap_or(match own {
+            _ if is_in(own.unwrap_or(&self.touch)) => Access::Hold,
+            None if is_in(&self.touch_only) => Access::Touch,
+            _ => Access::No,
+        })
     }
 
     /// Changes one part alone, so that a player's other parts go on following the general rule.
     pub fn set_access(&mut self, player: Option<StoredId>, part: Part, access: Access) {
-        match (player, access) {
-            (Some(id), _) => _ = self.exceptions.entry(id).or_default().insert(part, access),
-            (None, Access::Hold) => _ = self.touch.insert(part),
-            (None, Access::No) => _ = self.touch.remove(&part),
+        if let Some(id) = player {
+            self.exceptions.entry(id).or_default().insert(part, access);
+        } else {
+            part.set_in(&mut self.touch, access == Access::Hold);
+            part.set_in(&mut self.touch_only, access == Access::Touch);
         }
     }
 

@@ -8,7 +8,7 @@ use toml::{Spanned, Table, Value};
 use super::statements::hide_broken;
 use super::{Settings, VERSION};
 
-const CONSENT: [&str; 4] = ["touch", "blocked", "partners", "exceptions"];
+const CONSENT: [&str; 5] = ["touch", "touch_only", "blocked", "partners", "exceptions"];
 /// Beside those of consent, the keys whose values are read in any letter case.
 const WORDS: [&str; 4] = ["presence", "quality", "scaling", "carries"];
 /// The keys whose values are text, but may be a bare number.

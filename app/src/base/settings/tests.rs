@@ -147,3 +147,16 @@ fn a_yes_to_one_part_leaves_the_others_to_the_general_rule() {
     let saved = changed(&saved, |it| it.exceptions.clear());
     assert!(!may_hold(&sound(&saved), ADA, Bone::Spine));
 }
+
+#[test]
+fn a_stored_torso_is_the_back_and_chest_until_one_is_changed_and_touching_is_no_holding() {
+    let anyone = |text: &str| sound(text).consent().anyone();
+    assert_eq!(anyone("touch = ['torso']"), Parts::TORSO);
+    let saved = changed("touch = ['torso']", |it| it.set_access(None, Part::Chest, Access::Touch));
+    assert_eq!(anyone(&saved), Parts::BACK | Parts::CHEST.touch_only());
+
+    let text = format!("touch_only = ['head']\n[partners]\n{} = ['hands']", ADA.0);
+    assert_eq!(sound(&text).consent().parts(ADA.0), Parts::HANDS);
+    assert_eq!(sound(&text).consent().parts(BEN.0), Parts::HANDS | Parts::HEAD.touch_only());
+    assert_eq!(read("touch_only = ['haed']").unwrap().0.consent().anyone(), Parts::NONE);
+}
