@@ -1,5 +1,5 @@
 use std::fmt;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -60,6 +60,11 @@ impl Actor {
     /// The file of that body, if the scene names one.
     pub fn avatar_path(&self) -> Option<&std::path::Path> {
         self.avatar_path.as_deref()
+    }
+
+    /// The seconds of the scene for which this player has a body.
+    pub fn present(&self) -> RangeInclusive<f64> {
+        self.motion.present.clone()
     }
 
     /// When this player's hands are closed.

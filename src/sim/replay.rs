@@ -4,6 +4,13 @@ use super::{FRAME_RATE, Link, Room};
 use crate::scene::{Actor, Scene};
 use crate::{Peer, PlayerId, Settings};
 
+/// In a scene of more players than this, each is in the room only while they have a body. In a
+/// smaller one they watch before and after, which costs little.
+const FEW: usize = 8;
+/// Seconds beyond the line's delay by which a player comes early and stays late, so that all of their
+/// motion is shown.
+const MARGIN: f64 = 0.15;
+
 /// A [`Scene`] being played in a [`Room`] at [`FRAME_RATE`].
 ///
 /// ```
@@ -23,24 +30,61 @@ pub struct Replay {
     room: Room,
     /// Each one's id is its index here.
     actors: Vec<Actor>,
+    settings: Settings,
+    /// When each player joins (`true`) or leaves, the next last.
+    door: Vec<(f64, bool, usize)>,
+    /// The bytes and changes of hold of those who have left.
+    departed: (u64, u64),
     duration: f64,
     frame: u32,
 }
 
 impl Replay {
-    /// Seats every player of `scene`, each with these `settings`, before the first frame.
-    /// A player's id is their place in the scene, from 0. More than a mesh holds meet by relay.
+    /// Seats the players of `scene`, each with these `settings`. A player's id is their place in the
+    /// scene, from 0. If more are present at once than a mesh holds, they meet by relay.
     pub fn new(scene: &Scene, link: Link, settings: &Settings) -> Self {
-        let mut room = Room::new(link);
+        let mut door = Vec::new();
+        for (index, actor) in scene.actors().iter().enumerate() {
+            // The first player grants the objects.
+            let stays = index == 0 || scene.actors().len() <= FEW;
+            let (from, to) =
+                if stays { (0.0, f64::INFINITY) } else { actor.present().into_inner() };
+            let margin = link.latency + link.jitter + MARGIN;
+            door.extend([(from - margin, true, index), (to + margin, false, index)]);
+        }
+        door.sort_by(|a, b| b.partial_cmp(a).expect("a scene's times are numbers"));
+        let counts = door.iter().rev().scan(0, |count, &(_, joins, _)| {
+            *count = if joins { *count + 1 } else { *count - 1 };
+            Some(*count)
+        });
         let mut settings = settings.clone();
         settings.network.run.get_or_insert(0);
-        if scene.actors().len() > limits::MESH_PLAYERS {
+        if counts.max() > Some(limits::MESH_PLAYERS) {
             settings.network.topology = Topology::Relayed;
         }
-        for (id, actor) in (0..).zip(scene.actors()) {
-            room.join(actor.peer(PlayerId(id), settings.clone()));
+        let (room, actors, duration) = (Room::new(link), scene.actors().to_vec(), scene.duration());
+        let mut replay =
+            Self { room, actors, settings, door, departed: (0, 0), duration, frame: 0 };
+        replay.open_door(0.0);
+        replay
+    }
+
+    fn open_door(&mut self, now: f64) {
+        while let Some((_, joins, index)) = self.door.pop_if(|next| next.0 <= now) {
+            let id = PlayerId(index as u64);
+            if joins {
+                self.room.join(self.actors[index].peer(id, self.settings.clone()));
+            } else if let Some(traffic) = self.room.leave(id).map(|peer| peer.traffic()) {
+                self.departed =
+                    (self.departed.0 + traffic.bytes_sent, self.departed.1 + traffic.hold_changes);
+            }
         }
-        Self { room, actors: scene.actors().to_vec(), duration: scene.duration(), frame: 0 }
+    }
+
+    /// The payload bytes that all players have sent so far, and their changes of hold.
+    pub fn sent(&self) -> (u64, u64) {
+        let traffic = self.room.peers().map(Peer::traffic);
+        traffic.fold(self.departed, |sum, it| (sum.0 + it.bytes_sent, sum.1 + it.hold_changes))
     }
 
     /// Plays the next frame and returns its time in seconds, or `None` once the scene is over.
@@ -49,12 +93,13 @@ impl Replay {
         if now > self.duration {
             return None;
         }
+        self.open_door(now);
         self.room.step(now, |peer| self.actors[peer.id().0 as usize].input(now, peer));
         self.frame += 1;
         Some(now)
     }
 
-    /// Each player of the scene, with the peer that holds what they see.
+    /// Each player who is in the room, with the peer that holds what they see.
     pub fn screens(&self) -> impl Iterator<Item = (&Actor, &Peer)> {
         self.room.peers().map(|peer| (&self.actors[peer.id().0 as usize], peer))
     }

@@ -130,3 +130,26 @@ fn a_relayed_room_holds_hands_within_its_budgets() {
 fn two_hundred_dancers_hold_hands_within_their_budgets() {
     dance_on_a_grid(100);
 }
+
+#[test]
+fn a_scene_seats_its_visitors_only_while_they_are_there() {
+    use handfast::scene::Scene;
+    let visitor =
+        |it: u8| format!("[[player]]\nname = 'v{it}'\nenters = {}\nleaves = {}\n", it, it + 1);
+    let text = format!(
+        "duration = 41\n[[player]]\nname = 'host'\n{}",
+        String::from_iter((0..40).map(visitor))
+    );
+    let scene = Scene::parse("visitors.toml", &text).unwrap();
+    let mut replay =
+        handfast::sim::Replay::new(&scene, Link::with_latency(0.2), &Default::default());
+    let mut frames = [0; 41];
+    while replay.step().is_some() {
+        assert!(replay.screens().count() <= 3);
+        let host = replay.room().peer(PlayerId(0)).unwrap();
+        assert_eq!(host.network_settings().topology, Topology::Mesh);
+        host.players().for_each(|player| frames[player.id.0 as usize] += 1);
+    }
+    // Playback measures the line before it shows a body.
+    assert!(frames[2..].iter().all(|seen| (70..100).contains(seen)), "{frames:?}");
+}

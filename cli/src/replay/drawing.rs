@@ -39,12 +39,12 @@ impl<'a> Drawing<'a> {
 
     pub fn add_frame(&mut self, room: &Room, gaps: &Gaps) {
         for (panel, &(viewer, _)) in self.panels.iter_mut().zip(&self.players) {
-            let screen = room.peer(viewer).expect("a scene's players stay in its room");
+            let screen = room.peer(viewer);
             for (track, &(player, _)) in panel.tracks.iter_mut().zip(&self.players) {
-                track.push(screen.player(player).map(|player| &**player.shown));
+                track.push(screen.and_then(|it| it.player(player)).map(|player| &**player.shown));
             }
             for (track, prop) in panel.objects.iter_mut().zip(self.scene.props()) {
-                track.push(prop.find(screen.objects()));
+                track.push(screen.and_then(|it| prop.find(it.objects())));
             }
             panel.values.push(gaps.widest(viewer).map(|gap| (gap * 1000.0).round() / 10.0));
         }

@@ -89,7 +89,9 @@ impl<'a> Export<'a> {
     }
 
     pub fn add_frame(&mut self, room: &Room) -> Result<()> {
-        let screen = room.peer(PlayerId(self.viewer as u64)).expect("a scene's players stay");
+        let screen = room.peer(PlayerId(self.viewer as u64));
+        // A visitor is not in the room throughout, but the first player is.
+        let screen = screen.or(room.peers().next()).expect("the first player stays");
         for (prop, pose) in self.props.iter().zip(&mut self.prop_poses) {
             *pose = prop.find(screen.objects()).map_or(*pose, |view| view.pose());
         }

@@ -14,7 +14,7 @@ const SETTLE: f64 = 0.5;
 /// A release acts on arrival, up to this many seconds ahead of the buffered pose.
 const EARLY_RELEASE: f64 = 0.15;
 /// A gap of at most this many metres counts as touching.
-const TOUCHING: f32 = 0.01;
+pub const TOUCHING: f32 = 0.01;
 /// Two torsos overlap when their spines are nearer than this, in metres.
 const OVERLAPPING: f32 = 0.2;
 
@@ -205,7 +205,7 @@ fn object_gap(palm: Vec3, hold: Hold, object: ObjectView) -> Option<f32> {
     Some(gap * object.scale())
 }
 
-fn surface_gap(palm: Vec3, body: &Player, bone: Bone) -> f32 {
+pub fn surface_gap(palm: Vec3, body: &Player, bone: Bone) -> f32 {
     body.skeleton.capsule(bone).distance(body.shown[bone].local(palm)).abs()
 }
 
@@ -228,6 +228,6 @@ fn quantile(values: &mut [f32], share: f32) -> Option<f32> {
 }
 
 /// A hundred times `value`, to two decimals.
-fn percent(value: f32) -> f64 {
+pub fn percent(value: f32) -> f64 {
     (f64::from(value) * 1e4).round() / 100.0
 }

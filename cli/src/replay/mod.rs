@@ -4,6 +4,7 @@ mod drawing;
 mod export;
 mod gaps;
 mod run;
+mod touches;
 
 use std::path::{Path, PathBuf};
 
@@ -172,7 +173,18 @@ fn table(outcomes: &[Outcome]) -> Vec<Vec<String>> {
         let cells = outcomes.iter().map(|outcome| cell(outcome).unwrap_or_else(|| "-".into()));
         [label.to_owned()].into_iter().chain(cells).collect()
     };
-    vec![
+    let touches: [Vec<String>; 3] = [
+        row("Frames of a touch on the skin (within 1 cm)", &|run| {
+            Some(format!("{:.1}%", run.figures.touches.on_skin_pct?))
+        }),
+        row("Widest gap at a high five's clap", &|run| {
+            Some(format!("{:.1} cm", run.figures.touches.clap_gap_cm?))
+        }),
+        row("Holds refused for lack of consent", &|run| {
+            Some(run.figures.touches.refused_holds).filter(|&it| it > 0).map(|it| it.to_string())
+        }),
+    ];
+    let mut rows = vec![
         row("Magnetization", &|run| Some(run.method.into())),
         row("Gap while holding, median", &|run| {
             Some(format!("{:.1} cm", run.figures.gaps.gap_p50_cm?))
@@ -195,7 +207,9 @@ fn table(outcomes: &[Outcome]) -> Vec<Vec<String>> {
         row("Bytes a second to each peer", &|run| {
             Some(format!("{:.0}", run.figures.bytes_per_second))
         }),
-    ]
+    ];
+    rows.extend(touches.into_iter().filter(|row| row[1..].iter().any(|cell| cell != "-")));
+    rows
 }
 
 fn write_report(path: &Path, mut report: Report, outcomes: Vec<Outcome>) -> Result<()> {

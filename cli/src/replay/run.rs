@@ -5,13 +5,14 @@ use std::io::Write;
 use anyhow::Result;
 use handfast::net::limits::MESH_PLAYERS;
 use handfast::scene::Scene;
-use handfast::sim::{FRAME_RATE, Link, Replay, Room};
+use handfast::sim::{FRAME_RATE, Link, Replay};
 use handfast::{Magnet, Peer, Settings, trace};
 use serde::Serialize;
 
 use super::drawing::Drawing;
 use super::export::Export;
 use super::gaps::{GapFigures, Gaps};
+use super::touches::{TouchFigures, Touches};
 use crate::interrupt::Interrupt;
 use crate::output;
 use crate::report::{FRAME_STRIDE, LONGEST_REPORT};
@@ -37,6 +38,8 @@ pub struct Outcome<'a> {
 pub struct Figures {
     #[serde(flatten)]
     pub gaps: GapFigures,
+    #[serde(flatten)]
+    pub touches: TouchFigures,
     /// The mean payload from one player to one other.
     pub bytes_per_second: f64,
     /// Changes of hold that were sent, repeats not counted.
@@ -59,7 +62,7 @@ impl<'a> Run<'a> {
         let mut gaps = Gaps::new(scene);
         let mut drawing = Drawing::new(scene, method, |name| draws && keeps(name));
         let progress = output::progress("Playing", (scene.duration() * FRAME_RATE) as u64);
-        let mut frames = 0;
+        let (mut touches, mut frames, mut link_frames) = (Touches::default(), 0, 0);
         while let Some(now) = replay.step() {
             interrupt.check()?;
             let room = replay.room();
@@ -67,6 +70,8 @@ impl<'a> Run<'a> {
             let is_judged =
                 |peer: &&Peer| peer.id().0 < MESH_PLAYERS as u64 || kept.contains(&peer.name());
             gaps.watch(now, room.peers().filter(is_judged));
+            room.peers().filter(is_judged).for_each(|screen| touches.watch(screen));
+            link_frames += room.peers().len() * (room.peers().len() - 1);
             if let Some(out) = &mut trace {
                 for peer in room.peers().filter(|peer| keeps(peer.name())) {
                     trace::write_screen(out, now, peer, keeps)?;
@@ -81,19 +86,15 @@ impl<'a> Run<'a> {
             frames += 1;
             progress.inc(1);
         }
-        Ok(Outcome { method, figures: self.figures(replay.room(), gaps, frames), drawing })
-    }
-
-    fn figures(&self, room: &Room, gaps: Gaps, frames: usize) -> Figures {
-        let players = room.peers().len();
-        let bytes: u64 = room.peers().map(|peer| peer.traffic().bytes_sent).sum();
-        let link_seconds = (players * (players - 1)).max(1) as f64 * frames as f64 / FRAME_RATE;
-        Figures {
+        let (bytes, hold_events) = replay.sent();
+        let figures = Figures {
             gaps: gaps.figures(),
-            bytes_per_second: (bytes as f64 / link_seconds).round(),
-            hold_events: room.peers().map(|peer| peer.traffic().hold_changes).sum(),
-            players,
-            seconds: self.scene.duration(),
-        }
+            touches: touches.figures(),
+            bytes_per_second: (bytes as f64 * FRAME_RATE / link_frames.max(1) as f64).round(),
+            hold_events,
+            players: scene.actors().len(),
+            seconds: scene.duration(),
+        };
+        Ok(Outcome { method, figures, drawing })
     }
 }
