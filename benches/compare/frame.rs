@@ -9,10 +9,10 @@ use handfast::ik::Side;
 use handfast::net::{Subscription, Topology};
 use handfast::scene::{Actor, Scene};
 use handfast::sim::FRAME_RATE;
-use handfast::{HandInput, Input, Peer, PlayerId, Recipient, Settings, Target};
+use handfast::{HandInput, Input, Magnet, Peer, PlayerId, Recipient, Settings, Target};
 
-use crate::Ratios;
-use crate::timing::{fastest, time};
+use crate::timing::{processor_time, quantile};
+use crate::{Ratios, solvers};
 
 /// Metres between couples.
 const SPACING: f32 = 2.5;
@@ -20,27 +20,39 @@ const SPACING: f32 = 2.5;
 const FAR: usize = 30;
 /// Frames after which all regular work repeats: far streams, runs of poses, plans and pings.
 const PERIOD: usize = 360;
-/// How many periods are timed, after the one in which the players meet.
-const PERIODS: usize = 8;
+/// How many frames are timed, after a period in which the players meet.
+const FRAMES: usize = 3 * PERIOD;
+/// Each crowd plays so many frames in a turn, so that its data stays in the caches as an application's would.
+const TURN: usize = 30;
 /// Both hands are joined in this part of the dance, which is played to and fro. In seconds.
 const STEPS: (f64, f64) = (1.5, 4.5);
 
 pub fn compare() -> Ratios {
-    let [mut few, mut many] = [20, 200].map(Crowd::new);
-    // A whole period is too long to go undisturbed, so each of its frames has its own best time.
-    let mut best = [[f64::INFINITY; 2]; PERIOD];
-    for frame in (0..PERIOD).cycle().take(PERIOD * PERIODS) {
-        let times = fastest(1, [&mut || few.step(), &mut || many.step()]);
-        best[frame] = [0, 1].map(|crowd| best[frame][crowd].min(times[crowd]));
+    let (mut crowds, mut times) = ([20, 200, 1000].map(Crowd::new), [const { Vec::new() }; 3]);
+    let (yardstick, mut arms) = (solvers::yardstick(), Vec::new());
+    for _ in 0..FRAMES / TURN {
+        for (crowd, times) in crowds.iter_mut().zip(&mut times) {
+            times.extend(crowd.play(TURN));
+            arms.push(yardstick());
+        }
     }
-    let times = [0, 1].map(|crowd| best.iter().map(|frame| frame[crowd]).sum::<f64>());
-    for (crowd, seconds) in [few, many].iter().zip(times) {
-        crowd.check();
-        let (players, near) = (crowd.peers.len(), crowd.near.len());
-        let micros = seconds * 1e6 / PERIOD as f64;
-        println!("  {players:3} players, {near} of them near: {micros:.0} µs a frame");
-    }
-    vec![("frame-200-over-20", times[1] / times[0])]
+    let [few, many, most] = [0, 1, 2].map(|crowd| {
+        let (players, near) = (crowds[crowd].peers.len(), crowds[crowd].near.len());
+        let [median, p99] = [0.5, 0.99].map(|share| quantile(&mut times[crowd], share));
+        crowds[crowd].check();
+        println!(
+            "  {players:4} players, {near} near streams: {:.0} µs a frame, {:.0} at p99",
+            1e6 * median,
+            1e6 * p99
+        );
+        (median, p99)
+    });
+    vec![
+        ("frame-200-over-20", many.0 / few.0),
+        ("frame-200-in-k-arms", many.0 / quantile(&mut arms, 0.5)),
+        ("frame-200-p99-over-median", many.1 / many.0),
+        ("frame-1000-over-200", most.0 / many.0),
+    ]
 }
 
 /// The first peer is the one that is timed. The others hear only it and their partners.
@@ -52,28 +64,44 @@ struct Crowd {
     frame: usize,
 }
 
+/// What reaches the first peer in one frame.
+type Arrivals = Vec<(PlayerId, Vec<u8>)>;
+
 impl Crowd {
     fn new(players: usize) -> Self {
         let mut settings = Settings::default();
         settings.network.topology = Topology::Relayed;
         let actors = Scene::demo().actors().to_vec();
-        let peer = |id: usize| actors[id % 2].peer(PlayerId(id as u64), settings.clone());
+        let peer = |id: usize| {
+            let mut peer = actors[id % 2].peer(PlayerId(id as u64), settings.clone());
+            // What the others draw is of no interest.
+            peer.interaction_settings_mut().magnet = if id == 0 { Magnet::On } else { Magnet::Off };
+            peer
+        };
         let peers = (0..players).map(peer).collect();
         let mut crowd = Self { peers, actors, near: BTreeSet::new(), frame: 0 };
-        (0..PERIOD).for_each(|_| _ = crowd.step());
-        crowd.check();
+        while crowd.frame < PERIOD || crowd.holds() < players {
+            assert!(crowd.frame < 20 * PERIOD, "only {} of {players} have met", crowd.holds());
+            crowd.play(TURN);
+        }
         crowd
     }
 
-    fn step(&mut self) -> Duration {
-        self.frame += 1;
-        let now = self.frame as f64 / FRAME_RATE;
-        let mut arrived = Vec::new();
-        for index in 1..self.peers.len() {
-            // Players come one after another, so their far streams are not in step.
-            if self.frame < index % FAR {
-                continue;
-            }
+    /// The seconds that each of so many `frames` takes the first peer. The others play theirs first.
+    fn play(&mut self, frames: usize) -> Vec<f64> {
+        let frames = self.frame + 1..=self.frame + frames;
+        self.frame = *frames.end();
+        let arrivals = Vec::from_iter(frames.clone().map(|frame| self.step_others(frame)));
+        frames
+            .zip(arrivals)
+            .map(|(frame, arrived)| self.step_viewer(frame, &arrived).as_secs_f64())
+            .collect()
+    }
+
+    fn step_others(&mut self, frame: usize) -> Arrivals {
+        let (now, mut arrived) = (frame as f64 / FRAME_RATE, Vec::new());
+        // Players come one after another, so their far streams are not in step.
+        for index in (1..self.peers.len()).filter(|index| frame >= index % FAR) {
             let (from, input) = (PlayerId(index as u64), self.input(index, now));
             self.peers[index].step(now, &input);
             for (to, bytes) in packets(&mut self.peers[index]) {
@@ -85,10 +113,14 @@ impl Crowd {
                 }
             }
         }
+        arrived
+    }
 
+    fn step_viewer(&mut self, frame: usize, arrived: &Arrivals) -> Duration {
+        let now = frame as f64 / FRAME_RATE;
         let (input, mut sent) = (self.input(0, now), Vec::new());
         let viewer = &mut self.peers[0];
-        let elapsed = time(|| {
+        let elapsed = processor_time(|| {
             arrived.iter().for_each(|(from, bytes)| viewer.receive(now, *from, bytes));
             viewer.step(now, &input);
             viewer.shown().for_each(|shown| _ = black_box(shown));
@@ -101,9 +133,9 @@ impl Crowd {
                 Subscription::Stop(player) => self.near.remove(&player),
             };
         }
-        for (index, peer) in self.peers.iter_mut().enumerate().skip(1) {
-            for (_, bytes) in sent.iter().filter(|(to, _)| reaches(*to, index, index == 1)) {
-                peer.receive(now, PlayerId(0), bytes);
+        for (to, bytes) in &sent {
+            for index in (1..self.peers.len()).filter(|&index| reaches(*to, index, index == 1)) {
+                self.peers[index].receive(now, PlayerId(0), bytes);
             }
         }
         elapsed
@@ -124,9 +156,14 @@ impl Crowd {
         input
     }
 
-    fn check(&self) {
+    /// How many closed hands the first peer shows.
+    fn holds(&self) -> usize {
         let holds = self.peers[0].players().flat_map(|player| player.holds);
-        assert_eq!(holds.filter(|hold| hold.held().is_some()).count(), self.peers.len());
+        holds.filter(|hold| hold.held().is_some()).count()
+    }
+
+    fn check(&self) {
+        assert_eq!(self.holds(), self.peers.len());
     }
 }
 

@@ -9,6 +9,14 @@ pub fn time(work: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
+/// The processor time that `work` takes. A single run is too long to go uninterrupted on a busy
+/// machine, and this leaves the interruptions out.
+pub fn processor_time(work: impl FnOnce()) -> Duration {
+    let start = cpu_time::ThreadTime::now();
+    work();
+    start.elapsed()
+}
+
 /// The shortest of `rounds` times that each contestant reports, in seconds.
 ///
 /// They take turns, so that all meet the same machine. Other processes only ever add time, so the
@@ -24,4 +32,10 @@ pub fn fastest<const N: usize>(
         }
     }
     best
+}
+
+/// The value that this `share` of the `values` are under.
+pub fn quantile(values: &mut [f64], share: f64) -> f64 {
+    let rank = ((values.len() - 1) as f64 * share).round() as usize;
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
 }

@@ -63,6 +63,11 @@ impl Pose {
         }
     }
 
+    /// Moves the whole body by so many metres.
+    pub fn translate(&mut self, by: Vec3) {
+        self.bones.iter_mut().for_each(|bone| bone.position += by);
+    }
+
     /// Goes from `self` at 0 to `other` at 1 by turning the joints, so bones keep their lengths.
     #[must_use]
     pub fn lerp(&self, other: &Self, amount: f32, skeleton: &Skeleton) -> Self {

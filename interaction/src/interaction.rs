@@ -1,10 +1,11 @@
 use glam::Vec3;
-use handfast_ik::Side;
+use handfast_ik::{Bone, Side};
 
 use crate::contact::Contact;
 use crate::holds::Holds;
 use crate::poses::ShownPoses;
-use crate::snapshot::Snapshot;
+use crate::schedule::{LONGEST_PERIOD, Schedule};
+use crate::snapshot::{Roster, Snapshot};
 use crate::targets::Targets;
 use crate::{
     Clasp, Consent, Event, Grip, HandInput, Hold, HoldState, ObjectError, ObjectEvent,
@@ -29,8 +30,15 @@ pub struct Interaction {
     objects: Objects,
     contact: Contact,
     shown: ShownPoses,
-    /// Always empty: it keeps the snapshot's allocation from frame to frame.
-    players: Vec<Player<'static>>,
+    schedule: Schedule,
+    /// Who was in the last frame, and how often that has changed.
+    ids: Vec<PlayerId>,
+    roster_version: u64,
+    /// The numbers from 0, and those of each cohort's players.
+    slots: Vec<usize>,
+    cohorts: [Vec<usize>; LONGEST_PERIOD],
+    /// Always empty: they keep the allocations for the room and a cohort from frame to frame.
+    players: [Vec<Player<'static>>; 2],
 }
 
 impl Interaction {
@@ -44,7 +52,12 @@ impl Interaction {
             objects: Objects::new(me),
             contact: Contact::default(),
             shown: ShownPoses::default(),
-            players: Vec::new(),
+            schedule: Schedule::default(),
+            ids: Vec::new(),
+            roster_version: 0,
+            slots: Vec::new(),
+            cohorts: Default::default(),
+            players: Default::default(),
         }
     }
 
@@ -61,18 +74,69 @@ impl Interaction {
         let players = self.sorted(players);
         let elapsed = self.now.replace(now).map_or(0.0, |last| (now - last) as f32);
         let elapsed = if elapsed > 0.0 { elapsed.min(LONGEST_FRAME) } else { 0.0 };
-        let snapshot = Snapshot { players: &players, viewer: self.me, now, elapsed };
-        let Self { holds, objects, contact, shown, settings, .. } = self;
+        let has_changed = self.note_roster(&players);
+        let Self { holds, objects, contact, shown, settings, schedule, cohorts, .. } = self;
+        let roster = Roster { players: &players, version: self.roster_version };
+        let eye = roster.get(self.me).map(|me| me.pose[Bone::Head].position);
+        let room = Snapshot {
+            players: &players,
+            roster,
+            slots: &self.slots,
+            eye,
+            viewer: self.me,
+            now,
+            elapsed,
+        };
 
-        shown.begin_frame(snapshot);
-        holds.step(Targets { snapshot, shown, objects }, hands, contact.presses(), settings);
-        contact.step(snapshot, holds, settings, objects, shown);
+        schedule.begin(room, has_changed);
+        schedule.list(cohorts);
+        shown.begin_frame(room, schedule);
+        holds.step(
+            Targets { snapshot: room, shown, objects },
+            schedule,
+            hands,
+            contact.presses(),
+            settings,
+        );
+        let mut members: Vec<Player<'a>> = std::mem::take(&mut self.players[1]);
+        members.reserve(players.len());
+        for (cohort, slots) in
+            cohorts.iter().enumerate().filter(|(cohort, it)| *cohort == 0 || !it.is_empty())
+        {
+            members.clear();
+            members.extend(slots.iter().map(|&slot| players[slot]));
+            let elapsed = schedule.elapsed(cohort).min(2.0 * LONGEST_FRAME);
+            let snapshot = Snapshot { players: &members, slots, elapsed, ..room };
+            if cohort == 0 {
+                holds.follow_strikes(snapshot, settings);
+            }
+            shown.align(snapshot);
+            contact.step(snapshot, cohort == 0, holds, settings, objects, shown);
+        }
+        schedule.plan(room, holds, settings);
 
-        self.players = recycle(players);
+        self.players = [recycle(players), recycle(members)];
+    }
+
+    /// Tells whether anyone has come or gone since the last frame.
+    fn note_roster(&mut self, players: &[Player]) -> bool {
+        let has_changed = !players.iter().map(|player| &player.id).eq(&self.ids);
+        if has_changed {
+            self.ids = players.iter().map(|player| player.id).collect();
+            self.slots = (0..players.len()).collect();
+            self.roster_version += 1;
+        }
+        has_changed
+    }
+
+    /// Whether the next step takes only the hips' position of this player's pose. In a crowd,
+    /// [distant](Settings::full_detail) players are posed in turns, and a host may spare itself the rest.
+    pub fn is_resting(&self, player: PlayerId) -> bool {
+        self.schedule.is_resting(player)
     }
 
     fn sorted<'a>(&mut self, players: impl IntoIterator<Item = Player<'a>>) -> Vec<Player<'a>> {
-        let mut sorted: Vec<Player<'a>> = std::mem::take(&mut self.players);
+        let mut sorted: Vec<Player<'a>> = std::mem::take(&mut self.players[0]);
         sorted.extend(players.into_iter().filter(|player| player.pose.is_finite()));
         sorted.sort_unstable_by_key(|player| player.id);
         sorted.dedup_by_key(|player| player.id);

@@ -14,6 +14,7 @@ mod per_player;
 mod poses;
 mod proximity;
 mod rig;
+mod schedule;
 mod settings;
 mod snapshot;
 mod targets;

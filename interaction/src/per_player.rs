@@ -5,18 +5,27 @@ use std::ops::{Index, IndexMut};
 use crate::PlayerId;
 use crate::snapshot::{HandIndex, Player, Snapshot};
 
-/// A value for each player, in order of id. Once it is [aligned](Self::align) with a snapshot, the
-/// two share their indices.
+/// A value for each player, in order of id.
 #[derive(Clone, Debug)]
-pub(crate) struct PerPlayer<T> {
+pub(crate) struct ById<T> {
     ids: Vec<PlayerId>,
     values: Vec<T>,
+}
+
+/// A value for each player in the room. Once it is [aligned](Self::align) with a snapshot, the two
+/// share their indices, and it shows only that snapshot's players.
+#[derive(Clone, Debug)]
+pub(crate) struct PerPlayer<T> {
+    all: ById<T>,
+    slots: Vec<usize>,
+    /// That of the roster which it has the players of.
+    version: Option<u64>,
 }
 
 /// A value for each hand.
 pub(crate) type PerHand<T> = PerPlayer<[T; 2]>;
 
-impl<T> PerPlayer<T> {
+impl<T> ById<T> {
     pub fn get(&self, id: PlayerId) -> Option<&T> {
         self.ids.binary_search(&id).ok().map(|index| &self.values[index])
     }
@@ -43,9 +52,9 @@ impl<T> PerPlayer<T> {
         self.values.iter_mut()
     }
 
-    /// Keeps exactly the players of `snapshot`. `new` makes the value of one who has just come.
-    pub fn align_with(&mut self, snapshot: Snapshot, new: impl Fn(&Player) -> T) {
-        for (index, player) in snapshot.players.iter().enumerate() {
+    /// Keeps exactly these `players`, who are in order of id.
+    fn keep(&mut self, players: &[Player], new: impl Fn(&Player) -> T) {
+        for (index, player) in players.iter().enumerate() {
             while self.ids.get(index).is_some_and(|&id| id < player.id) {
                 self.remove(self.ids[index]);
             }
@@ -54,17 +63,12 @@ impl<T> PerPlayer<T> {
                 self.values.insert(index, new(player));
             }
         }
-        self.ids.truncate(snapshot.players.len());
-        self.values.truncate(snapshot.players.len());
+        self.ids.truncate(players.len());
+        self.values.truncate(players.len());
     }
 }
 
-impl<T: Default> PerPlayer<T> {
-    /// Keeps exactly the players of `snapshot`.
-    pub fn align(&mut self, snapshot: Snapshot) {
-        self.align_with(snapshot, |_| T::default());
-    }
-
+impl<T: Default> ById<T> {
     /// The value of this player, who is added if new.
     pub fn entry(&mut self, id: PlayerId) -> &mut T {
         let index = self.ids.binary_search(&id).unwrap_or_else(|index| {
@@ -76,9 +80,72 @@ impl<T: Default> PerPlayer<T> {
     }
 }
 
-impl<T> Default for PerPlayer<T> {
+impl<T> PerPlayer<T> {
+    /// The value of anyone in the room.
+    pub fn get(&self, id: PlayerId) -> Option<&T> {
+        self.all.get(id)
+    }
+
+    /// It must be aligned again after this.
+    pub fn remove(&mut self, id: PlayerId) {
+        self.all.remove(id);
+        self.slots.clear();
+        self.version = None;
+    }
+
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        let (mut values, mut next) = (self.all.values.iter_mut(), 0);
+        self.slots
+            .iter()
+            .filter_map(move |&slot| values.nth(slot - std::mem::replace(&mut next, slot + 1)))
+    }
+
+    /// Keeps exactly the players of the room, and shows those of `snapshot`. `new` makes the value
+    /// of one who has just come.
+    pub fn align_with(&mut self, snapshot: Snapshot, new: impl Fn(&Player) -> T) {
+        self.slots.clear();
+        if self.version.replace(snapshot.roster.version) != Some(snapshot.roster.version) {
+            self.all.keep(snapshot.roster.players, new);
+            self.slots.reserve(self.all.len());
+        }
+        self.slots.extend_from_slice(snapshot.slots);
+    }
+}
+
+impl<T: Default> PerPlayer<T> {
+    /// Keeps exactly the players of the room, and shows those of `snapshot`.
+    pub fn align(&mut self, snapshot: Snapshot) {
+        self.align_with(snapshot, |_| T::default());
+    }
+}
+
+impl<T> Default for ById<T> {
     fn default() -> Self {
         Self { ids: Vec::new(), values: Vec::new() }
+    }
+}
+
+impl<T> Default for PerPlayer<T> {
+    fn default() -> Self {
+        Self { all: ById::default(), slots: Vec::new(), version: None }
+    }
+}
+
+impl<T> Index<usize> for ById<T> {
+    type Output = T;
+
+    fn index(&self, index: usize) -> &T {
+        &self.values[index]
+    }
+}
+
+impl<T> IndexMut<usize> for ById<T> {
+    fn index_mut(&mut self, index: usize) -> &mut T {
+        &mut self.values[index]
     }
 }
 
@@ -86,13 +153,13 @@ impl<T> Index<usize> for PerPlayer<T> {
     type Output = T;
 
     fn index(&self, player: usize) -> &T {
-        &self.values[player]
+        &self.all[self.slots[player]]
     }
 }
 
 impl<T> IndexMut<usize> for PerPlayer<T> {
     fn index_mut(&mut self, player: usize) -> &mut T {
-        &mut self.values[player]
+        &mut self.all[self.slots[player]]
     }
 }
 
@@ -100,12 +167,12 @@ impl<T> Index<HandIndex> for PerHand<T> {
     type Output = T;
 
     fn index(&self, hand: HandIndex) -> &T {
-        &self.values[hand.player][hand.side]
+        &self[hand.player][hand.side]
     }
 }
 
 impl<T> IndexMut<HandIndex> for PerHand<T> {
     fn index_mut(&mut self, hand: HandIndex) -> &mut T {
-        &mut self.values[hand.player][hand.side]
+        &mut self[hand.player][hand.side]
     }
 }

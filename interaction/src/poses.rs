@@ -6,6 +6,7 @@ use handfast_ik::{Isometry, Pose, Side, Skeleton};
 
 use crate::PlayerId;
 use crate::per_player::PerPlayer;
+use crate::schedule::Schedule;
 use crate::snapshot::Snapshot;
 
 /// A body in world space as if magnetization did not exist. Only this kind of pose is sent.
@@ -72,13 +73,21 @@ impl PlacedPoses {
 impl ShownPoses {
     /// Starts a frame with the best that is known of what the viewer sees: the last frame's pose of
     /// a body that contact had changed, and the new base pose of any other.
-    pub fn begin_frame(&mut self, snapshot: Snapshot) {
-        self.0.align_with(snapshot, |player| (ShownPose(player.pose.0.clone()), false));
-        for ((shown, changed), player) in self.0.values_mut().zip(snapshot.players) {
-            if !*changed || player.teleported {
-                shown.0.clone_from(player.pose);
+    pub fn begin_frame(&mut self, room: Snapshot, schedule: &Schedule) {
+        self.align(room);
+        for (index, ((shown, changed), player)) in self.0.values_mut().zip(room.players).enumerate()
+        {
+            match schedule.glide(index) {
+                Some(travel) => shown.0.translate(travel),
+                None if !*changed || player.teleported => shown.0.clone_from(player.pose),
+                None => {}
             }
         }
+    }
+
+    /// Takes on the indices of `snapshot`.
+    pub fn align(&mut self, snapshot: Snapshot) {
+        self.0.align_with(snapshot, |player| (ShownPose(player.pose.0.clone()), false));
     }
 
     /// Shows everyone in their placed pose, ready for the arms.

@@ -36,6 +36,9 @@ pub struct Settings {
     pub pull_speed: f32,
     /// Whether shaking my open hand hard frees it from whoever holds it (yes).
     pub shake_gesture: bool,
+    /// In a room of over 32, bodies beyond this many metres (8) are posed less often, but stay within
+    /// half a degree of where they belong. Infinity poses everyone in every frame.
+    pub full_detail: f32,
     /// The magnetization at which [`Event::Magnetized`](crate::Event::Magnetized) is raised (0.4).
     pub threshold: f32,
 }
@@ -50,6 +53,7 @@ impl Default for Settings {
             longest_placement: 3.0,
             pull_speed: 0.0,
             shake_gesture: true,
+            full_detail: 8.0,
             threshold: 0.4,
         }
     }

@@ -55,17 +55,39 @@ impl<'a> Player<'a> {
     }
 }
 
-/// Everyone who is in this frame.
+/// Everyone who is in this frame, or one [cohort](crate::schedule) of them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Snapshot<'a> {
     /// In order of id, so that no result depends on the order in which a host lists them.
     pub players: &'a [Player<'a>],
+    /// The whole room, and where each of the `players` is in it.
+    pub roster: Roster<'a>,
+    pub slots: &'a [usize],
+    /// The viewer's head.
+    pub eye: Option<Vec3>,
     /// Whose screen this is. A spectator is not among the `players`.
     pub viewer: PlayerId,
     /// Seconds on the viewer's clock.
     pub now: f64,
-    /// Seconds since the last frame.
+    /// Seconds since these players were last posed.
     pub elapsed: f32,
+}
+
+/// Everyone in the room, in order of id.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Roster<'a> {
+    pub players: &'a [Player<'a>],
+    /// Changes whenever someone comes or goes.
+    pub version: u64,
+}
+
+impl<'a> Roster<'a> {
+    pub fn get(self, id: PlayerId) -> Option<&'a Player<'a>> {
+        self.players
+            .binary_search_by_key(&id, |player| player.id)
+            .ok()
+            .map(|index| &self.players[index])
+    }
 }
 
 /// One hand of a [`Snapshot`]. It is valid for that frame only.

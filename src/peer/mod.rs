@@ -73,7 +73,7 @@ impl Peer {
     pub fn step(&mut self, now: f64, input: &Input) {
         self.events.clear();
         self.body.update(now, input, &self.session.profile().skeleton);
-        self.session.advance(now);
+        self.session.advance_in_turns(now, |player| self.interaction.is_resting(player));
         self.take_session_events();
         self.receive_objects();
         self.remove_leavers();
@@ -156,7 +156,9 @@ impl Peer {
 
     /// The poses to draw, in world space: this player's first, then the others' in order of id.
     pub fn shown(&self) -> impl Iterator<Item = (PlayerId, &ShownPose)> {
-        self.players().map(|player| (player.id, player.shown))
+        let others = self.session.remotes().filter(|it| it.pose().is_some()).map(|it| it.id());
+        let ids = self.body.pose().map(|_| self.id()).into_iter().chain(others);
+        ids.filter_map(|id| Some((id, self.interaction.shown(id)?)))
     }
 
     /// What happened in the last [`step`](Self::step).

@@ -1,6 +1,7 @@
 //! Players in the simulated room.
 
 mod crowd;
+mod detail;
 mod faults;
 mod floor;
 mod holds;

@@ -1,6 +1,7 @@
-//! Our analytic solvers beside `k`'s numerical one. All follow the same dance, to a millimetre.
+//! Our analytic solvers beside `k`'s numerical one and FABRIK. All follow the same dance, to a millimetre.
 
 mod dance;
+mod fabrik;
 mod jacobian;
 mod ours;
 
@@ -10,6 +11,7 @@ use handfast_ik::{Pose, Skeleton};
 
 use crate::Ratios;
 use crate::timing::fastest;
+use fabrik::Fabrik;
 use jacobian::{Goal, Jacobian};
 use ours::{Bodies, HeldArms, TrackedArms, TwoBones};
 
@@ -33,10 +35,11 @@ trait Solver {
 pub fn compare() -> Ratios {
     let skeleton = &Skeleton::mannequin();
     let dance = &poses(skeleton, 0.0);
-    let solvers: [(&str, &dyn Solver); 9] = [
+    let solvers: [(&str, &dyn Solver); 10] = [
         ("k, f64", &Jacobian::<f64>::new(skeleton, dance, Goal::Pose)),
         ("k, f32", &Jacobian::<f32>::new(skeleton, dance, Goal::Pose)),
         ("k, position only", &Jacobian::<f32>::new(skeleton, dance, Goal::Position)),
+        ("FABRIK", &Fabrik::new(skeleton, dance)),
         ("two bones", &TwoBones::new(skeleton, dance)),
         ("whole arm", &TrackedArms { skeleton, dance }),
         ("arm over a pose", &HeldArms::new(skeleton, dance)),
@@ -52,10 +55,23 @@ pub fn compare() -> Ratios {
         assert!(miss <= TOLERANCE, "{name} misses its target");
     }
 
-    // The yardstick is `k` at its fastest on the job of an arm, which is to turn the hand as well.
-    let [double, single, _, two_bone, arm, _, _, body, _] = times;
+    // The yardstick is `k` at its fastest on the same job: an arm also turns the hand, and two bones do not.
+    let [double, single, position, fabrik, two_bone, arm, held, _, body, _] = times;
     let k = double.min(single);
-    vec![("two-bone-vs-k", k / two_bone), ("arm-vs-k", k / arm), ("body-vs-k", k / body)]
+    vec![
+        ("two-bone-vs-k", position / two_bone),
+        ("two-bone-vs-fabrik", fabrik / two_bone),
+        ("arm-vs-k", k / arm),
+        ("held-arm-vs-k", k / held),
+        ("body-vs-k", k / body),
+    ]
+}
+
+/// Each call gives the seconds that `k` takes just then to place and turn one arm.
+pub fn yardstick() -> impl Fn() -> f64 {
+    let skeleton = Skeleton::mannequin();
+    let k = Jacobian::<f32>::new(&skeleton, &poses(&skeleton, 0.0), Goal::Pose);
+    move || k.follow().as_secs_f64() / FRAMES as f64
 }
 
 /// The dance, with arms that are `late` by some seconds.

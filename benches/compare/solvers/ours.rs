@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::time::Duration;
 
+use handfast_ik::glam::Vec3;
 use handfast_ik::{
     Arm, ArmMemory, BodySolver, Bone, Isometry, Pose, Role, Side, Skeleton, TrackedArm, Trackers,
     TwoBone,
@@ -13,6 +14,9 @@ use crate::timing::time;
 
 /// How far a body may leave its other trackers, in metres. It pins a standing foot on purpose.
 const LEEWAY: f32 = 0.025;
+
+/// Where a partner stands, from the dancer's hips.
+const PARTNER: Vec3 = Vec3::new(0.0, 0.0, 0.7);
 
 /// The greatest of `misses`, or one that is not a number.
 fn worst(misses: impl IntoIterator<Item = f32>) -> f32 {
@@ -120,7 +124,11 @@ impl<'a> HeldArms<'a> {
         let mut memory = ArmMemory::default();
         time(|| {
             for (pose, palm) in poses.iter_mut().zip(&self.palms) {
-                let arm = Arm::new(self.skeleton, Side::Left, palm.position, 1.0 / 90.0);
+                // Its own torso, and a partner's before it.
+                let own = Arm::torso(self.skeleton, pose);
+                let torsos = [own, own.placed(Isometry::at(pose[Bone::Hips].rotation * PARTNER))];
+                let mut arm = Arm::new(self.skeleton, Side::Left, palm.position, FRAME);
+                arm.obstacles = &torsos;
                 black_box(arm).solve(palm.rotation, black_box(pose), &mut memory);
             }
         })
@@ -135,10 +143,20 @@ impl Solver for HeldArms<'_> {
     fn worst_miss(&self) -> f32 {
         let mut poses = self.bases.clone();
         self.run(&mut poses);
-        worst(poses.iter_mut().zip(&self.palms).map(|(pose, palm)| {
+        let mut turned_alike = 0;
+        let miss = worst(poses.iter_mut().zip(&self.palms).map(|(pose, palm)| {
             pose.place_joints(self.skeleton);
+            turned_alike += usize::from(
+                pose[Bone::LeftHand].rotation.angle_between(palm.rotation) <= ANGLE_TOLERANCE,
+            );
             pose.palm(self.skeleton, Side::Left).position.distance(palm.position)
-        }))
+        }));
+        // In the rest a limit of the wrist stops it, and `k` is given no limits.
+        assert!(
+            turned_alike * 100 >= 90 * poses.len(),
+            "only {turned_alike} hands are turned to their targets"
+        );
+        miss
     }
 }
 

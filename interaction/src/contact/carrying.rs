@@ -36,7 +36,7 @@ impl Carrying {
             let palm = placed.get(snapshot, snapshot.index_of(player)?).palm(side);
             Some(Holder { object, player, side, grip, palm, sliding })
         }));
-        objects.step(snapshot.now, &mut self.holders, |player| snapshot.get(player)?.time);
+        objects.step(snapshot.now, &mut self.holders, |player| snapshot.roster.get(player)?.time);
 
         let own =
             |side| self.holders.iter().find(|it| (it.player, it.side) == (snapshot.viewer, side));

@@ -1,10 +1,11 @@
 //! Closes fingers on what the hand holds, and keeps them out of what it only touches.
 //!
 //! Fingers are fitted anew when the hand has moved on its target, less often the further they are
-//! from the viewer, and go to each fit at a limited speed.
+//! from the viewer, and go to each fit at a limited speed. A fit costs as much as a hundred arms, so
+//! the hands take turns, and only those at rest get a thorough one.
 
 use glam::{Affine3A, Vec3};
-use handfast_ik::{Bone, Capsule, Fingers, Isometry};
+use handfast_ik::{Capsule, Fingers, Isometry};
 
 use super::attachment::ArmInput;
 use super::clasps::Joined;
@@ -22,17 +23,32 @@ const SPEED: f32 = 7.0;
 /// in a part of its quaternion, and at most once in so many seconds.
 const REFIT: [f32; 2] = [0.0004, 0.002];
 const INTERVAL: f32 = 0.03;
+/// The most fits in a second, over all hands.
+const FITS: f32 = 90.0;
 /// Beyond this many metres from the viewer, all three grow with the square of the distance.
 const CLOSE_UP: f32 = 1.5;
 /// Beyond this many, a finger is about a pixel wide, and a closed hand simply has this curl.
-const OUT_OF_SIGHT: f32 = 10.0;
+const OUT_OF_SIGHT: f32 = 8.0;
 const GRIP: Fingers = Fingers::all(0.45);
 /// A closed hand that is on its way, or falls short, has the fingers that it will arrive with:
 /// those for at most this many metres from its spot.
 const ARRIVING: f32 = 0.005;
 
 #[derive(Debug, Default)]
-pub(super) struct Grasps(PerHand<Grasp>);
+pub(super) struct Grasps {
+    hands: PerHand<Grasp>,
+    /// The fits that are wanted in this frame.
+    queue: Vec<Request>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Request {
+    hand: HandIndex,
+    on: Footing,
+    is_thorough: bool,
+    /// How many of its intervals it has waited.
+    urgency: f32,
+}
 
 /// The fingers of one hand on one screen.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,6 +64,7 @@ struct Fit {
     fingers: Fingers,
     /// Seconds since it was made.
     age: f32,
+    is_thorough: bool,
 }
 
 /// All that a fit depends on.
@@ -61,6 +78,15 @@ struct Footing {
     open: Option<Fingers>,
     /// The same for a hand that it clasps, or the shown fingers of one that it lies on.
     theirs: Option<Fingers>,
+}
+
+impl Fit {
+    /// A closed hand that is too far off to be looked at.
+    fn plain(target: Target) -> Self {
+        let on =
+            Footing { target, clasp: None, hand: Isometry::IDENTITY, open: None, theirs: None };
+        Self { on, fingers: GRIP, age: f32::MAX, is_thorough: false }
+    }
 }
 
 impl Footing {
@@ -82,23 +108,24 @@ impl Footing {
 impl Grasps {
     pub fn step(&mut self, input: ArmInput, shown: &mut ShownPoses) {
         let snapshot = input.snapshot;
-        let eye = snapshot.get(snapshot.viewer).map(|me| me.pose[Bone::Head].position);
-        self.0.align(snapshot);
-        for hand in snapshot.hands() {
+        let eye = snapshot.eye;
+        self.hands.align(snapshot);
+        self.queue.clear();
+        self.queue.reserve(2 * snapshot.players.len());
+        let targets = Targets { snapshot, shown, objects: input.objects };
+        for hand in snapshot
+            .hands()
+            .filter(|&it| input.clasps.get(it).is_none_or(|joined| it < joined.other))
+        {
             let wrist = shown.get(hand.player)[hand.side.hand()].position;
-            match input.clasps.get(hand) {
-                Some(joined) if joined.other < hand => {}
-                joined => self.refit(
-                    input,
-                    shown,
-                    hand,
-                    joined,
-                    eye.map_or(2.0 * CLOSE_UP, |eye| eye.distance(wrist)),
-                ),
-            }
+            self.review(input, targets, hand, eye.map_or(CLOSE_UP, |eye| eye.distance(wrist)));
+        }
+        self.queue.sort_unstable_by(|a, b| b.urgency.total_cmp(&a.urgency));
+        for index in 0..self.queue.len().min((FITS * snapshot.elapsed).round().max(1.0) as usize) {
+            self.fit(input, targets, self.queue[index]);
         }
         for hand @ HandIndex { player, side } in snapshot.hands() {
-            let Grasp { shown: last, fit } = &mut self.0[hand];
+            let Grasp { shown: last, fit } = &mut self.hands[hand];
             if fit.is_some() || last.is_some() {
                 let own = snapshot.players[player].pose.fingers[side];
                 let (from, goal) = (last.unwrap_or(own), fit.map_or(own, |fit| fit.fingers));
@@ -110,52 +137,55 @@ impl Grasps {
         }
     }
 
-    /// Brings the fit of a hand up to date, with that of any hand that it is `joined` to.
-    fn refit(
-        &mut self,
-        input: ArmInput,
-        shown: &ShownPoses,
-        hand: HandIndex,
-        joined: Option<Joined>,
-        seen_from: f32,
-    ) {
-        let targets = Targets { snapshot: input.snapshot, shown, objects: input.objects };
-        let partner = joined.map(|it| it.other);
+    /// Asks for a new fit if that of a hand is out of date. It stands for any hand that it clasps, too.
+    fn review(&mut self, input: ArmInput, targets: Targets, hand: HandIndex, seen_from: f32) {
+        let joined = input.clasps.get(hand);
         if seen_from > OUT_OF_SIGHT {
-            for hand in [hand].into_iter().chain(partner) {
-                let on = |target| Footing {
-                    target,
-                    clasp: None,
-                    hand: Isometry::IDENTITY,
-                    open: None,
-                    theirs: None,
-                };
+            for hand in [hand].into_iter().chain(joined.map(|it| it.other)) {
                 let held = input.attachments.get(hand).filter(|it| it.closed);
-                self.0[hand].fit =
-                    held.map(|it| Fit { on: on(it.target), fingers: GRIP, age: f32::MAX });
+                self.hands[hand].fit = held.map(|it| Fit::plain(it.target));
             }
             return;
+        }
+        let coarseness = (seen_from / CLOSE_UP).max(1.0).powi(2);
+        let interval = INTERVAL * coarseness;
+        if let Some(fit) = &mut self.hands[hand].fit {
+            fit.age += input.snapshot.elapsed;
         }
         let Some(on) = self.footing(input, targets, hand, joined) else {
-            self.0[hand].fit = None;
+            self.hands[hand].fit = None;
             return;
         };
-        let coarseness = (seen_from / CLOSE_UP).max(1.0).powi(2);
-        if let Some(fit) = self.0[hand].fit.as_mut().filter(|fit| fit.on.kind() == on.kind()) {
-            fit.age += input.snapshot.elapsed;
-            if fit.age < INTERVAL * coarseness || fit.on.is_near(&on, coarseness) {
-                return;
-            }
-        }
-        let fit = |fingers| Some(Fit { on, fingers, age: 0.0 });
-        if let Some(Joined { other, drawn, .. }) = joined {
+        let request = |is_thorough, urgency| Request { hand, on, is_thorough, urgency };
+        self.queue.extend(
+            match self.hands[hand].fit.as_ref().filter(|fit| fit.on.kind() == on.kind()) {
+                None => Some(request(false, FITS / coarseness)),
+                Some(fit) if fit.age < interval => None,
+                Some(fit) if !fit.on.is_near(&on, coarseness) => {
+                    Some(request(false, fit.age / interval))
+                }
+                Some(fit) => (!fit.is_thorough && seen_from < 2.0 * CLOSE_UP)
+                    .then(|| request(true, fit.age / interval)),
+            },
+        );
+    }
+
+    fn fit(
+        &mut self,
+        input: ArmInput,
+        targets: Targets,
+        Request { hand, on, is_thorough, .. }: Request,
+    ) {
+        if let Some(Joined { other, drawn, .. }) = input.clasps.get(hand) {
             let (hands, open) = ([hand, other].map(|it| shape(input, it)), [on.open, on.theirs]);
-            let thorough = seen_from < 2.0 * CLOSE_UP;
-            let [own, theirs] =
-                clasp::clasp_fingers(drawn, hands, on.hand.inverse(), open, thorough);
-            (self.0[hand].fit, self.0[other].fit) = (fit(own), fit(theirs));
+            let fingers = clasp::clasp_fingers(drawn, hands, on.hand.inverse(), open, is_thorough);
+            for (hand, fingers) in [hand, other].into_iter().zip(fingers) {
+                self.hands[hand].fit = Some(Fit { on, fingers, age: 0.0, is_thorough });
+            }
         } else {
-            self.0[hand].fit = self.fit_to_surface(input, targets, hand, on).and_then(fit);
+            let own = input.snapshot.players[hand.player].pose.fingers[hand.side];
+            let fingers = self.fit_to_surface(input, targets, hand, on).unwrap_or(own);
+            self.hands[hand].fit = Some(Fit { on, fingers, age: 0.0, is_thorough: true });
         }
     }
 
@@ -200,7 +230,9 @@ impl Grasps {
     }
 
     fn last_shown(&self, input: ArmInput, hand: HandIndex) -> Fingers {
-        self.0[hand].shown.unwrap_or(input.snapshot.players[hand.player].pose.fingers[hand.side])
+        self.hands[hand]
+            .shown
+            .unwrap_or(input.snapshot.players[hand.player].pose.fingers[hand.side])
     }
 
     fn fit_to_surface(

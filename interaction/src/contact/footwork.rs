@@ -106,7 +106,7 @@ impl Footwork {
             let hips = pose[Bone::Hips];
             let needs = Side::BOTH.map(|side| dip_for(player, side, hips, goals[side].position));
             let dip = feet.dip.follow(needs[0].max(needs[1]), DIP_LAG, snapshot.elapsed);
-            pose.transform(Isometry::at(Vec3::NEG_Y * dip));
+            pose.translate(Vec3::NEG_Y * dip);
             for side in Side::BOTH {
                 let hip = pose[Bone::Hips] * player.skeleton.offset(side.upper_leg());
                 let ankle = feet.feet[side].ease_knee(

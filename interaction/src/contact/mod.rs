@@ -60,10 +60,12 @@ pub(crate) struct Contact {
 
 impl Contact {
     /// Moves the `objects` that are carried, and writes every `shown` pose. Until the arms begin,
-    /// `shown` has the last frame's.
+    /// `shown` has the last frame's. Objects, solids and the viewer's own needs are the business of
+    /// the cohort that `is_near`, which has a step in every frame.
     pub fn step(
         &mut self,
         snapshot: Snapshot,
+        is_near: bool,
         holds: &Holds,
         settings: &Settings,
         objects: &mut Objects,
@@ -74,21 +76,25 @@ impl Contact {
         // From base poses to placed poses.
         placed.reset(snapshot);
         ties.step(Targets { snapshot, shown, objects }, holds, settings.magnet);
-        self.pull.step(snapshot, ties, settings);
         self.stoops.step(snapshot, ties, settings, placed);
         self.placement.step(snapshot, ties, settings, placed);
         self.turns.step(snapshot, ties, settings, placed);
         self.footwork.step(snapshot, &self.placement, &self.turns, placed);
         self.homing.step(snapshot, ties, placed);
-        self.carrying.move_objects(snapshot, holds, placed, objects);
+        if is_near {
+            self.pull.step(snapshot, ties, settings);
+            self.carrying.move_objects(snapshot, holds, placed, objects);
+        }
         let targets = Targets { snapshot, shown, objects };
         attachments.step(targets, holds, placed, settings.magnet);
         clasps.step(targets, attachments);
         blends.step(snapshot, attachments);
         self.leans.step(targets, attachments, settings.magnet, placed);
         nudges.reset(snapshot);
-        self.solids.step(solid::Scene { targets, holds, placed, blends }, nudges);
-        high_five::step(snapshot, holds, placed, nudges);
+        if is_near {
+            self.solids.step(solid::Scene { targets, holds, placed, blends }, nudges);
+            high_five::step(snapshot, holds, placed, nudges);
+        }
         if settings.magnet == Magnet::On {
             nudges.apply(snapshot, placed);
         } else {
@@ -104,7 +110,9 @@ impl Contact {
         } else {
             self.arms.step(input, blends, shown);
             self.grasps.step(input, shown);
-            self.carrying.seat_objects(snapshot, blends, shown, objects);
+            if is_near {
+                self.carrying.seat_objects(snapshot, blends, shown, objects);
+            }
         }
     }
 

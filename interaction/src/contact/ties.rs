@@ -6,7 +6,7 @@ use handfast_ik::Bone;
 use crate::holds::Holds;
 use crate::snapshot::{HandIndex, Snapshot};
 use crate::targets::Targets;
-use crate::{Grip, Hold, Magnet, Sharing, Target};
+use crate::{Hold, Magnet, Sharing, Target};
 
 /// A closed hand that ties its player to another.
 #[derive(Clone, Copy, Debug)]
@@ -57,9 +57,12 @@ impl Ties {
         let visible = |id| snapshot.index_of(id).filter(|&index| snapshot.players[index].visible);
         self.ties.clear();
         self.carriers.clear();
-        for Grip { player: id, side, target } in holds.grips().filter(|_| magnet == Magnet::On) {
-            let Some(player) = visible(id) else { continue };
-            let (hand, hold) = (HandIndex { player, side }, holds.of(id)[side]);
+        for hand @ HandIndex { player, side } in snapshot.hands().filter(|_| magnet == Magnet::On) {
+            let id = snapshot.players[player].id;
+            let hold = holds.of(id)[side];
+            let Some(target) = hold.held().filter(|_| snapshot.players[player].visible) else {
+                continue;
+            };
             let Some(spot) = hold.spot(targets, snapshot.players[player].palm(side), side) else {
                 continue;
             };

@@ -21,7 +21,9 @@ mod touch;
 
 use handfast_ik::{Bone, Side};
 
-use crate::per_player::PerPlayer;
+use crate::per_player::ById;
+use crate::schedule::Schedule;
+use crate::snapshot::Snapshot;
 use crate::targets::Targets;
 use crate::{PlayerId, Settings, Target};
 pub use consent::Consent;
@@ -45,7 +47,9 @@ pub(crate) struct Holds {
     pub consent: Consent,
     permissions: Permissions,
     /// Everyone who has been heard of and has not left, with or without a pose.
-    replicas: PerPlayer<Replica>,
+    replicas: ById<Replica>,
+    /// That of the roster whose players all have a replica.
+    roster_version: Option<u64>,
     own: [OwnHand; 2],
     pub strikes: Strikes,
     shakes: [ShakeDetector; 2],
@@ -61,7 +65,8 @@ impl Holds {
             viewer,
             consent: Consent::default(),
             permissions: Permissions::NONE,
-            replicas: PerPlayer::default(),
+            replicas: ById::default(),
+            roster_version: None,
             own: Default::default(),
             strikes: Strikes::default(),
             shakes: Default::default(),
@@ -75,27 +80,33 @@ impl Holds {
     pub fn step(
         &mut self,
         targets: Targets,
+        schedule: &Schedule,
         inputs: &[HandInput; 2],
         presses: [Option<Press>; 2],
         settings: &Settings,
     ) {
         self.events.clear();
         self.events.append(&mut self.queued);
-        for player in targets.snapshot.players {
-            self.replicas.entry(player.id);
+        let roster = targets.snapshot.roster;
+        if self.roster_version.replace(roster.version) != Some(roster.version) {
+            roster.players.iter().for_each(|player| _ = self.replicas.entry(player.id));
         }
         if settings.shake_gesture {
             self.detect_shakes(targets, inputs);
         }
-        self.update_remote_hands(targets);
+        self.update_remote_hands(targets, schedule);
         for side in Side::BOTH {
             self.update_own_hand(targets, side, inputs[side], presses[side], settings);
         }
-        self.strikes.step(targets.snapshot, &self.replicas, &mut self.events);
-        for side in Side::BOTH {
-            self.update_haptics(side, settings.threshold, targets.snapshot.elapsed);
-        }
         self.update_permissions();
+    }
+
+    /// Ends the step with the high fives of the viewer's cohort, and with what the viewer feels of it all.
+    pub fn follow_strikes(&mut self, snapshot: Snapshot, settings: &Settings) {
+        self.strikes.step(snapshot, &self.replicas, &mut self.events);
+        for side in Side::BOTH {
+            self.update_haptics(side, settings.threshold, snapshot.elapsed);
+        }
     }
 
     fn detect_shakes(&mut self, Targets { snapshot, .. }: Targets, inputs: &[HandInput; 2]) {
@@ -108,14 +119,14 @@ impl Holds {
         }
     }
 
-    fn update_remote_hands(&mut self, targets: Targets) {
+    fn update_remote_hands(&mut self, targets: Targets, schedule: &Schedule) {
         for index in 0..self.replicas.len() {
             let player = self.replicas.id(index);
             for side in Side::BOTH {
                 let hand = &self.replicas[index].hands[side];
                 let idle = hand.touch_pause == 0.0
                     && [hand.latest.hold, hand.claimed, hand.accepted] == [Hold::Free; 3];
-                if idle || player == self.viewer {
+                if idle || player == self.viewer || schedule.is_resting(player) {
                     continue;
                 }
                 let (mut hand, snapshot) = (*hand, targets.snapshot);
@@ -200,6 +211,7 @@ impl Holds {
     }
 
     pub fn remove(&mut self, player: PlayerId) {
+        self.roster_version = None;
         if let Some(replica) = self.replicas.remove(player) {
             self.queued.extend(replica.farewells(player));
         }
@@ -231,6 +243,14 @@ impl Holds {
         self.replicas
             .get(player)
             .map_or([Hold::Free; 2], |it| it.hands.each_ref().map(|it| it.accepted))
+    }
+
+    /// Every accepted hold but [`Hold::Free`], with its player.
+    pub fn all(&self) -> impl Iterator<Item = (PlayerId, Hold)> {
+        self.replicas
+            .hands()
+            .map(|(player, _, hand)| (player, hand.accepted))
+            .filter(|it| !matches!(it.1, Hold::Free))
     }
 
     pub fn grips(&self) -> impl Iterator<Item = Grip> + Clone {

@@ -4,7 +4,7 @@ use handfast_ik::Side;
 
 use super::{Event, Grip, Hold, HoldState, Parts, Permissions, Release};
 use crate::PlayerId;
-use crate::per_player::PerPlayer;
+use crate::per_player::ById;
 
 /// The longest that a grab waits for its pose, in seconds, whatever time it carries.
 const LONGEST_WAIT: f32 = 0.5;
@@ -77,7 +77,7 @@ impl HandReplica {
     }
 }
 
-impl PerPlayer<Replica> {
+impl ById<Replica> {
     pub(super) fn hands(&self) -> impl Iterator<Item = (PlayerId, Side, &HandReplica)> + Clone {
         self.iter()
             .flat_map(|(id, replica)| Side::BOTH.map(|side| (id, side, &replica.hands[side])))

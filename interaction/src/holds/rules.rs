@@ -5,7 +5,7 @@ use handfast_ik::{Isometry, Side};
 
 use super::replica::{HandReplica, Replica};
 use super::{Consent, Event, Grip, Hold, Parts, Release};
-use crate::per_player::PerPlayer;
+use crate::per_player::ById;
 use crate::targets::Targets;
 use crate::{PlayerId, Target};
 
@@ -21,7 +21,7 @@ pub(super) struct Rules<'a> {
     pub targets: Targets<'a>,
     /// The viewer's.
     pub consent: &'a Consent,
-    pub replicas: &'a PerPlayer<Replica>,
+    pub replicas: &'a ById<Replica>,
 }
 
 impl Rules<'_> {

@@ -6,7 +6,7 @@ use handfast_ik::{Bone, Reach, Side, smoothstep};
 
 use super::replica::Replica;
 use super::{Event, Grip, Hold};
-use crate::per_player::{PerHand, PerPlayer};
+use crate::per_player::{ById, PerHand};
 use crate::snapshot::{HandIndex, Snapshot};
 use crate::targets::MAX_FREE_SHIFT;
 use crate::{PlayerId, Target};
@@ -69,7 +69,7 @@ impl Strikes {
     pub(super) fn step(
         &mut self,
         snapshot: Snapshot,
-        replicas: &PerPlayer<Replica>,
+        replicas: &ById<Replica>,
         events: &mut Vec<Event>,
     ) {
         let hold = |hand: HandIndex| {

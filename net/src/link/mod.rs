@@ -180,10 +180,10 @@ impl Link {
 
     /// Plays their body on to `now`, and notices silence. `slowest` is the pace that they may
     /// have dropped to without saying so.
-    pub fn advance(&mut self, now: f64, slowest: Pace, events: &mut Events) {
+    pub fn advance(&mut self, now: f64, slowest: Pace, rests: bool, events: &mut Events) {
         let silence = now - *self.heard_at.get_or_insert(now);
         let Some(presence) = &mut self.presence else { return };
-        presence.replica.advance(now, &presence.profile.skeleton);
+        presence.replica.advance(now, &presence.profile.skeleton, rests);
         let expected = SILENT.0.max(SILENT.1 * presence.replica.pace.max(slowest).interval());
         let liveness = if silence > LOST.0.max(LOST.1 * self.meter.round_trip()) {
             Liveness::Lost

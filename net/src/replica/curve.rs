@@ -1,6 +1,6 @@
 //! A body as a list of numbers, and cubic curves through such lists.
 
-use glam::{Quat, Vec4};
+use glam::{Quat, Vec3, Vec4};
 use handfast_ik::{Bone, Fingers, Isometry, Pose, Skeleton};
 
 use crate::wire::pose::Rounded;
@@ -95,8 +95,13 @@ pub struct Curve {
 impl Curve {
     pub fn value(&self, time: f64) -> Lanes {
         let Some((t, span)) = self.progress(time) else { return self.end.value.clone() };
-        let u = 1.0 - t;
-        self.blend(1.0, [t * t * (3.0 - 2.0 * t), t * u * u * span, -t * t * u * span])
+        self.blend(1.0, weights(t, span))
+    }
+
+    /// Only the hips' position of the [`value`](Self::value).
+    pub fn hips(&self, time: f64) -> Vec3 {
+        let Some((t, span)) = self.progress(time) else { return self.end.value.0[HIPS].truncate() };
+        self.blend_lane(HIPS, 1.0, weights(t, span)).truncate()
     }
 
     /// Where the curve is at `time`, for the next one to start from without a kink.
@@ -113,14 +118,23 @@ impl Curve {
         (time < self.end.time && span > 0.0).then_some((progress as f32, span as f32))
     }
 
-    /// Works on the difference of the ends, so that what does not move stays exactly in place.
-    fn blend(&self, base: f32, [across, leaving, arriving]: [f32; 3]) -> Lanes {
-        let (start, end) = (&self.start, &self.end);
-        Lanes(std::array::from_fn(|lane| {
-            let motion = (end.value.0[lane] - start.value.0[lane]) * across
-                + start.slope.0[lane] * leaving
-                + end.slope.0[lane] * arriving;
-            start.value.0[lane] * base + motion
-        }))
+    fn blend(&self, base: f32, weights: [f32; 3]) -> Lanes {
+        Lanes(std::array::from_fn(|lane| self.blend_lane(lane, base, weights)))
     }
+
+    /// Works on the difference of the ends, so that what does not move stays exactly in place.
+    #[inline]
+    fn blend_lane(&self, lane: usize, base: f32, [across, leaving, arriving]: [f32; 3]) -> Vec4 {
+        let (start, end) = (&self.start, &self.end);
+        let motion = (end.value.0[lane] - start.value.0[lane]) * across
+            + start.slope.0[lane] * leaving
+            + end.slope.0[lane] * arriving;
+        start.value.0[lane] * base + motion
+    }
+}
+
+/// Hermite's weights at the share `t` of `span` seconds: of the way across, and of the two slopes.
+fn weights(t: f32, span: f32) -> [f32; 3] {
+    let u = 1.0 - t;
+    [t * t * (3.0 - 2.0 * t), t * u * u * span, -t * t * u * span]
 }

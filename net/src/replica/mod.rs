@@ -8,7 +8,7 @@ mod playback;
 mod playhead;
 mod samples;
 
-use handfast_ik::{Isometry, Pose, Skeleton};
+use handfast_ik::{Bone, Isometry, Pose, Skeleton};
 use handfast_interaction::BasePose;
 
 use self::playback::Playback;
@@ -56,10 +56,15 @@ impl Replica {
         true
     }
 
-    /// Plays the body on to `now`.
-    pub fn advance(&mut self, now: f64, skeleton: &Skeleton) {
+    /// Plays the body on to `now`. One that `rests` keeps its posture, and only goes with its hips.
+    pub fn advance(&mut self, now: f64, skeleton: &Skeleton, rests: bool) {
         self.playback.advance(now);
-        self.origin =
-            self.playback.playhead().map(|at| at.value().place(skeleton, &mut self.pose.0));
+        let pose = &mut self.pose.0;
+        match self.playback.playhead() {
+            Some(at) if rests && self.origin.is_some() && !at.has_cut => {
+                pose.translate(at.hips() - pose[Bone::Hips].position);
+            }
+            at => self.origin = at.map(|at| at.value().place(skeleton, pose)),
+        }
     }
 }

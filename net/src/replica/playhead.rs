@@ -4,6 +4,8 @@
 //! A pose that changes the plan starts a new cubic in the same way, so nothing that the network
 //! does can put a step into position or velocity.
 
+use glam::Vec3;
+
 use super::curve::{Curve, Knot, Lanes};
 use super::samples::{INSTANT, Samples};
 use crate::pace::TICK;
@@ -58,6 +60,10 @@ impl Playhead {
 
     pub fn value(&self) -> Lanes {
         self.curve.value(self.time)
+    }
+
+    pub fn hips(&self) -> Vec3 {
+        self.curve.hips(self.time)
     }
 
     /// Whether the body has been without poses for so long that it has stopped.

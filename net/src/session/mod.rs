@@ -164,6 +164,12 @@ impl Session {
 
     /// Plays every remote body on to `now`, and notices who has fallen silent.
     pub fn advance(&mut self, now: f64) {
+        self.advance_in_turns(now, |_| false);
+    }
+
+    /// The same, but a player who `rests` keeps their posture, and only moves with their hips. That
+    /// spares their forward kinematics.
+    pub fn advance_in_turns(&mut self, now: f64, rests: impl Fn(PlayerId) -> bool) {
         let now = self.set_time(now);
         self.shared.clock.advance(now);
         let is_relayed = self.is_relayed();
@@ -171,7 +177,7 @@ impl Session {
             let link = &mut self.links[index];
             let slowest =
                 if is_relayed && !link.is_subscribed { Pace::SLOWEST } else { Pace::FULL };
-            link.advance(now, slowest, &mut self.events);
+            link.advance(now, slowest, rests(link.id), &mut self.events);
             let is_gone = link.heard_at.is_some_and(|heard| now - heard > self.settings.timeout);
             if is_gone && (is_relayed || !link.is_announced) {
                 self.disconnected(self.links[index].id);

@@ -11,7 +11,7 @@ mod outline;
 mod tuning;
 
 use glam::Vec3;
-use handfast_ik::{Isometry, Spring, smoothstep};
+use handfast_ik::{Spring, smoothstep};
 
 use self::constraints::Shifted;
 use self::outline::{Outline, OutlineTracker};
@@ -115,7 +115,7 @@ impl Placement {
         self.for_pairs(|a, b| constraints::is_apart(a.as_shown(), b.as_shown()));
         for &(_, index) in &self.members {
             if let Some(shift) = self.players[index].finish(snapshot.elapsed) {
-                placed.edit(snapshot, index).transform(Isometry::at(shift));
+                placed.edit(snapshot, index).translate(shift);
             }
         }
     }
