@@ -3,9 +3,10 @@ use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use glam::Vec3;
 use handfast_avatars::files::WriteOptions;
 use handfast_avatars::{Avatar, MotionWriter};
-use handfast_ik::Side;
+use handfast_ik::{Bone, Side};
 
 use super::RecordError;
 use super::avatars::{self, Avatars};
@@ -13,7 +14,7 @@ use super::motion::MotionFile;
 use super::props::Props;
 use super::script::{Blank, End, Names, Script, quoted};
 use crate::scene::{LONGEST, MOST_HOLDS, MOST_PLAYERS};
-use crate::{Peer, Player, PlayerId, Target};
+use crate::{Clasp, Hold, Peer, Player, PlayerId, Target};
 
 /// Of each player's motion, in seconds. Poses are sent at half this rate.
 const FRAME_TIME: f64 = 1.0 / 60.0;
@@ -69,7 +70,14 @@ struct Member {
     /// The name of their files without an ending, and the place for their avatar's, until it is kept.
     undressed: Option<(String, Blank)>,
     /// What each hand holds, as the scene names it.
-    holds: [Option<(String, End)>; 2],
+    holds: [Option<OpenHold>; 2],
+}
+
+/// A `[[hold]]` that has not ended yet.
+struct OpenHold {
+    target: String,
+    clasp: Option<Clasp>,
+    end: End,
 }
 
 impl RoomRecorder {
@@ -205,9 +213,11 @@ impl RoomRecorder {
         let held = player.holds[side].held();
         let target = held.map(|target| self.name_of(target, peer)).transpose()?.flatten();
         let Some(member) = self.cast.get_mut(&player.id) else { return Ok(()) };
-        let hold = &mut member.holds[side];
-        if let Some((_, end)) = hold.take_if(|(name, _)| Some(&*name) != target.as_ref()) {
-            self.script.extend(end, self.time)?;
+        let (hold, (spot, clasp)) = (&mut member.holds[side], manner(player.holds[side]));
+        if let Some(old) =
+            hold.take_if(|old| Some(&old.target) != target.as_ref() || old.clasp != clasp)
+        {
+            self.script.extend(old.end, self.time)?;
         }
         let Some(target) = target.filter(|_| hold.is_none()) else { return Ok(()) };
         let holder = member.name.clone();
@@ -218,21 +228,25 @@ impl RoomRecorder {
             self.props.place(view, &holder, self.time, &mut self.script)?;
         }
         let table = format!(
-            "\n[[hold]]\nplayer = {}\nhand = \"{}\"\ntarget = {}\nfrom = {:.3}\n",
+            "\n[[hold]]\nplayer = {}\nhand = \"{}\"\ntarget = {}\n{}{}from = {:.3}\n",
             quoted(&holder),
             side.name(),
             quoted(&target),
+            spot.map_or(String::new(), |spot| format!("spot = {spot:.4}\n")),
+            clasp.map_or(String::new(), |clasp| format!("clasp = \"{clasp}\"\n")),
             self.time
         );
         let end = self.script.append_lasting(&table, "to", self.time)?;
-        self.cast.entry(player.id).and_modify(|member| member.holds[side] = Some((target, end)));
+        self.cast
+            .entry(player.id)
+            .and_modify(|member| member.holds[side] = Some(OpenHold { target, clasp, end }));
         self.holds += 1;
         Ok(())
     }
 
     fn is_held(&self, target: &str) -> bool {
         let mut holds = self.cast.values().flat_map(|member| member.holds.iter().flatten());
-        holds.any(|(name, _)| name == target)
+        holds.any(|hold| hold.target == target)
     }
 
     fn name_of(&mut self, target: Target, peer: &Peer) -> Result<Option<String>, RecordError> {
@@ -268,6 +282,19 @@ impl fmt::Debug for RoomRecorder {
 
 impl Member {
     fn ends(&self) -> impl Iterator<Item = End> {
-        self.holds.iter().flatten().map(|&(_, end)| end).chain([self.leaves])
+        self.holds.iter().flatten().map(|hold| hold.end).chain([self.leaves])
+    }
+}
+
+/// Where on a body a hand has closed, and in what clasp. Playback has no latency, so a hand left to
+/// find the nearest skin could land on the other side.
+fn manner(hold: Hold) -> (Option<Vec3>, Option<Clasp>) {
+    match hold {
+        Hold::Grabbed { target: Target::Body(_, bone), placement, clasp } => {
+            // A scene refuses a clasp on anything else, whatever a peer has claimed.
+            let is_hand = matches!(bone, Bone::LeftHand | Bone::RightHand);
+            (Some(placement.position), clasp.filter(|_| is_hand))
+        }
+        _ => (None, None),
     }
 }

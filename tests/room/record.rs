@@ -330,3 +330,31 @@ fn avatars_are_kept_only_where_their_licence_and_their_wearer_allow() {
     assert_eq!(dressed, cast.map(|(.., is_kept)| is_kept));
     assert_eq!(folder.path().read_dir().unwrap().count(), 1 + 4 + 2);
 }
+
+#[test]
+fn a_recording_keeps_each_clasp_and_the_side_of_the_torso_that_was_held() {
+    for (name, moments) in [("clasps", [3.5, 14.0, 17.5]), ("hug", [6.0, 7.5, 9.0])] {
+        let watch = |replay: &mut Replay, now: f64, seen: &mut Vec<_>| {
+            let peer = me(replay);
+            if moments.iter().any(|moment| (moment - now).abs() < 0.5 / FRAME_RATE) {
+                seen.push((peer.player(ME).unwrap().clasps, peer.part_under(ME, Side::Left)));
+            }
+        };
+        let (folder, mut seen) = (tempfile::tempdir().unwrap(), [Vec::new(), Vec::new()]);
+        let scene =
+            Scene::open(format!("{}/scenes/{name}.toml", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let mut live = Replay::new(&scene, Link::with_latency(0.2), &Settings::default());
+        let mut recorder = RoomRecorder::start(&folder, me(&mut live)).unwrap();
+        while let Some(now) = live.step() {
+            recorder.record(now, me(&mut live)).unwrap();
+            watch(&mut live, now, &mut seen[0]);
+        }
+        let scene = Scene::open(recorder.finish(me(&mut live)).unwrap()).unwrap();
+        let mut again = Replay::new(&scene, Link::default(), &Settings::default());
+        while let Some(now) = again.step() {
+            watch(&mut again, now, &mut seen[1]);
+        }
+        assert!(seen[0].len() == 3 && seen[0].iter().all(|it| it.1.is_some()), "{seen:?}");
+        assert_eq!(seen[0], seen[1], "{name}");
+    }
+}
