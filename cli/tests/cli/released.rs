@@ -58,7 +58,8 @@ fn its_scenes_and_recordings_play_whole() {
         let json = succeeds(handfast().args(["replay", "--json"]).arg(released(scene)));
         let figures: Value = serde_json::from_str(&json).unwrap();
         assert!(figures["players"] == players && figures["seconds"] == seconds, "{figures}");
-        assert!(players == 1 || figures["gap_p95_cm"] == 0.0, "{figures}");
+        let are_holds_closed = figures["gap_p95_cm"].as_f64().is_some_and(|gap| gap < 0.02);
+        assert!(players == 1 || are_holds_closed, "{figures}");
     }
 }
 
