@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use crate::placement::Placement;
 use crate::{Cost, Error, Mapping};
 
 /// How to read a file. The default guesses everything.
@@ -52,6 +53,10 @@ impl Options {
             None if sidecar.is_file() => Ok(self.clone().with_mapping(Mapping::open(sidecar)?)),
             _ => Ok(self.clone()),
         }
+    }
+
+    pub(crate) fn placement(&self) -> Placement {
+        self.mapping.as_ref().map(|mapping| mapping.placement).unwrap_or_default()
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! Checks a motion against what joints can do. One that is out of range all the time was misread.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Pose, Side, Skeleton};
 
 use crate::placement::quantile;
@@ -10,6 +10,10 @@ const WRIST: f32 = 75.0;
 const ANKLE: f32 = 80.0;
 const NECK: f32 = 80.0;
 const CLAVICLE: f32 = 50.0;
+/// The same, about the bone's own length. A forearm's roll counts as the wrist's.
+pub(crate) const WRIST_TWIST: f32 = 110.0;
+const ANKLE_TWIST: f32 = 55.0;
+const NECK_TWIST: f32 = 80.0;
 /// The degrees that a knee or an elbow may bend backwards for a quarter of it.
 const OVERSTRETCH: f32 = 35.0;
 
@@ -42,6 +46,22 @@ pub(crate) fn check(skeleton: &Skeleton, poses: &[Pose]) -> Vec<String> {
             bend(pose, side.shoulder(), Bone::UpperChest, Vec3::X)
         });
     }
+    let limbs = Side::BOTH.into_iter().flat_map(|side| {
+        [
+            (side.hand(), side.lower_arm(), Vec3::X, WRIST_TWIST),
+            (side.foot(), side.lower_leg(), Vec3::Z, ANKLE_TWIST),
+        ]
+    });
+    for (bone, from, axis, most) in
+        limbs.chain([(Bone::Head, Bone::UpperChest, Vec3::Y, NECK_TWIST)])
+    {
+        let usual = lower_quartile(&|pose| twist(pose[from].rotation, pose[bone].rotation, axis));
+        if usual > most {
+            warnings.push(format!(
+                "{bone} is nearly always twisted by {usual:.0}° or more; it may be misread"
+            ));
+        }
+    }
     for side in Side::BOTH {
         for (upper, lower, axis, ahead) in [
             (side.upper_arm(), side.lower_arm(), Vec3::X * side.sign(), Vec3::Z),
@@ -57,4 +77,10 @@ pub(crate) fn check(skeleton: &Skeleton, poses: &[Pose]) -> Vec<String> {
         }
     }
     warnings
+}
+
+/// The degrees, from 0 to 180, by which `to` is turned from `from` about their own `axis`.
+pub(crate) fn twist(from: Quat, to: Quat, axis: Vec3) -> f32 {
+    let turn = from.inverse() * to;
+    2.0 * turn.xyz().dot(axis).abs().atan2(turn.w.abs()).to_degrees()
 }

@@ -163,10 +163,18 @@ impl<'a> Fields<'a> {
     /// A file, relative to the scene's own. Scenes written on Windows may use backslashes.
     pub fn path(&self, key: &str) -> Result<Option<PathBuf>, SceneError> {
         let folder = self.source.path.parent().unwrap_or(Path::new(""));
-        Ok(self.optional::<String>(key)?.map(|name| {
-            let path = folder.join(&name);
-            if path.exists() { path } else { files::locate(&folder.join(name.replace('\\', "/"))) }
-        }))
+        let Some(name) = self.optional::<String>(key)? else { return Ok(None) };
+        let path = folder.join(&name);
+        if path.exists() {
+            return Ok(Some(path));
+        }
+        // TOML reads the start of "\new" or "\take" as an escape.
+        if name.contains(char::is_control) {
+            let typed = self.value(key).and_then(|value| self.source.text.get(value.span()));
+            let hint = files::windows_path_hint(typed.unwrap_or_default());
+            return Err(self.invalid(key, format_args!("has a control character in it{hint}")));
+        }
+        Ok(Some(files::locate(&folder.join(name.replace('\\', "/")))))
     }
 
     /// The `[[key]]` tables, of which there may be `most`, each with only these `keys`.

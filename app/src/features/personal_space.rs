@@ -3,10 +3,10 @@
 use bevy::prelude::*;
 use bevy_handfast::PersonalSpace;
 use bevy_handfast::handfast::Peer;
+use bevy_handfast::handfast::interaction::Parts;
 use bevy_handfast::prelude::*;
 
 use super::camera::WindowCamera;
-use crate::base::consent::StoredId;
 use crate::base::{InputSource, Settings, Stage};
 
 /// In metres from the line below the eyes. A hand that is offered stays whole.
@@ -37,13 +37,33 @@ fn keep_clear(
             commands.entity(entity).insert(LastHeld(now));
         }
         let is_known = last_held.is_some_and(|held| now - held.0 < GRACE)
-            || settings.partners.contains_key(&StoredId(player.id()));
+            || may_come_close(peer.consent().parts(player.id()));
         let is_kept_out = settings.personal_space && is_embodied && !is_known;
         space.set_if_neq(PersonalSpace(if is_kept_out { RADIUS } else { 0.0 }));
     }
 }
 
+/// Whether someone who is `allowed` these parts may touch the user's back or chest.
+fn may_come_close(allowed: Parts) -> bool {
+    [Parts::BACK, Parts::CHEST].into_iter().any(|part| allowed.allows(part.touch_only()))
+}
+
 /// A stranger cannot come in by taking the user's hand: the user must hold them.
 fn user_holds(peer: &Peer, player: PlayerId) -> bool {
     peer.own_holds().iter().any(|state| state.hold.held().and_then(Target::player) == Some(player))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_those_who_may_touch_the_back_or_chest_come_close() {
+        for allowed in [Parts::NONE, Parts::HANDS, Parts::ARMS | Parts::HEAD] {
+            assert!(!may_come_close(allowed), "{allowed:?}");
+        }
+        for allowed in [Parts::BACK.touch_only(), Parts::CHEST, Parts::ALL] {
+            assert!(may_come_close(allowed), "{allowed:?}");
+        }
+    }
 }

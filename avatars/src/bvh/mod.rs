@@ -7,10 +7,12 @@ use handfast_ik::{Bone, Isometry, Side, Skeleton};
 use parse::{Channel, Document};
 
 use crate::humanoid::Humanoid;
-use crate::mapping::{self, BoneMap, Mapped};
-use crate::placement::{BURIED, Samples, floor_warning};
+use crate::mapping::{self, BoneMap, Mapped, Slot};
+use crate::placement::{Samples, floor_warning, turn_up};
 use crate::skin::Skin;
 use crate::tpose::{self, Evidence, Rest};
+use crate::tree::NodeKind;
+use crate::write::bvh::EXPORT_START;
 use crate::{Clip, Error, Options, files, limits};
 
 /// Metres per unit: metres, decimetres, the CMU database's 1/0.45 inch, inches, centimetres and
@@ -55,6 +57,7 @@ impl Bvh {
             + joint(Bone::LeftLowerLeg).distance(joint(Bone::LeftFoot));
         motion.scale = options.scale.unwrap_or_else(|| guess_unit(leg, &mut warnings));
         motion.choose_joint_positions(&mapped.map);
+        motion.replace_stock_end_sites(&mapped.map, &mut warnings);
 
         let mut frames = motion.samples();
         if frames.is_empty() {
@@ -65,8 +68,14 @@ impl Bvh {
         let Mapped { tree, map, .. } = &mapped;
         let facing = tpose::facing(map, &motion.zero_pose());
         let rests_along_z = facing.is_some_and(|facing| (facing * Vec3::Y).z > 0.5);
-        let expected = if rests_along_z { Vec3::Z } else { Vec3::Y };
-        motion.room.rotation = Samples { map, frames: &frames }.upright(expected, &mut warnings);
+        let rest_up = facing.map(|_| if rests_along_z { Vec3::Z } else { Vec3::Y });
+        let (given, is_ours) = (options.placement(), motion.is_written_by_handfast());
+        motion.room.rotation = match given.up {
+            None if !is_ours => {
+                Samples { tree, map, frames: &frames }.upright(rest_up, &mut warnings)
+            }
+            up => turn_up(up.unwrap_or(Vec3::Y)),
+        };
 
         let samples = motion.samples();
         let (pose, rest) = match (facing, samples.first()) {
@@ -77,7 +86,14 @@ impl Bvh {
         };
         let evidence = Evidence { tree, map, pose: &pose, rest, samples: &samples };
         let mut humanoid = Humanoid::new(&evidence, |_| Skin::default(), warnings)?;
-        motion.find_floor(map, &humanoid.skeleton, &mut humanoid.warnings);
+        let Humanoid { skeleton, warnings, .. } = &mut humanoid;
+        if let Some(floor) = given.floor {
+            motion.room.position.y -= floor;
+        } else if !(is_ours && bytes.starts_with(EXPORT_START.as_bytes())) {
+            warnings.extend(motion.unbury(map, skeleton).map(floor_warning));
+            let samples = Samples { tree, map, frames: &motion.samples() };
+            warnings.extend(samples.floor_doubt(skeleton).filter(|_| !is_ours));
+        }
         humanoid.check_motion(&motion.samples());
         Ok(Self { motion, humanoid })
     }
@@ -171,20 +187,60 @@ impl Motion {
         limbs.into_iter().for_each(|node| self.adds[node] = nearer_zero > 0.0);
     }
 
-    /// Leaves the motion where it is unless its floor is plainly elsewhere. If it is buried, the
-    /// root's channels may be meant to add to its offset; failing that, the body is moved.
-    fn find_floor(&mut self, map: &BoneMap, skeleton: &Skeleton, warnings: &mut Vec<String>) {
-        let sole = |motion: &Self| Samples { map, frames: &motion.samples() }.sole_height(skeleton);
-        let leg = skeleton.leg_length(Side::Left);
-        let floor = if sole(self) < -BURIED * leg {
-            for node in self.document.tree.lineage(map.node(Bone::Hips)) {
-                self.adds[node] = true;
-            }
-            Some(sole(self)).filter(|height| height.abs() > 0.1 * leg)
-        } else {
-            Samples { map, frames: &self.samples() }.misplaced_floor(skeleton)
+    /// Every version writes a root without an offset, and VRM's names down to all ten fingers.
+    fn is_written_by_handfast(&self) -> bool {
+        let Document { tree, joints, .. } = &self.document;
+        let is_always_written = |slot: &Slot| match slot {
+            Slot::Body(bone) => bone.is_required(),
+            Slot::Finger(..) => true,
+            Slot::Eye(_) => false,
         };
-        self.room.position.y -= floor.unwrap_or(0.0);
-        warnings.extend(floor.map(floor_warning));
+        let has = |name: String| tree.nodes.iter().any(|node| node.name == name);
+        tree.nodes[0].name == Bone::Hips.name()
+            && joints[0].offset == Vec3::ZERO
+            && Slot::all().filter(is_always_written).map(Slot::name).all(has)
+    }
+
+    /// Some exporters give every End Site one direction, whichever way its bone points. The head
+    /// and hands are then taken to carry straight on, and the other ends to be unknown.
+    fn replace_stock_end_sites(&mut self, map: &BoneMap, warnings: &mut Vec<String>) {
+        let Document { tree, joints, .. } = &mut self.document;
+        let is_end = |&node: &usize| {
+            tree.nodes[node].kind == NodeKind::EndSite
+                && !map.uses(node)
+                && joints[node].offset != Vec3::ZERO
+        };
+        let ends: Vec<usize> = (0..joints.len()).filter(is_end).collect();
+        let &[first, _, _, ..] = &ends[..] else { return };
+        let way = |node: usize| joints[node].offset.normalize_or_zero();
+        let is_along = |node: usize| way(node).dot(way(first)) > 0.95;
+        // Where every limb lies along that axis of its joint, the ends rightly do.
+        let limbs = Side::BOTH.map(|side| [side.hand(), side.foot()].map(|bone| map.node(bone)));
+        if !ends.iter().copied().all(is_along) || limbs.into_iter().flatten().all(is_along) {
+            return;
+        }
+        let tips = [Bone::Head, Bone::LeftHand, Bone::RightHand].map(|bone| map.node(bone));
+        for end in ends {
+            let tip = tree.nodes[end].parent.filter(|parent| tips.contains(parent));
+            let onward = tip.map_or(Vec3::ZERO, |tip| joints[tip].offset.normalize_or_zero());
+            joints[end].offset = onward * joints[end].offset.length();
+        }
+        warnings.push(
+            "its End Sites all point one way, so the directions of head, leftHand and rightHand are estimates".to_owned(),
+        );
+    }
+
+    /// If the legs are buried, the root's channels may be meant to add to its offset. Failing that
+    /// the body is moved, and this gives the height at which it stood.
+    fn unbury(&mut self, map: &BoneMap, skeleton: &Skeleton) -> Option<f32> {
+        let tree = &self.document.tree;
+        if !(Samples { tree, map, frames: &self.samples() }).are_legs_buried(skeleton) {
+            return None;
+        }
+        tree.lineage(map.node(Bone::Hips)).for_each(|node| self.adds[node] = true);
+        let sole = Samples { tree, map, frames: &self.samples() }.sole_height(skeleton);
+        let floor = Some(sole).filter(|it| it.abs() > 0.1 * skeleton.leg_length(Side::Left))?;
+        self.room.position.y -= floor;
+        Some(floor)
     }
 }

@@ -24,12 +24,14 @@ use vrm::Vrm;
 
 use crate::humanoid::{Humanoid, owners};
 use crate::mapping::{self, Mapped};
-use crate::placement::{Samples, floor_warning};
+use crate::placement::{Samples, floor_warning, turn_up};
 use crate::skin::Skin;
 use crate::tpose::{self, Evidence, Rest};
 use crate::transform::{Transform, affine, isometry, worlds};
 use crate::tree::{NodeKind, Tree};
-use crate::{Avatar, Clip, Cost, Error, ErrorKind, Model, Options, Rig, Undrawable, limits};
+use crate::{
+    Avatar, Clip, Cost, Error, ErrorKind, Format, Model, Options, Rig, Undrawable, limits,
+};
 
 /// The most bones or morph targets that one draw call can have.
 const GPU_LIMIT: usize = 256;
@@ -90,13 +92,23 @@ pub(crate) fn clip(bytes: &[u8], folder: Option<&Path>, options: &Options) -> Re
         animation.pose(frame, &tree, &locals).into_iter().map(|node| room * node).collect()
     };
     let sample = |room| Vec::from_iter(tpose::sampled(animation.frames).map(|it| placed(it, room)));
-    // With a model in the file, its author has seen where the motion puts it.
-    if is_bare_motion {
-        let Humanoid { map, skeleton, warnings, .. } = &mut humanoid;
-        room.rotation = Samples { map, frames: &sample(room) }.upright(Vec3::Y, warnings);
-        let floor = Samples { map, frames: &sample(room) }.misplaced_floor(skeleton);
+    // With a model in the file, its author has seen where the motion puts it. VRMA defines its space.
+    let is_doubted = is_bare_motion && Vrm::of(&document.root).format == Format::Gltf;
+    let Humanoid { tree: joined, map, skeleton, warnings, .. } = &mut humanoid;
+    let given = options.placement();
+    room.rotation = match given.up {
+        None if is_doubted => {
+            Samples { tree: joined, map, frames: &sample(room) }.upright(Some(Vec3::Y), warnings)
+        }
+        up => turn_up(up.unwrap_or(Vec3::Y)),
+    };
+    room.position.y -= given.floor.unwrap_or(0.0);
+    if is_doubted && given.floor.is_none() {
+        let samples = Samples { tree: joined, map, frames: &sample(room) };
+        // A swimmer is under the floor too, but does not stand there.
+        let floor = samples.standing_height(skeleton).filter(|_| samples.are_legs_buried(skeleton));
         room.position.y -= floor.unwrap_or(0.0);
-        warnings.extend(floor.map(floor_warning));
+        warnings.extend(floor.map(floor_warning).or_else(|| samples.floor_doubt(skeleton)));
     }
     humanoid.check_motion(&sample(room));
     let frames = (0..animation.frames).map(|frame| placed(frame, room));

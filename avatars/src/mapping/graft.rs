@@ -91,15 +91,18 @@ pub(super) fn attach_strays(
 ) -> Result<Tree, Error> {
     let mut grafts = Grafts::of(tree);
     for bone in Bone::ALL {
-        let (Some(node), Some(parent)) = (map[bone], bone.parent()) else { continue };
+        let (Some(node), Some(above)) = (map[bone], map.above(bone.into())) else { continue };
         // Arms may hang from the neck, and legs from the spine; both are then under the hips.
-        if !tree.is_under(node, map.node(parent)) {
-            grafts.hang(node, map.node(parent));
-            if parent.side().is_some() && parent.parent().is_some_and(|it| it.side().is_some()) {
-                let node = tree.label(node);
-                warnings
-                    .push(format!("{bone} ({node}) does not hang from {parent}; it was joined on"));
-            }
+        let Some(parent) = map[above].filter(|&it| !tree.is_under(node, it)) else { continue };
+        grafts.hang(node, parent);
+        // MMD and DAZ make the spine a sibling of the pelvis.
+        let is_beside_pelvis = bone == Bone::Spine
+            && tree.nodes[parent].parent.is_some_and(|it| it != node && tree.is_under(node, it));
+        if !is_beside_pelvis {
+            let is_joined = grafts.parents[node] == Some(parent);
+            let outcome = if is_joined { "it was joined on" } else { "it may be misread" };
+            let (node, above) = (tree.label(node), above.name());
+            warnings.push(format!("{bone} ({node}) does not hang from {above}; {outcome}"));
         }
     }
     let chained = grafts.finish()?;

@@ -6,6 +6,7 @@
 mod fingers;
 mod graft;
 mod names;
+mod order;
 mod overrides;
 mod shape;
 mod sides;
@@ -70,8 +71,11 @@ pub(crate) fn find(
         }
         chosen.iter().for_each(|&(slot, node)| map[slot] = node);
     };
-    let mut map =
-        declared.unwrap_or_else(|| Mapper::new(tree, at).guess(apply_overrides, warnings));
+    let mut map = declared.unwrap_or_else(|| {
+        let mut mapper = Mapper::new(tree, at);
+        mapper.order_names(warnings);
+        mapper.guess(apply_overrides, warnings)
+    });
     apply_overrides(&mut map);
 
     let missing = map.missing();
@@ -87,6 +91,7 @@ pub(crate) fn find(
             )));
         }
     }
+    order::order_bones(tree, &mut map, warnings);
     check_proportions(&map, at, warnings);
     let has_chosen_sides = mapping.is_some_and(Mapping::chooses_sides);
     Ok(Mapped { tree: tree.clone(), map, has_chosen_sides })

@@ -5,20 +5,25 @@ use toml::{Spanned, Value};
 
 use super::Slot;
 use crate::names::{did_you_mean, same};
+use crate::placement::{Placement, axis_named};
 use crate::tree::Tree;
 use crate::{Error, files, limits};
 
-/// A mapping file: the node for each bone, where the automatic choice is wrong.
+/// A mapping file: the node for each bone, and a motion's up and floor, where the automatic choice
+/// is wrong.
 ///
 /// ```toml
 /// leftHand = "wrist.l"  # by name
 /// head = 12             # by index
 /// upperChest = false    # there is none
+/// up = "+Z"             # the axis that is up in the motion
+/// floor = 0.9           # the height of its floor, in metres
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mapping {
     file: PathBuf,
     entries: Vec<Entry>,
+    pub(crate) placement: Placement,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,10 +50,17 @@ impl Mapping {
             fault(error.message().to_owned(), error.span().map_or(0, |span| span.start))
         })?;
         let mut entries: Vec<Entry> = Vec::new();
+        let mut placement = Placement::default();
         for (bone, node) in table {
             let start = node.span().start;
+            if place(&mut placement, &bone, node.get_ref()).map_err(|it| fault(it.into(), start))? {
+                continue;
+            }
             let slot = Slot::from_name(&bone).ok_or_else(|| {
-                let hint = did_you_mean(&bone, Slot::all().map(Slot::name));
+                let hint = did_you_mean(
+                    &bone,
+                    Slot::all().map(Slot::name).chain(["up".into(), "floor".into()]),
+                );
                 fault(format!("{bone:?} is not a humanoid bone{hint}"), start)
             })?;
             if entries.iter().any(|entry| entry.slot == slot) {
@@ -56,7 +68,7 @@ impl Mapping {
             }
             entries.push(Entry { slot, node: node.into_inner(), line: line(start) });
         }
-        Ok(Self { file, entries })
+        Ok(Self { file, entries, placement })
     }
 
     /// Whether it chooses the node of any bone of an arm or leg.
@@ -88,4 +100,20 @@ impl Mapping {
             })
             .collect()
     }
+}
+
+/// Sets `key` in `placement`, and says whether it is one of its keys.
+fn place(placement: &mut Placement, key: &str, value: &Value) -> Result<bool, &'static str> {
+    if key.eq_ignore_ascii_case("up") {
+        let axis = value.as_str().and_then(axis_named);
+        placement.up = Some(axis.ok_or(r#"up must be an axis, such as "+Z" or "-Y""#)?);
+    } else if key.eq_ignore_ascii_case("floor") {
+        let metres = value.as_float().or(value.as_integer().map(|whole| whole as f64));
+        let metres = metres.filter(|metres| metres.abs() <= 1e5);
+        placement.floor =
+            Some(metres.ok_or("floor must be a height in metres, within 100 km")? as f32);
+    } else {
+        return Ok(false);
+    }
+    Ok(true)
 }

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use handfast_ik::{Bone, Isometry, Side};
 
+use super::order::swap_warning;
 use super::{BoneMap, Slot};
 use crate::tree::Tree;
 
@@ -53,8 +54,7 @@ pub(super) fn correct(
     let swapped = |slot: Slot| map[slot] != given[slot];
     let tops = left_slots().filter(|&slot| swapped(slot) && !map.above(slot).is_some_and(swapped));
     for slot in tops {
-        let (left, right) = (slot.name(), slot.mirrored().name());
-        warnings.push(format!("{left} and {right} were swapped, and have been put right"));
+        warnings.push(swap_warning(&slot.name(), &slot.mirrored().name()));
     }
 }
 

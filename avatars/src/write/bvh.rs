@@ -11,7 +11,7 @@ use crate::{Error, limits};
 
 /// How a file that can be made again starts. BVH has no comments, so the mark is that the root's
 /// offset has no decimals.
-pub(super) const EXPORT_START: &str = "HIERARCHY\nROOT hips\n{\n\tOFFSET 0 0 0\n";
+pub(crate) const EXPORT_START: &str = "HIERARCHY\nROOT hips\n{\n\tOFFSET 0 0 0\n";
 
 /// Appends rows, and only then raises the count of frames, which has room to grow.
 pub(super) struct BvhSink {

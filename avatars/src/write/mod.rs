@@ -1,7 +1,7 @@
 //! Writes motion as it comes.
 
 mod armature;
-mod bvh;
+pub(crate) mod bvh;
 mod glb;
 mod scene;
 

@@ -205,10 +205,13 @@ fn numbered_fingers_are_found_as_rokoko_and_3ds_max_count_them() {
 
 /// A VRM 1.0 file of the plain figure, whose map has these bones on the wrong side.
 fn vrm_swapping(swapped: &[fn(Side) -> Bone]) -> Value {
+    vrm_exchanging(swapped.iter().map(|bone| Side::BOTH.map(bone)))
+}
+
+/// The same, with each of these pairs of bones in each other's place.
+fn vrm_exchanging(pairs: impl IntoIterator<Item = [Bone; 2]>) -> Value {
     let mut nodes = Bone::ALL.map(|bone| bone as usize);
-    swapped
-        .iter()
-        .for_each(|bone| nodes.swap(bone(Side::Left) as usize, bone(Side::Right) as usize));
+    pairs.into_iter().for_each(|[one, other]| nodes.swap(one as usize, other as usize));
     let bones = Value::from_iter(Bone::ALL.map(|bone| (bone.name(), json!({"node": nodes[bone]}))));
     let mut gltf = Figure::new().gltf();
     gltf["extensions"]["VRMC_vrm"] = json!({"humanoid": {"humanBones": bones}});
@@ -230,6 +233,27 @@ fn swapped_limbs_are_put_right_and_named() {
         assert_eq!(Bone::ALL.map(|bone| avatar.node(bone)), Bone::ALL.map(|b| Some(b as usize)));
         assert!(avatar.warnings()[0].starts_with(named), "{:?}", avatar.warnings());
     }
+}
+
+#[test]
+fn bones_swapped_within_a_chain_are_put_right_and_named() {
+    let neighbours = Bone::ALL.into_iter().filter_map(|bone| Some([bone, bone.child()?]));
+    for pair in neighbours.chain([[Bone::LeftUpperLeg, Bone::LeftFoot]]) {
+        let avatar = load(&vrm_exchanging([pair])).unwrap();
+        assert_eq!(Bone::ALL.map(|bone| avatar.node(bone)), Bone::ALL.map(|b| Some(b as usize)));
+        let warnings = avatar.warnings().join("\n");
+        assert!(pair.iter().all(|bone| warnings.contains(bone.name())), "{pair:?}: {warnings}");
+    }
+}
+
+#[test]
+fn a_limb_that_is_joined_to_the_trunk_is_named() {
+    let mut gltf = Figure::new().hung("leftShoulder", "hips").gltf();
+    gltf["extensions"] = vrm_exchanging([])["extensions"].take();
+    assert_eq!(
+        load(&gltf).unwrap().warnings(),
+        ["leftShoulder (leftShoulder) does not hang from upperChest; it was joined on"]
+    );
 }
 
 #[test]

@@ -6,7 +6,8 @@ use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::Result;
-use handfast::tracking::{TakeError, TakeReader};
+use handfast::ik::Skeleton;
+use handfast::tracking::{Playback, TakeError, TakeReader, TrackingSettings};
 use serde_json::{Value, json};
 
 #[derive(Default)]
@@ -43,6 +44,7 @@ impl Summary {
             summary.trackers.extend(line.trackers.iter().map(|(role, _)| role.name()));
             summary.devices.extend(line.devices.iter().map(|device| device.serial.to_string()));
         }
+        check_units(path)?;
         Ok(Some(summary))
     }
 
@@ -72,5 +74,16 @@ impl Summary {
             ("Devices", Vec::from_iter(self.devices.iter().map(String::as_str)).join(", ")),
             ("Calibration", calibration.to_owned()),
         ]
+    }
+}
+
+/// Refuses a take in other units, as playing it does. One that cannot be played for want of
+/// trackers or a calibration is still described.
+fn check_units(path: &Path) -> Result<(), TakeError> {
+    let reader = TakeReader::new(BufReader::new(File::open(path)?))?;
+    let mut playback = Playback::new(reader, &Skeleton::mannequin(), TrackingSettings::default());
+    match playback.find_map(Result::err) {
+        Some(error @ TakeError::Units(_)) => Err(error),
+        _ => Ok(()),
     }
 }

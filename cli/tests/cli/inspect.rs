@@ -116,6 +116,24 @@ fn a_take_is_described_and_is_not_mistaken_for_a_clip() {
 }
 
 #[test]
+fn a_take_in_other_units_is_refused_even_with_a_head_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.jsonl");
+    let inspect = |height: f64, step: f64| {
+        let head = json!({"head": [0, height, 0, 0, 0, 0, 1]});
+        let line = |frame| format!("{}\n", json!({"t": f64::from(frame) * step, "trackers": head}));
+        let header = json!({"format": "handfast-take", "version": 1});
+        fs::write(&path, format!("{header}\n{}", String::from_iter((0..30).map(line)))).unwrap();
+        let mut command = handfast();
+        command.arg("inspect").arg(&path);
+        command
+    };
+    succeeds(&mut inspect(3.75, 0.011));
+    assert!(fails(1, &mut inspect(155.0, 0.011)).contains("not in metres"));
+    assert!(fails(1, &mut inspect(1.55, 11.0)).contains("not in seconds"));
+}
+
+#[test]
 fn every_command_that_plays_a_clip_chooses_its_animation_and_warns() {
     let folder = tempfile::tempdir().unwrap();
     let file = mannequin(folder.path(), "a.glb");

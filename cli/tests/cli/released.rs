@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use glam::Vec3;
+use handfast::avatars::{Clip, Options};
 use handfast::ik::{Bone, Role};
 use handfast::tracking::Calibration;
 use handfast_transport::Identity;
@@ -61,6 +62,20 @@ fn its_scenes_and_recordings_play_whole() {
         let are_holds_closed = figures["gap_p95_cm"].as_f64().is_some_and(|gap| gap < 0.02);
         assert!(players == 1 || are_holds_closed, "{figures}");
     }
+}
+
+#[test]
+fn its_recording_of_someone_in_a_loft_stays_there() {
+    let text = fs::read_to_string(released("room/01-lead.bvh")).unwrap();
+    let (head, motion) = text.split_once("Frames:").unwrap();
+    let first = motion.lines().nth(2).unwrap();
+    let [x, y, rest] = first.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{first}") };
+    let raised = y.parse::<f32>().unwrap() + 2.2;
+    let rows = format!("{x} {raised} {rest}\n").repeat(90);
+    let text = format!("{head}Frames: 90\nFrame Time: 0.011\n{rows}");
+    let clip = Clip::from_bytes("loft.bvh", text.as_bytes(), &Options::default()).unwrap();
+    assert!((clip.pose_at(0.5)[Bone::Hips].position.y - raised).abs() < 1e-4);
+    assert_eq!(clip.warnings(), [""; 0]);
 }
 
 #[test]

@@ -181,8 +181,11 @@ fn a_wrong_scene_gets_one_message_with_its_line() {
 #[test]
 fn a_windows_path_gets_a_hint_and_an_accent_matches_in_either_unicode_form() {
     let folder = tempfile::tempdir().unwrap();
-    let scene = COUPLE.replacen("dance = \"lead\"", r#"motion = "C:\Users\a.bvh""#, 1);
-    assert!(fails(1, &mut replay(folder.path(), &scene, "")).contains("backslash"));
+    for motion in [r#"motion = "C:\Users\a.bvh""#, r#"motion = "clips\new.bvh""#] {
+        let scene = COUPLE.replacen("dance = \"lead\"", motion, 1);
+        let said = fails(1, &mut replay(folder.path(), &scene, ""));
+        assert!(said.contains("backslash") && said.lines().count() == 1, "{said}");
+    }
     let scene = COUPLE.replacen("player = \"Zoë\"", "player = \"Zoe\u{308}\"", 1);
     assert_ne!(scene, COUPLE);
     succeeds(&mut replay(folder.path(), &scene, ""));

@@ -10,6 +10,10 @@ const LINES: usize = 8;
 const SLOWEST_STEP: f64 = 1.5;
 /// One person's trackers are not this many body heights apart.
 const WIDEST_SPREAD: f32 = 4.0;
+/// Nor is a tracker this many body heights above the floor of its tracking space.
+const HIGHEST: f32 = 10.0;
+/// The height of a body that is not known, in metres.
+const TALL: f32 = 2.0;
 
 /// Judges a take by its first lines.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +23,8 @@ pub(super) struct UnitCheck {
     steps: Vec<f64>,
     /// The spread of each line, in metres and in body heights.
     spreads: Vec<(f32, f32)>,
+    /// The height of a tracker that is alone on its line, in the same two units.
+    heights: Vec<(f32, f32)>,
 }
 
 impl UnitCheck {
@@ -36,10 +42,17 @@ impl UnitCheck {
         if self.spreads.len() < LINES {
             let source = line.devices.first().map(|device| device.source);
             let devices = line.devices.iter().filter(|device| Some(device.source) == source);
-            let raw = spread(devices.map(|device| device.pose.position), 2.0);
+            let raw = spread(devices.map(|device| device.pose.position), TALL);
             let calibrated = spread(line.trackers.iter().map(|(_, pose)| pose.position), height);
             self.spreads.extend(calibrated.or(raw));
-            if self.spreads.len() == LINES {
+            if self.spreads.is_empty() && self.heights.len() < LINES {
+                let tracker =
+                    line.trackers.iter().next().map(|(_, pose)| (pose.position.y, height));
+                let lone = tracker.or(line.devices.first().map(|it| (it.pose.position.y, TALL)));
+                self.heights.extend(lone.map(|(metres, body)| (metres, metres / body)));
+            }
+            if self.spreads.len() == LINES || self.spreads.is_empty() && self.heights.len() == LINES
+            {
                 return self.check_lengths();
             }
         }
@@ -48,14 +61,16 @@ impl UnitCheck {
 
     /// Judges by the lines so far, for a take that ends early.
     pub fn check_lengths(&self) -> Result<(), String> {
-        match self.spreads.first() {
-            Some((metres, _)) if self.spreads.iter().all(|spread| spread.1 > WIDEST_SPREAD) => {
-                Err(format!(
-                    "its trackers are {metres:.0} apart, so positions are not in metres; divide centimetres by 100"
-                ))
+        let finding = match (self.spreads.first(), self.heights.first()) {
+            (Some((metres, _)), _) if self.spreads.iter().all(|it| it.1 > WIDEST_SPREAD) => {
+                format!("its trackers are {metres:.0} apart")
             }
-            _ => Ok(()),
-        }
+            (None, Some((metres, _))) if self.heights.iter().all(|it| it.1 > HIGHEST) => {
+                format!("its only tracker is {metres:.0} above the floor")
+            }
+            _ => return Ok(()),
+        };
+        Err(format!("{finding}, so positions are not in metres; divide centimetres by 100"))
     }
 }
 
