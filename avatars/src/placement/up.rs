@@ -24,6 +24,8 @@ const FLAT: Range<f32> = -0.7..0.1;
 const BEARING: f32 = 0.8;
 /// A foot that steps rises this far above the other.
 const STEP: f32 = 0.04;
+/// The hips of someone who lies rise and fall by less than this.
+const TRAVEL: f32 = 0.4;
 /// Noise takes a joint this far through the floor.
 const SINK: f32 = 0.1;
 
@@ -34,17 +36,21 @@ impl Samples<'_> {
         let expected = rest.unwrap_or(Vec3::Y);
         let fits = |up| self.share(up, |frame| frame.stands() || frame.is_down());
         let is_buried = self.share(expected, Frame::is_trunk_buried) > 0.25;
-        let is_shown = |up| {
-            // Standing still looks just like lying on a bed, unless that bed is underground.
-            let stands_flat = |frame: &Frame| frame.is_upright() && frame.has_flat_feet();
-            let is_at_zero = |frame: &Frame| (0.0..ON_FLOOR).contains(&frame.lowest(&FEET));
-            let stands_at_zero = self.share(up, |it| stands_flat(it) && is_at_zero(it)) > 0.25;
-            let is_down = self.share(up, Frame::is_down) > 0.75;
+        // Nobody who lies on a bed moves in these ways.
+        let is_proven = |up| {
+            let lies_down = self.share(up, Frame::stands_flat) > 0.05
+                && self.share(up, Frame::is_down) > 0.1
+                && fits(up) > 0.75;
+            self.steps(up) || self.travels(up, expected) || lies_down
+        };
+        // Standing still looks just like lying on a bed, unless that bed is underground.
+        let is_likely = |up| {
+            let is_down = self.share(up, Frame::is_down) > 0.25 && fits(up) > 0.75;
             // Many exporters leave the rest pose in their own axes, and turn the motion to +Y.
-            let is_conventional = up == Vec3::Y && (is_down || self.share(up, stands_flat) > 0.5);
-            self.steps(up)
-                || is_conventional
-                || is_buried && stands_at_zero
+            let is_conventional = up == Vec3::Y
+                && (is_down || self.share(up, |it| it.is_upright() && it.has_flat_feet()) > 0.5);
+            is_conventional
+                || is_buried && self.share(up, Frame::stands_flat) > 0.25
                 || is_down && (is_buried || rest.is_none())
         };
         // The first of the axes that fit best.
@@ -57,21 +63,33 @@ impl Samples<'_> {
             return turn_up(expected);
         }
         // Someone who walks past the origin may seem to be on any floor for a moment.
-        let is_better =
-            |up| fits(expected) < 0.25 || self.steps(up) && fits(up) > 2.0 * fits(expected);
-        if let Some((name, up)) = best(&|up| is_better(up) && is_shown(up)) {
+        let is_shown = |up| match fits(expected) {
+            fit if fit < 0.25 => is_proven(up) || is_likely(up),
+            fit => is_proven(up) && fits(up) > 2.0 * fit,
+        };
+        if let Some((name, up)) = best(&is_shown) {
             if up != Vec3::Y {
                 warnings.push(format!("its motion has {name} up, and was turned upright"));
             }
             return turn_up(up);
         }
         let is_standing = self.share(expected, Frame::stands) > 0.25;
-        if let Some((name, _)) = best(&|up| !is_standing && fits(up) > 0.75) {
+        let least = if is_standing { fits(expected).max(0.5) + 0.25 } else { 0.75 };
+        if let Some((name, _)) = best(&|up| fits(up) > least) {
             warnings.push(format!(
                 "it was not turned, but may have {name} up; if so, put up = \"{name}\" in a mapping file"
             ));
         }
         turn_up(expected)
+    }
+
+    /// Whether the body often stands at zero along `up`, and in places far apart along `across`.
+    fn travels(self, up: Vec3, across: Vec3) -> bool {
+        let standing = self.along(up).filter(Frame::stands_flat);
+        let places: Vec<f32> =
+            standing.map(|it| Frame { up: across, ..it }.height(Bone::Hips)).collect();
+        let range = quantile(places.clone(), 0.05).zip(quantile(places.clone(), 0.95));
+        4 * places.len() > self.frames.len() && range.is_some_and(|(from, to)| to - from > TRAVEL)
     }
 
     /// Whether each foot in turn bears the body, flat on one plane, while the other is lifted.
@@ -97,6 +115,10 @@ impl Samples<'_> {
 impl Frame<'_> {
     fn stands(&self) -> bool {
         self.is_upright() && self.lowest(&FEET).abs() < ON_FLOOR
+    }
+
+    fn stands_flat(&self) -> bool {
+        self.is_upright() && self.has_flat_feet() && (0.0..ON_FLOOR).contains(&self.lowest(&FEET))
     }
 
     /// Whether the body lies or crawls on the floor.

@@ -174,6 +174,17 @@ fn someone_who_never_stands_is_turned_onto_the_floor_that_they_lie_on() {
 }
 
 #[test]
+fn someone_who_glides_or_lies_down_shows_which_way_is_up() {
+    let at = |z: f32| Figure::new().placed(Quat::IDENTITY, Vec3::Z * z);
+    let glide: Vec<Figure> = (0..40_u8).map(|frame| at(-2.0 - 0.05 * f32::from(frame))).collect();
+    let down = placed(&lying(0.12), Quat::IDENTITY, Vec3::NEG_Z * 2.0);
+    for motion in [glide, [vec![at(-2.0); 20], down].concat()] {
+        let saved = placed(&motion, Quat::from_rotation_x(FRAC_PI_2), Vec3::ZERO);
+        assert_plays(&read(Figure::new().bvh_of(&saved)), &motion, EXACT);
+    }
+}
+
+#[test]
 fn a_body_that_stands_off_the_floor_is_named_and_is_moved_only_if_buried() {
     for (height, kept) in [(2.0, 2.0), (0.2, 0.2), (-0.2, -0.2), (-0.96, 0.0)] {
         let lifted = |height: f32| placed(&march(), Quat::IDENTITY, Vec3::Y * height);
