@@ -3,7 +3,7 @@
 use glam::Vec3A;
 
 use super::context::{Context, frame_time};
-use super::tuning::{MAX_ELBOW_SWIVEL, PRONE_HEIGHTS, PRONE_SPREAD};
+use super::tuning::{GUESSED_REACH, MAX_ELBOW_SWIVEL, PRONE_HEIGHTS, PRONE_SPREAD};
 use crate::isometry::IsometryA;
 use crate::limb::{
     Circle, Clavicle, Limb, Swivel, TrackedTwist, Weighted, limit_bend, natural_elbow,
@@ -59,12 +59,20 @@ impl TrackedArm {
 pub(super) fn solve(cx: &Context, side: Side, swing: f32, state: &mut ArmState, pose: &mut Pose) {
     let Context { skeleton, floor, elapsed, .. } = *cx;
     let elbow = cx.inputs[Role::elbow(side)].weighted();
-    let hand = cx.inputs[Role::hand(side)].or(|| {
-        let shoulder = skeleton.offset(side.shoulder()) + skeleton.offset(side.upper_arm());
-        let shoulder = IsometryA::from(pose[Bone::UpperChest]).shifted(shoulder);
+    let shoulder = || {
+        let offset = skeleton.offset(side.shoulder()) + skeleton.offset(side.upper_arm());
+        IsometryA::from(pose[Bone::UpperChest]).shifted(offset)
+    };
+    let tracker = &cx.inputs[Role::hand(side)];
+    let mut hand = tracker.or(|| {
         let by_elbow = elbow.pose.shifted(skeleton.offset(side.hand()));
-        hanging(cx, shoulder, side, swing).lerp(by_elbow, elbow.weight)
+        hanging(cx, shoulder(), side, swing).lerp(by_elbow, elbow.weight)
     });
+    if tracker.is_guessed() {
+        // The shoulder does not strain after a guess, which may lie right across the body.
+        let reach = hand.position - shoulder().position;
+        hand.position -= (reach - reach.clamp_length_max(GUESSED_REACH * cx.arm)) * tracker.doubt();
+    }
     Job { skeleton, side, hand, elbow, floor, elapsed }.solve(state, pose);
 }
 

@@ -45,6 +45,8 @@ impl SpeedLimit {
 /// Bones that are limited together.
 struct Chain {
     bones: &'static [Bone],
+    /// In leg lengths a second, whatever its trackers do.
+    speed: f32,
     /// The metres that its trackers' motion adds to a joint's allowance in this frame.
     earned: f32,
     /// The metres that a radian counts for.
@@ -63,11 +65,16 @@ impl Chain {
             Bone::Hips if is_unsure => (UNSURE_TRUNK_LEVER, 1.0),
             _ => (TURN_LEVER, gain),
         };
+        let speed = match bones.start() {
+            Bone::Hips => MAX_TRUNK_SPEED,
+            _ if is_guessed => GUESSED_JOINT_SPEED,
+            _ => MAX_JOINT_SPEED,
+        };
         let bones = &Bone::ALL[*bones.start() as usize..=*bones.end() as usize];
         let lever = lever * cx.leg;
         let earns =
             |&role: &Role| gain * cx.inputs[role].step + turn_gain * lever * cx.inputs[role].turn;
-        Self { bones, earned: trackers.iter().map(earns).fold(0.0, f32::max), lever }
+        Self { bones, speed, earned: trackers.iter().map(earns).fold(0.0, f32::max), lever }
     }
 
     /// Holds it back towards the `last` pose if it moved too fast, and says whether it did. Its
@@ -85,9 +92,7 @@ impl Chain {
         let anchor = if root == Bone::Hips { Bone::Head } else { root };
         let root_step = pose[anchor].position - last[anchor].position;
         // What the trunk has used of the allowance is not there for a limb.
-        let free = if root == Bone::Hips { MAX_TRUNK_SPEED } else { MAX_JOINT_SPEED }
-            * cx.leg
-            * cx.elapsed;
+        let free = self.speed * cx.leg * cx.elapsed;
         let allowed =
             free - (root_step.length() - self.earned).clamp(0.0, 0.6 * free) + self.earned;
         // Joints move on arcs, so one blend may not be enough.

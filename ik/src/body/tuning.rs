@@ -38,6 +38,8 @@ pub const MAX_JOINT_SPEED: f32 = 3.5;
 pub const MAX_TRUNK_SPEED: f32 = 2.8;
 pub const MAX_SPEED_GAIN: f32 = 2.0;
 pub const TURN_LEVER: f32 = 0.12;
+/// A limb's speed while one of its trackers is lost or coming back.
+pub const GUESSED_JOINT_SPEED: f32 = 2.8;
 /// The gain while it or one of its trackers is catching up, or that is lost, and the trunk's lever then.
 pub const UNSURE_SPEED_GAIN: f32 = 0.7;
 pub const UNSURE_TRUNK_LEVER: f32 = 0.25;
@@ -160,6 +162,8 @@ pub const FLATTEST: f32 = 0.1;
 
 // Arms
 
+/// The furthest that a lost hand is taken to be from its shoulder, in arm lengths.
+pub const GUESSED_REACH: f32 = 0.97;
 /// Tangent of half the largest swivel of a tracked elbow from its natural direction: 113°.
 pub const MAX_ELBOW_SWIVEL: f32 = 1.5;
 /// Outward weight on the elbows of a face-down chest, over these heights in arm lengths.

@@ -22,7 +22,7 @@ pub(crate) struct Tracker {
     moved: Vec3A,
     /// While it is lost: the velocity that it has left, beside its neighbour's.
     coasting: Vec3A,
-    /// And its spin about the vertical, in rad/s.
+    /// And its spin about the vertical, beside the body's, in rad/s.
     spin: f32,
     /// Its rotation before the last update.
     turned_from: Quat,
@@ -55,6 +55,12 @@ impl Tracker {
     #[inline]
     pub fn is_guessed(&self) -> bool {
         self.presence > 0.0 && self.returning > 0.0
+    }
+
+    /// How much of a guess that is, from 0 to 1. It grows during a loss, and shrinks in the return.
+    #[inline]
+    pub fn doubt(&self) -> f32 {
+        (self.returning * FADE_IN.recip()).min(1.0) * self.weight
     }
 
     /// Where the tracker was in the last frame, unless it was lost.
@@ -98,23 +104,24 @@ impl Tracker {
         self.presence = (self.presence + cx.elapsed * FADE_IN.recip()).min(1.0);
     }
 
-    /// It goes along with a neighbour that has moved by `drift`, and coasts to a stop beside that.
-    fn update_lost(&mut self, drift: Vec3A, cx: Frame) {
+    /// It goes along with a neighbour that has moved by `drift` and round with a body that has turned
+    /// by `yaw`, and coasts to a stop beside those.
+    fn update_lost(&mut self, drift: Vec3A, yaw: f32, cx: Frame) {
         let Frame { elapsed, leg, last_elapsed } = cx;
         if self.lost_for == 0.0 {
             let own = self.moved / last_elapsed.max(1e-3) - drift / elapsed.max(1e-3);
             // One that had not moved at all was frozen already.
             let share = if self.moved == Vec3A::ZERO { 0.0 } else { COASTING_SHARE };
             self.coasting = (own * share).clamp_length_max(RETURN_SPEED * leg);
-            self.spin =
-                (self.yaw() / last_elapsed.max(1e-3)).clamp(-MAX_TURN_SPEED, MAX_TURN_SPEED);
+            let spin = self.yaw() / last_elapsed.max(1e-3) - yaw / elapsed.max(1e-3);
+            self.spin = if share > 0.0 { spin.clamp(-MAX_TURN_SPEED, MAX_TURN_SPEED) } else { 0.0 };
         }
         self.coasting *= 1.0 - smoothing(elapsed, COASTING_LAG);
         self.moved = drift + self.coasting * elapsed;
         self.pose.position += self.moved;
         self.spin *= 1.0 - smoothing(elapsed, SPINNING_LAG);
         self.pose.rotation =
-            (small_turn(Vec3A::Y * self.spin * elapsed) * self.pose.rotation).normalize();
+            (small_turn(Vec3A::Y * (yaw + self.spin * elapsed)) * self.pose.rotation).normalize();
         self.lost_for += elapsed;
         // A skipped sample or two is made up for as quickly.
         self.returning = self.returning.max(self.lost_for).min(FADE_IN);
@@ -174,13 +181,22 @@ impl TrackerSet {
             tracker.weight = smoothstep(tracker.presence);
         }
         for role in Role::ALL.into_iter().filter(|&role| is_lost[role as usize]) {
-            let drift = self.drift(role, samples);
+            let (drift, yaw) = (self.drift(role, samples), self.yaw(samples));
             let tracker = &mut self.trackers[role as usize];
-            tracker.update_lost(drift, frame);
+            tracker.update_lost(drift, yaw, frame);
             tracker.weight = smoothstep(tracker.presence);
             tracker.moved *= f32::from(tracker.presence > 0.0);
             (tracker.step, tracker.turn) = (0.0, 0.0);
         }
+    }
+
+    /// How many radians the body turned in this frame: the mean of its live trackers, so that a look
+    /// round counts for little, and a pirouette in full.
+    fn yaw(&self, samples: &[Option<IsometryA>; Role::COUNT]) -> f32 {
+        let live = self.trackers.iter().zip(samples).filter(|(_, sample)| sample.is_some());
+        let (sum, count) =
+            live.fold((0.0, 0.0), |(sum, count), (it, _)| (sum + it.yaw(), count + 1.0));
+        sum / f32::max(count, 1.0)
     }
 
     /// How far the rest of the body takes a lost tracker along in this frame.
