@@ -4,7 +4,7 @@ use glam::Vec3;
 use handfast_ik::{Bone, Isometry, Role, Skeleton, Trackers};
 use serde::{Deserialize, Serialize};
 
-use crate::calibration::{LOWEST_HEAD, Stillness};
+use crate::calibration::{LOWEST_HEAD, Stance, Stillness};
 use crate::device::{arm_of, hanging, plausible};
 use crate::filter::Filter;
 use crate::ground::Ground;
@@ -139,9 +139,9 @@ impl Tracking {
         };
         match self.countdown {
             Some(left) if left > 0.0 => CalibrationState::Countdown(left),
-            Some(_) => CalibrationState::Waiting(self.problem),
+            Some(_) => CalibrationState::Waiting(self.advice()),
             None if self.settings.automatic && self.devices.iter().any(is_new) => {
-                CalibrationState::Waiting(self.problem)
+                CalibrationState::Waiting(self.advice())
             }
             None if self.calibration.is_some() => CalibrationState::Calibrated,
             None => CalibrationState::Uncalibrated,
@@ -208,6 +208,15 @@ impl Tracking {
     pub fn set_skeleton(&mut self, skeleton: &Skeleton) {
         self.skeleton = skeleton.clone();
         self.rebuild_rig();
+    }
+
+    fn advice(&self) -> TPoseProblem {
+        let worn = self.devices.iter().filter(|it| self.now.is_some_and(|now| it.is_recent(now)));
+        let is_about_arms = matches!(self.problem, TPoseProblem::Moving | TPoseProblem::NotATPose);
+        match is_about_arms && !Stance::needs_arms(worn.map(|status| &status.device)) {
+            true => TPoseProblem::NotAtEase,
+            false => self.problem,
+        }
     }
 
     fn rebuild_rig(&mut self) {

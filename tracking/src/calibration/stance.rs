@@ -38,6 +38,9 @@ pub enum TPoseProblem {
     /// The body sits, crouches or leans. Only a calibration that was asked for accepts that.
     #[error("stand up straight, or start the calibration yourself to stay seated")]
     NotStanding,
+    /// In place of the advice about a T-pose, where no hands are tracked but SlimeVR's own.
+    #[error("stand straight with your arms down, and hold still")]
+    NotAtEase,
 }
 
 /// Where a person stands.
@@ -55,17 +58,22 @@ pub(crate) struct Stance {
 impl Stance {
     /// Looks for a T-pose, or for a standing body where the devices are known to lack hands.
     pub fn find(devices: &[Device]) -> Result<Self, TPoseProblem> {
+        let found = match Self::needs_arms(devices) {
+            _ if devices.is_empty() => return Err(TPoseProblem::NoDevices),
+            false => Self::with_hands(devices).or_else(|| Self::without_hands(devices)),
+            true => Self::with_hands(devices),
+        };
+        found.ok_or(TPoseProblem::NotATPose)
+    }
+
+    /// Whether two of `devices` may be hands, which must then be held out.
+    pub fn needs_arms<'a>(devices: impl IntoIterator<Item = &'a Device>) -> bool {
         let may_be_hand = |device: &&Device| match device.kind.role() {
             // SlimeVR always sends hands, which hang unless the arms have trackers.
             Some(role) => HANDS.contains(&role) && !device.is_computed(),
             None => device.kind != DeviceKind::Prop,
         };
-        let found = match devices.iter().filter(may_be_hand).count() {
-            _ if devices.is_empty() => return Err(TPoseProblem::NoDevices),
-            0 | 1 => Self::with_hands(devices).or_else(|| Self::without_hands(devices)),
-            _ => Self::with_hands(devices),
-        };
-        found.ok_or(TPoseProblem::NotATPose)
+        devices.into_iter().filter(may_be_hand).count() > 1
     }
 
     fn with_hands(devices: &[Device]) -> Option<Self> {

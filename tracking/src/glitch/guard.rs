@@ -5,13 +5,11 @@ use handfast_ik::{Bone, Isometry, Role, Skeleton, Trackers};
 
 use super::noise::{Denoiser, NoiseMeter};
 use super::offset::Offset;
-use super::step::{Limits, Step, TOP_SPEED};
+use super::step::{Limits, SLOWEST_SENDER, Step, TOP_SPEED};
 use super::stuck::Stuck;
 
 /// After more seconds without news, the past says nothing about the next sample.
 const STALE: f32 = 0.12;
-/// A pose that stays for longer, in seconds, is not waiting for a slow sender.
-const SLOWEST_SENDER: f32 = 0.06;
 /// For this many seconds after a gap, a tracker is not yet sure to be in the right place.
 const PROBATION: f32 = 0.25;
 /// A frozen tracker is believed after this many seconds: it may have been put down, or scripted.
@@ -19,6 +17,9 @@ const LONGEST_FREEZE: f32 = 0.6;
 /// It is not if it shook by this many metres, or if the body has since moved by the second.
 const LIVE_NOISE: f32 = 0.0005;
 const LEFT_BEHIND: f32 = 0.3;
+/// The first step of a foot that seemed to rest counts this many times. It may have been frozen, and
+/// a straight leg's knee makes much of a small step.
+const RESTING_FOOT: f32 = 3.0;
 
 /// Keeps reflections, frozen poses and noise out of calibrated trackers. A `Peer` has one.
 ///
@@ -39,6 +40,8 @@ const LEFT_BEHIND: f32 = 0.3;
 #[derive(Clone, Debug, Default)]
 pub struct GlitchGuard {
     watches: [Watch; Role::COUNT],
+    /// Whether all trackers leapt together in the last call.
+    pub(super) saw_cut: bool,
 }
 
 impl GlitchGuard {
@@ -62,6 +65,7 @@ impl GlitchGuard {
         let is_cut = strains.clone().all(|strain| strain > 0.5)
             && strains.clone().any(|strain| strain > 1.0)
             && strains.count() >= worn.count().min(3);
+        self.saw_cut = is_cut;
         let trunk = [Role::Head, Role::Hips, Role::Chest].map(|role| role as usize);
         let body = trunk.into_iter().find(|&role| matches!(news[role], News::Moved { .. }));
         let frame = Frame {
@@ -139,6 +143,7 @@ struct Watch {
     /// Seconds since `last` was measured.
     age: f32,
     velocity: Option<Step>,
+    is_slowing: bool,
     /// Whether it was coming to rest, so that a repeat is no surprise.
     is_stopping: bool,
     is_resting: bool,
@@ -178,7 +183,9 @@ impl Watch {
                 let unknown =
                     step * (0.5 * TOP_SPEED * self.age / (limits.size(step) + 1e-9)).min(1.0);
                 let expected = self.velocity.map_or(unknown, |velocity| velocity * self.age);
-                News::Moved { sample, strain: limits.strain(step, expected, self.age) }
+                let is_foot = matches!(role, Role::LeftFoot | Role::RightFoot);
+                let caution = if is_foot && self.is_resting { RESTING_FOOT } else { 1.0 };
+                News::Moved { sample, strain: caution * limits.strain(step, expected, self.age) }
             }
             _ => News::Found(sample),
         }
@@ -231,7 +238,10 @@ impl Watch {
         } else if seconds > 0.0 {
             let velocity = step * seconds.max(1e-3).recip();
             let speed = limits.size(velocity);
-            self.is_stopping = speed < (0.6 * limits.size(before)).max(1e-3);
+            // One short step may be jitter, so it must have been slowing before that.
+            let was_slowing =
+                std::mem::replace(&mut self.is_slowing, speed < 0.95 * limits.size(before));
+            self.is_stopping = speed < 1e-3 || (was_slowing && speed < 0.6 * limits.size(before));
             self.velocity = Some(velocity);
             self.meter.add(step.shift);
         }

@@ -10,3 +10,4 @@ mod stuck;
 
 pub use guard::GlitchGuard;
 pub use mend::{Mending, Repairs, mend};
+pub(crate) use step::SLOWEST_SENDER;

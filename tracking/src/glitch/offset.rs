@@ -10,7 +10,7 @@ const PATIENCE: f32 = 0.25;
 /// A leap is remembered for this many seconds, so that the way back is known for what it is.
 const MEMORY: f32 = 1.5;
 /// The gap to a tracker that is believed closes at most at this speed, in metres a second,
-const CLOSING_SPEED: f32 = 2.0;
+pub(super) const CLOSING_SPEED: f32 = 2.0;
 /// and eases out with this time constant, in seconds.
 const EASING: f32 = 0.04;
 

@@ -9,6 +9,8 @@ use handfast_ik::{Isometry, Role};
 const USUAL_FRAME: f32 = 1.0 / 90.0;
 /// No hand or foot is faster, in metres a second.
 pub(super) const TOP_SPEED: f32 = 14.0;
+/// A pose that stays for longer, in seconds, is not waiting for a slow sender.
+pub(crate) const SLOWEST_SENDER: f32 = 0.06;
 
 /// A shift in metres and a turn in radians about its axis, or the same for each second.
 #[derive(Clone, Copy, Debug, Default)]

@@ -18,6 +18,8 @@ pub struct Sample {
     pub trackers: Trackers,
     /// The origin, grips and fingers.
     pub controls: Controls,
+    /// Whether a new calibration applies from here on, so that the trackers may leap.
+    pub recalibrated: bool,
 }
 
 /// Calibrates a take for an avatar as it is read, in constant memory and without looking ahead.
@@ -97,6 +99,11 @@ impl<R: BufRead> Playback<R> {
     fn calibrate(&mut self, line: TakeLine) -> Sample {
         let TakeLine { time, trackers: mut given, devices, calibration, controls } = line;
         let time = self.clock.time(time);
+        // A stance stays while the alignment of further sources is refined.
+        let stance = |tracking: &Tracking| tracking.calibration().map(|it| it.stance);
+        let before = stance(&self.tracking);
+        let is_reworn = (calibration.as_ref().zip(self.tracking.calibration()))
+            .is_some_and(|(new, old)| new.devices != old.devices);
         if calibration.is_some() {
             self.tracking.set_calibration(calibration);
         }
@@ -124,7 +131,12 @@ impl<R: BufRead> Playback<R> {
         } else if self.complaint.is_some() && !devices.is_empty() {
             self.complaint = Some(TakeError::Uncalibrated);
         }
-        Sample { time, trackers, controls }
+        Sample {
+            time,
+            trackers,
+            controls,
+            recalibrated: is_reworn || stance(&self.tracking) != before,
+        }
     }
 }
 

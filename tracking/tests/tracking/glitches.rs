@@ -15,12 +15,17 @@ fn screened(take: &[Trackers]) -> Vec<Trackers> {
 }
 
 fn mended(take: &[Trackers]) -> (Vec<Trackers>, String) {
+    mended_with(take, |_| ())
+}
+
+fn mended_with(take: &[Trackers], mark: impl Fn(&mut [Sample])) -> (Vec<Trackers>, String) {
     let sample = |(frame, trackers): (usize, &Trackers)| {
         let mut sample = Sample::default();
         (sample.time, sample.trackers) = (frame as f64 * STEP, *trackers);
         sample
     };
     let mut samples: Vec<Sample> = take.iter().enumerate().map(sample).collect();
+    mark(&mut samples);
     let said = mend(&mut samples, &Skeleton::mannequin()).to_string();
     (samples.iter().map(|sample| sample.trackers).collect(), said)
 }
@@ -143,5 +148,78 @@ fn a_tracker_that_is_stuck_under_its_noise_is_believed_as_soon_as_it_is_back() {
         let shown = screened(&take);
         assert_eq!(shown[90][role].is_none(), role == Role::Head);
         assert!(worst(&shown[101..], &clean[101..], role) < 0.02, "{role}");
+    }
+}
+
+fn shift_all(take: &mut [Trackers], by: impl Fn(usize) -> Vec3) {
+    Role::ALL[..6].iter().for_each(|&role| shift(take, role, &by));
+}
+
+#[test]
+fn repeated_poses_are_interpolated_and_are_neither_spikes_nor_noise() {
+    // A run at 4 m/s, with a jab at 5 m/s on top.
+    let mut clean = danced(181);
+    shift_all(&mut clean, |frame| Vec3::Z * 0.045 * frame as f32);
+    let jab = |frame: usize| handfast_ik::smoothstep(1.0 - frame.abs_diff(90) as f32 / 12.0);
+    shift(&mut clean, Role::LeftHand, |frame| Vec3::X * 0.42 * jab(frame));
+    let at_60_hz = |frame: usize| frame - usize::from(frame % 3 == 1);
+    for sent in [&at_60_hz as &dyn Fn(usize) -> usize, &|it| it / 2 * 2, &|it| it / 3 * 3] {
+        // Resampling makes a repeat creep towards the next pose.
+        for creep in [0.0, 0.1] {
+            let mut take: Vec<Trackers> = (0..181).map(|frame| clean[sent(frame)]).collect();
+            shift_all(&mut take, |it| {
+                Vec3::Z * 0.045 * creep * f32::from(it > 3 && sent(it) != it)
+            });
+            let (take, said) = mended(&take);
+            assert!(
+                said.lines().all(|it| it.ends_with("interpolated") && !it.contains(',')),
+                "{said}"
+            );
+            assert!(Role::ALL[..6].iter().all(|&role| worst(&take, &clean, role) < 0.01));
+        }
+    }
+    let mut take: Vec<Trackers> = (0..181).map(|frame| clean[frame / 2 * 2]).collect();
+    shift(&mut take[40..46], Role::Hips, |_| Vec3::X * 0.4);
+    let (take, said) = mended(&take);
+    assert!(worst(&take, &clean, Role::Hips) < 0.01 && said.contains("hips: 1 spike removed, 0."));
+}
+
+#[test]
+fn what_cannot_be_filled_stays_as_it_was_live() {
+    let mut thrown = danced(400);
+    let mut frozen = thrown.clone();
+    shift(&mut thrown[40..170], Role::LeftHand, |frame| Vec3::X * 0.5 * (frame / 10 % 2) as f32);
+    shift(&mut thrown[395..], Role::LeftHand, |_| Vec3::X * 0.5);
+    let stuck = frozen[39][Role::LeftHand];
+    shift_all(&mut frozen, |frame| Vec3::Z * 0.02 * frame as f32);
+    frozen[39..]
+        .iter_mut()
+        .for_each(|it| it[Role::LeftHand] = stuck.map(|at| Isometry::at(Vec3::Z * 0.78) * at));
+    assert!(mended(&thrown).0.iter().all(|trackers| trackers[Role::LeftHand].is_some()));
+    for take in [thrown, frozen] {
+        assert!(mended(&take).0[395..] == screened(&take)[395..]);
+    }
+}
+
+#[test]
+fn nothing_is_mended_across_a_recentring_a_teleport_or_a_calibration() {
+    let (clean, untouched) = (danced(180), "no tracker needed mending".to_owned());
+    for start in [5, 90, 175] {
+        let mut take = clean.clone();
+        shift_all(&mut take[start..], |_| Vec3::X * 1.5);
+        assert!(mended(&take) == (take, untouched.clone()), "{start}");
+    }
+    let mut take = clean.clone();
+    shift(&mut take[90..], Role::Hips, |_| Vec3::X * 0.4);
+    assert!(mended_with(&take, |it| it[90].controls.teleported = true).0 == take);
+    assert!(mended_with(&take, |it| it[90].recalibrated = true).0 == take);
+    // Without a reason for it, the hips glide over that leap.
+    let glided = mended(&take).0;
+    assert!(worst(&glided[1..], &glided, Role::Hips) < 0.05);
+
+    for end in [94, 110] {
+        let mut take = clean.clone();
+        shift_all(&mut take[90..end], |_| Vec3::X * 0.5);
+        assert!(worst(&mended(&take).0, &clean, Role::Head) < 0.01, "there and back is a spike");
     }
 }

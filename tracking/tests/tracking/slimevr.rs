@@ -121,6 +121,31 @@ fn headset(pose: &Pose) -> [Device; 3] {
 }
 
 #[test]
+fn a_t_pose_is_asked_for_only_beside_real_hands() {
+    let standing = posed(&Skeleton::mannequin(), 0.0, 0.0);
+    for send in PROTOCOLS {
+        for (local, words) in [(&[][..], "arms down"), (&headset(&standing), "T-pose")] {
+            let mut session = Session::new(Skeleton::mannequin());
+            session.hold(0.2, &send(&computed(&standing, None, 0.0)), local);
+            let CalibrationState::Waiting(advice) = session.tracking.state() else { panic!() };
+            assert!(advice.to_string().contains(words), "{advice}");
+        }
+    }
+}
+
+#[test]
+fn a_pose_that_is_sent_twice_makes_no_stairs() {
+    let (mut receiver, mut places) = (OscReceiver::default(), Vec::new());
+    for frame in 0..180 {
+        let (now, walked) = (f64::from(frame) * STEP, 0.01 * (frame / 2 * 2) as f32);
+        let sent = vmc("Tra", "hips", Isometry::at(Vec3::new(0.0, 1.0, walked)));
+        receiver.receive(now, &sent, &mut OscCounts::default());
+        places.push(receiver.devices(now + 0.3 * STEP).next().unwrap().pose.position.z);
+    }
+    assert!(places[90..].windows(2).all(|pair| (pair[1] - pair[0] - 0.01).abs() < 0.001));
+}
+
+#[test]
 fn alone_it_calibrates_on_standing_up_and_stays_on_the_floor() {
     let body = Skeleton::mannequin();
     for (send, size) in PROTOCOLS.into_iter().flat_map(|send| [(send, 1.0), (send, 0.6)]) {

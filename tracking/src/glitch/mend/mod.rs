@@ -1,19 +1,24 @@
 //! Repairs a whole take, by looking ahead as well as back.
 
 mod fill;
+mod parts;
+mod repeats;
 mod smooth;
 mod spikes;
 
 use std::fmt;
+use std::ops::Range;
 
 use glam::Vec3;
-use handfast_ik::{Bone, Isometry, Role, Skeleton};
+use handfast_ik::{Bone, Isometry, Role, Skeleton, Trackers};
 
 use super::step::{Limits, Step};
 use crate::Sample;
 
 /// A tracker that has exactly one pose for longer, in seconds, may have been put down or scripted.
 const LONGEST_FREEZE: f64 = 2.0;
+/// The live path has joined the mended one when it is within this many metres.
+const JOINED: f32 = 0.02;
 
 /// What [`mend`] did to one tracker.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -25,8 +30,10 @@ pub struct Repairs {
     pub gaps: usize,
     /// The seconds that were filled in for both.
     pub seconds: f64,
-    /// Gaps that were too long to fill or never end, and are left to the body solver.
+    /// Gaps and spikes that were too long to fill or never end, and stay as they were live.
     pub unfilled: usize,
+    /// How many poses only repeated the one before for a moment, and were interpolated.
+    pub repeats: usize,
     /// The noise that was smoothed, in metres along each axis.
     pub noise: f32,
 }
@@ -49,12 +56,13 @@ impl fmt::Display for Mending {
                 .then(|| format!("{count} {what}{} {done}", if count == 1 { "" } else { "s" }))
         };
         let line = |role: Role| {
-            let Repairs { spikes, gaps, seconds, unfilled, noise } = self.of(role);
+            let Repairs { spikes, gaps, seconds, unfilled, repeats, noise } = self.of(role);
             let parts = [
                 count(spikes, "spike", "removed"),
                 count(gaps, "gap", "filled"),
                 (seconds > 0.0).then(|| format!("{seconds:.2} s replaced")),
-                count(unfilled, "gap", "left to the solver"),
+                count(unfilled, "gap", "left unfilled"),
+                count(repeats, "repeat", "interpolated"),
                 (noise > 0.0).then(|| format!("{:.1} mm of noise smoothed", 1e3 * noise)),
             ];
             let parts: Vec<String> = parts.into_iter().flatten().collect();
@@ -74,46 +82,86 @@ type Path = Vec<Option<Isometry>>;
 
 /// Removes spikes and frozen poses from `samples` for a body with this `skeleton`, smooths noise
 /// without lag, and fills gaps of up to a second. Clean trackers are left as they are.
+///
+/// What cannot be filled gets what a [`GlitchGuard`](crate::GlitchGuard) shows, so the result needs
+/// no guard. Nothing is drawn across a teleport, a calibration or a lasting leap of all trackers.
 pub fn mend(samples: &mut [Sample], skeleton: &Skeleton) -> Mending {
-    let times: Vec<f64> = samples.iter().map(|sample| sample.time).collect();
     let size = skeleton.rest(Bone::Head).y / 1.6;
-    let mut mending = Mending::default();
-    let mut paths: Vec<Path> = Vec::new();
-    let mut were_spikes = Vec::new();
-    for (role, repairs) in Role::ALL.into_iter().zip(&mut mending.0) {
-        let poses = samples.iter().map(|sample| sample.trackers[role]);
-        let mut path: Path = poses.map(|it| it.filter(|it| it.position != Vec3::ZERO)).collect();
-        let limits = Limits::of(role, size);
-        thaw(&mut path, &times, limits);
-        let spikes = spikes::find(&path, &times, limits);
-        spikes.iter().for_each(|spike| path[spike.clone()].fill(None));
-        repairs.spikes = spikes.len();
-        repairs.noise = smooth::smooth(&mut path, &times, limits);
-        paths.push(path);
-        were_spikes.push(spikes);
+    let (live, ends) = parts::split(samples, skeleton);
+    let (mut mending, mut start) = (Mending::default(), 0);
+    for end in ends {
+        mend_part(&mut samples[start..end], &live[start..end], size, &mut mending);
+        start = end;
     }
+    mending
+}
+
+fn mend_part(samples: &mut [Sample], live: &[Trackers], size: f32, mending: &mut Mending) {
+    let times: Vec<f64> = samples.iter().map(|sample| sample.time).collect();
+    let cleaned = Role::ALL.into_iter().zip(&mut mending.0).map(|(role, repairs)| {
+        let poses = samples.iter().map(|sample| sample.trackers[role]);
+        let path: Path = poses.map(|it| it.filter(|it| it.position != Vec3::ZERO)).collect();
+        clean(&path, &times, |index| live[index][role].is_none(), Limits::of(role, size), repairs)
+    });
+    let (mut paths, spikes): (Vec<_>, Vec<_>) = cleaned.unzip();
+    let mut unfilled = Vec::new();
     for role in fill::ORDER {
-        let (repairs, spikes) = (&mut mending.0[role as usize], &were_spikes[role as usize]);
+        let (repairs, spikes) = (&mut mending.0[role as usize], &spikes[role as usize]);
         for gap in fill::gaps(&paths[role as usize]) {
-            let overlapping = spikes.partition_point(|spike| spike.start < gap.start)
-                ..spikes.partition_point(|spike| spike.start < gap.end);
-            let spiked: usize = spikes[overlapping].iter().map(ExactSizeIterator::len).sum();
+            let within = &spikes[spikes.partition_point(|spike| spike.start < gap.start)
+                ..spikes.partition_point(|spike| spike.start < gap.end)];
             if fill::fill(&mut paths, role, gap.clone(), &times) {
+                let spiked: usize = within.iter().map(ExactSizeIterator::len).sum();
+                repairs.spikes += within.len();
                 repairs.gaps += usize::from(spiked < gap.len());
                 repairs.seconds += times[gap.end.min(times.len() - 1)] - times[gap.start];
             } else {
                 repairs.unfilled += 1;
+                unfilled.push((role, gap));
             }
+        }
+    }
+    for (role, gap) in unfilled {
+        let poses = paths[role as usize].iter_mut().zip(live).skip(gap.start);
+        for (count, (pose, live)) in poses.enumerate() {
+            let is_near = |(a, b): (Isometry, Isometry)| a.position.distance(b.position) < JOINED;
+            if count >= gap.len() && (pose.is_none() || pose.zip(live[role]).is_some_and(is_near)) {
+                break;
+            }
+            *pose = live[role];
         }
     }
     for (role, path) in Role::ALL.into_iter().zip(paths) {
         samples.iter_mut().zip(path).for_each(|(sample, pose)| sample.trackers[role] = pose);
     }
-    mending
 }
 
-/// Drops the repeats of a pose, if the tracker stopped dead before them or leapt after them.
-fn thaw(path: &mut Path, times: &[f64], limits: Limits) {
+/// The `raw` path without its noise, and with gaps for its freezes and spikes; and those spikes.
+/// Each step is judged between two measurements, at their own interval.
+fn clean(
+    raw: &Path,
+    times: &[f64],
+    was_lost_live: impl Fn(usize) -> bool,
+    limits: Limits,
+    repairs: &mut Repairs,
+) -> (Path, Vec<Range<usize>>) {
+    let kept = repeats::distinct(raw, times);
+    let (mut path, measured): (Path, Vec<f64>) = kept.iter().map(|&i| (raw[i], times[i])).unzip();
+    thaw(&mut path, &measured, |index| was_lost_live(kept[index]), limits);
+    let spikes = spikes::find(&path, &measured, limits);
+    spikes.iter().for_each(|spike| path[spike.clone()].fill(None));
+    repairs.noise = repairs.noise.max(smooth::smooth(&mut path, &measured, limits));
+    repairs.repeats += raw.len() - kept.len();
+    let with_repeats = |spike: Range<usize>| {
+        let start = spike.start.checked_sub(1).map_or(0, |before| kept[before] + 1);
+        start..kept.get(spike.end).copied().unwrap_or(raw.len())
+    };
+    (repeats::resample(&path, &kept, times), spikes.into_iter().map(with_repeats).collect())
+}
+
+/// Drops the repeats of a pose, if the tracker stopped dead before them or leapt after them, or if
+/// the live guard never came to believe them.
+fn thaw(path: &mut Path, times: &[f64], was_lost_live: impl Fn(usize) -> bool, limits: Limits) {
     let step = |path: &Path, to: usize| {
         let (from, to) = (*path.get(to.checked_sub(1)?)?, *path.get(to)?);
         Some(limits.size(Step::between(from?, to?)))
@@ -129,7 +177,7 @@ fn thaw(path: &mut Path, times: &[f64], limits: Limits) {
         let is_brief = times[end - 1] - times[first] <= LONGEST_FREEZE;
         let is_frozen =
             (is_brief && stopped_dead && earlier > Some(0.0)) || (is_measured && caught_up);
-        if is_frozen {
+        if is_frozen || (!is_brief && was_lost_live(end - 1)) {
             path[first + 1..end].fill(None);
         }
         first = end;

@@ -11,7 +11,7 @@ const REACH: f32 = 0.05;
 
 /// Gives the noise in metres, or 0 if there was too little to touch the path.
 pub(super) fn smooth(path: &mut Path, times: &[f64], limits: Limits) -> f32 {
-    let noise = measure(path);
+    let noise = measure(path, times);
     if noise < NOISE_RANGE[0] {
         return 0.0;
     }
@@ -33,11 +33,15 @@ pub(super) fn smooth(path: &mut Path, times: &[f64], limits: Limits) -> f32 {
 }
 
 /// The median over the take of what a live meter would read.
-fn measure(path: &Path) -> f32 {
+fn measure(path: &Path, times: &[f64]) -> f32 {
     let (mut meter, mut readings) = (NoiseMeter::default(), Vec::new());
-    for pair in path.windows(2) {
+    let mut intervals: Vec<f64> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    intervals.sort_by(f64::total_cmp);
+    for (pair, times) in path.windows(2).zip(times.windows(2)) {
+        // Uneven intervals make uneven steps, which are no noise.
+        let evened = (intervals[intervals.len() / 2] / (times[1] - times[0]).max(1e-4)) as f32;
         match pair[0].zip(pair[1]) {
-            Some((from, to)) => meter.add(to.position - from.position),
+            Some((from, to)) => meter.add((to.position - from.position) * evened),
             None => meter.interrupt(),
         }
         readings.extend(pair[1].map(|_| meter.noise()));

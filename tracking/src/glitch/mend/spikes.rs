@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use super::Path;
+use crate::glitch::offset::CLOSING_SPEED;
 use crate::glitch::step::{Limits, Step, TOP_SPEED};
 
 /// The longest spike, in seconds: between a leap and the leap back, and with a leap at one end only.
-const LONGEST: f64 = 1.0;
+pub(super) const LONGEST: f64 = 1.0;
 const LONGEST_ONE_SIDED: f64 = 0.25;
+/// The most seconds that are taken out before a leap that lasts.
+const LONGEST_BRIDGE: f64 = 0.5;
 /// A tracker that is stuck may still shake by this many metres.
 const STUCK: f32 = 0.02;
 
@@ -44,7 +47,7 @@ pub(super) fn find(path: &Path, times: &[f64], limits: Limits) -> Vec<Range<usiz
         } else if after.is_some_and(|it| !is_explained && seconds(it) > LONGEST_ONE_SIDED)
             && !is_reflection(stretch)
         {
-            stuck_end(path, times, stretch)
+            bridge(path, times, stretch, limits)
         } else {
             continue;
         };
@@ -70,15 +73,20 @@ fn leap(path: &Path, times: &[f64], to: usize, limits: Limits) -> Option<Step> {
     (strains.peek().is_some() && strains.all(|strain| strain > 1.0)).then_some(own)
 }
 
-/// The end of a `stretch`, for as long as it stays where it ends: a tracker that was stuck there
-/// leaps when it is seen again.
-fn stuck_end(path: &Path, times: &[f64], stretch: &Range<usize>) -> Range<usize> {
+/// The end of a `stretch` that a lasting leap follows, for as long as it stays where it ends: a
+/// tracker that was stuck there leaps when it is seen again. It is long enough to glide over the leap.
+fn bridge(path: &Path, times: &[f64], stretch: &Range<usize>, limits: Limits) -> Range<usize> {
     let last = stretch.end - 1;
-    let is_stuck = |&index: &usize| {
-        times[last] - times[index] < 0.5
-            && path[index]
-                .zip(path[last])
-                .is_some_and(|(a, b)| a.position.distance(b.position) < STUCK)
+    let size = |from: usize| {
+        path[from].zip(path[from + 1]).map_or(0.0, |(a, b)| limits.size(Step::between(a, b)))
     };
-    stretch.clone().rev().take_while(is_stuck).last().unwrap_or(last)..stretch.end
+    let own_speed = size(last + 1) / (times[last + 2] - times[last + 1]) as f32;
+    let glide = f64::from(size(last) / (CLOSING_SPEED + own_speed));
+    let is_bridged = |&index: &usize| {
+        let is_stuck = (path[index].zip(path[last]))
+            .is_some_and(|(a, b)| a.position.distance(b.position) < STUCK);
+        times[last] - times[index]
+            < if is_stuck { LONGEST_BRIDGE } else { glide.min(LONGEST_BRIDGE) }
+    };
+    stretch.clone().rev().take_while(is_bridged).last().unwrap_or(last)..stretch.end
 }
