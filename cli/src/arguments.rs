@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
+use clap::error::ErrorKind;
 use handfast::avatars::{Cut, MotionWriter, Root, files};
 use handfast::tracking::TakeReader;
 
@@ -43,7 +44,9 @@ impl CutArgs {
             RootArg::Origin => Root::Origin,
             RootArg::InPlace => Root::InPlace,
         };
-        Cut::new(self.from, self.to, root).context("--to must be later than --from")
+        let misuse =
+            |_| clap::Error::raw(ErrorKind::ValueValidation, "--to must be later than --from\n");
+        Ok(Cut::new(self.from, self.to, root).map_err(misuse)?)
     }
 }
 

@@ -83,6 +83,10 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
         Err(error) => {
+            // Wrong usage that shows only once the arguments are put together.
+            if let Some(misuse) = error.downcast_ref::<clap::Error>() {
+                misuse.exit();
+            }
             output::note(format_args!("error: {error:#}"));
             ExitCode::FAILURE
         }

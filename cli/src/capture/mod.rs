@@ -30,7 +30,7 @@ const USUAL_PORTS: [&str; 2] = ["39539", "9000"];
 #[derive(clap::Args)]
 #[command(
     after_help = "ADDR is a port on this machine, or HOST:PORT. 0.0.0.0:PORT lets other machines send.
-With no input named, it listens on 39539 (VMC) and 9000 (OSC).
+Without --vmc-in or --osc-in, it listens on 39539 (VMC) and 9000 (OSC).
 
 Examples:
   handfast capture --calibration me.json -o dance.bvh -o dance.jsonl
@@ -49,7 +49,7 @@ pub struct Args {
     /// Tell SlimeVR where the head and wrists are; it listens on 9001
     #[arg(long, value_name = "ADDR")]
     osc_out: Option<String>,
-    /// Let SlimeVR find this capture on the local network, where anyone can then send to it
+    /// Let SlimeVR find this capture: also opens a UDP port, an HTTP server and mDNS to the network
     #[arg(long)]
     oscquery: bool,
     /// Record this tracker as a prop, and keep it off the body; may be repeated
@@ -129,11 +129,14 @@ fn listen(args: &Args) -> Result<TrackerInput> {
     // One port serves both protocols.
     named.dedup();
     let mut input = TrackerInput::default();
-    for address in if named.is_empty() && !args.oscquery { &USUAL_PORTS[..] } else { &named } {
+    for address in if named.is_empty() { &USUAL_PORTS[..] } else { &named } {
         input.listen(address)?;
     }
     if args.oscquery {
-        input.announce()?;
+        let port = input.announce()?.port();
+        output::note(format_args!(
+            "OSCQuery opens UDP port {port}, an HTTP server that describes it, and mDNS, on every network of this machine"
+        ));
     }
     if let Some(address) = &args.osc_out {
         input.report_to(address)?;

@@ -138,7 +138,7 @@ impl Status {
         let state = match self.state {
             _ if self.following == Following::Pose => "following a whole pose".into(),
             CalibrationState::Calibrated => "calibrated".into(),
-            CalibrationState::Countdown(left) => format!("T-pose in {}", left.ceil()),
+            CalibrationState::Countdown(left) => format!("calibrating in {}", left.ceil()),
             CalibrationState::Waiting(advice) => format!("not calibrated: {advice}"),
             _ if self.has_devices() => "not calibrated".into(),
             _ => "waiting for trackers".into(),

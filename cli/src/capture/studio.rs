@@ -93,15 +93,17 @@ impl<'a> Studio<'a> {
     pub fn finish(self, performed: Result<()>) -> Result<()> {
         let (saved, status, frames) = (self.save_calibration(), self.status(), self.outputs.frames);
         let recorded = self.recording.start.map(|start| self.now - start);
-        let closed = self.recording.recorder.finish();
+        let closed = self.recording.finish();
         performed.context("the capture stopped, and its files keep what came before")?;
         closed?;
         saved?;
         if frames == 0 || recorded.is_none() && !self.args.output.is_empty() {
             ensure!(status.has_devices(), "nothing was captured: {}", status.silence().join("; "));
-            bail!(
-                "nothing was captured: the trackers were never calibrated; stand still in a T-pose for a second"
-            );
+            let advice = match self.tracking.state() {
+                CalibrationState::Waiting(advice) => advice.to_string(),
+                _ => "stand still in a T-pose for a second".into(),
+            };
+            bail!("nothing was captured: the trackers were never calibrated; {advice}");
         }
         if self.args.json {
             return output::print(status.summary(frames));
@@ -124,9 +126,9 @@ impl<'a> Studio<'a> {
             _ => self.follow_trackers(time, trackers)?,
         };
         let Some(pose) = self.soloist.step(time, &input) else { return Ok(()) };
-        let Recording { recorder, props, start, .. } = &mut self.recording;
+        let Recording { motions, props, start, .. } = &mut self.recording;
         if start.is_some() {
-            recorder.pose_with_props(
+            motions.pose_with_props(
                 time,
                 pose,
                 props.follow(&self.tracking, Isometry::IDENTITY),
@@ -157,7 +159,7 @@ impl<'a> Studio<'a> {
         controls.fingers = Some(pose.fingers);
         self.recording.begin(time);
         let points = if self.input.received().pose_is_live(time) { Role::COUNT } else { 0 };
-        self.recording.recorder.trackers(time, &Trackers::on(&pose, points), &controls)?;
+        self.recording.takes.trackers(time, &Trackers::on(&pose, points), &controls)?;
         Ok(Input::pose(pose))
     }
 
@@ -168,13 +170,13 @@ impl<'a> Studio<'a> {
         }
         if self.recording.begin_if_ready(time, &self.tracking)? {
             // The first frame has nothing left of the uncalibrated body.
-            self.soloist = Soloist::new(self.skeleton, self.args.body.solver());
+            self.soloist.restart();
         }
         let mut controls = Controls::default();
         controls.fingers = self.input.received().fingers(time, self.skeleton);
         if self.recording.start.is_some() {
             let calibration = self.tracking.calibration();
-            self.recording.recorder.devices(time, &self.devices, calibration, &controls)?;
+            self.recording.takes.devices(time, &self.devices, calibration, &controls)?;
         }
         let mut input = Input::trackers(trackers);
         input.fingers = controls.fingers;

@@ -11,7 +11,6 @@ use std::io::{BufReader, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use handfast::Input;
 use handfast::avatars::{Avatar, Clip, Options};
 use handfast::ik::{Bone, Skeleton};
 use handfast::record::{RecordMode, Recorder};
@@ -142,7 +141,7 @@ fn solve(args: &Args, interrupt: &Interrupt, trace: Option<&mut dyn Write>) -> R
         while let Some((sample, props)) =
             moments.next().filter(|_| !results.is_over()).transpose()?
         {
-            if let Some(pose) = soloist.step(sample.time, &Input::from(sample)) {
+            if let Some(pose) = soloist.play(sample) {
                 results.add(Frame { time: sample.time, pose: pose.clone(), props })?;
             }
         }

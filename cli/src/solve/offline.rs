@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use handfast::Input;
 use handfast::avatars::Clip;
 use handfast::ik::Isometry;
 use handfast::tracking::{Sample, Take, mend};
@@ -29,10 +28,11 @@ pub fn solve(
     );
     let skeleton = soloist.skeleton().clone();
     let mending = mend(&mut samples, &skeleton);
+    soloist.switch_guard_off();
     let mut frames = Vec::new();
     for (sample, props) in samples.into_iter().zip(props) {
         interrupt.check()?;
-        let pose = soloist.step(sample.time, &Input::from(sample)).cloned();
+        let pose = soloist.play(sample).cloned();
         frames.extend(pose.map(|pose| Frame { time: sample.time, pose, props }));
     }
 

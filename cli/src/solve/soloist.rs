@@ -2,6 +2,7 @@ use std::io::{self, Write};
 
 use handfast::ik::{BodySettings, Pose, Skeleton};
 use handfast::trace::{self, TracedPlayer};
+use handfast::tracking::Sample;
 use handfast::{Body, Input, Peer, PlayerId, Settings};
 
 /// The one viewer and player of a trace.
@@ -10,6 +11,8 @@ const NAME: &str = "performer";
 /// A player alone in a room, so that files and live capture are solved just as a meeting is.
 pub struct Soloist {
     peer: Peer,
+    body: BodySettings,
+    is_guarded: bool,
     has_appeared: bool,
 }
 
@@ -17,7 +20,28 @@ impl Soloist {
     pub fn new(skeleton: &Skeleton, body: BodySettings) -> Self {
         let mut settings = Settings::default();
         settings.body = body;
-        Self { peer: Peer::new(PlayerId(0), skeleton, settings), has_appeared: false }
+        let peer = Peer::new(PlayerId(0), skeleton, settings);
+        Self { peer, body, is_guarded: true, has_appeared: false }
+    }
+
+    /// For trackers that are mended already.
+    pub fn switch_guard_off(&mut self) {
+        self.is_guarded = false;
+        self.peer.set_glitch_guard(false);
+    }
+
+    /// Forgets the body's past.
+    pub fn restart(&mut self) {
+        self.peer = Self::new(self.skeleton(), self.body).peer;
+        self.peer.set_glitch_guard(self.is_guarded);
+    }
+
+    /// As [`step`](Self::step), for a moment of a take.
+    pub fn play(&mut self, sample: Sample) -> Option<&Pose> {
+        if sample.recalibrated {
+            self.restart();
+        }
+        self.step(sample.time, &Input::from(sample))
     }
 
     pub fn skeleton(&self) -> &Skeleton {

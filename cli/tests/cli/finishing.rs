@@ -6,9 +6,10 @@ use std::path::Path;
 use std::process::Command;
 
 use handfast::avatars::{Avatar, Clip, Options};
-use handfast::ik::{Bone, Pose, Side, glam::Vec3};
+use handfast::ik::{BodySolver, Bone, Pose, Role, Side, Trackers, glam::Vec3};
 use handfast::scene::Scene;
 use handfast::sim::{Link, Replay};
+use handfast::tracking::GlitchGuard;
 use handfast::{PlayerId, Target};
 use serde_json::{Value, json};
 
@@ -50,6 +51,24 @@ fn hindsight_mends_more_than_a_live_solve_and_says_what() {
 }
 
 #[test]
+fn hindsight_leaves_a_punch_that_starts_within_a_frame() {
+    let folder = tempfile::tempdir().unwrap();
+    let reach = |frame: usize| 0.05 + 0.1 * frame.saturating_sub(30).min(4) as f32;
+    let line = |frame: usize| {
+        let at = |x: f32, y: f32, z: f32| json!([x + 1e-4 * frame as f32, y, z, 0, 0, 0, 1]);
+        let trackers = json!({"head": at(0.0, 1.54, 0.0), "leftHand": at(0.2, 1.3, reach(frame))});
+        format!("{}\n", json!({"t": frame as f64 / 90.0, "trackers": trackers}))
+    };
+    let header = "{\"format\": \"handfast-take\", \"version\": 1}\n".to_owned();
+    fs::write(folder.path().join("take.jsonl"), header + &String::from_iter((0..90).map(line)))
+        .unwrap();
+    succeeds(&mut command(&folder, "solve take.jsonl --offline --trace trace"));
+    let solved = frames(&folder.path().join("trace"));
+    let misses = (0..90).map(|frame| (solved[frame].1[Bone::LeftHand].z - reach(frame)).abs());
+    assert!(misses.fold(0.0, f32::max) < 0.005);
+}
+
+#[test]
 fn a_cut_places_the_body_with_its_prop_and_keeps_its_fingers() {
     let folder = tempfile::tempdir().unwrap();
     // Facing +X and walking that way, with a wand 1 m to the left that is switched on late.
@@ -88,6 +107,10 @@ fn a_cut_places_the_body_with_its_prop_and_keeps_its_fingers() {
         assert!(Vec3::from_slice(&row[row.len() - 6..]).distance(Vec3::X) < 0.02, "{row:?}");
     }
     assert!(fails(1, &mut command(&folder, "solve take.jsonl --from 9")).contains("end at 2.99 s"));
+    for line in ["solve take.jsonl", "retarget a.bvh --avatar a.bvh -o b.bvh"] {
+        let said = fails(2, &mut command(&folder, &format!("{line} --from 2 --to 1")));
+        assert!(said.contains("--to must be later than --from"), "{said}");
+    }
 }
 
 /// The first two players, and which hands they have held for half a second, as indices into the four.
@@ -236,4 +259,60 @@ fn glitches_cost_little_live_and_less_offline() {
         let (joints, jump) = figures(GLITCHES, mode);
         assert!(joints <= clean + most && jump <= 0.06);
     }
+}
+
+/// The worst jump in metres for each of six trackers, with the frame at which its loss began. It is
+/// missing or frozen for half a second, from every third frame of `clip` in turn.
+fn worst_jumps_after_a_loss(clip: &Clip) -> Vec<(f32, usize)> {
+    const LOSS: usize = 45;
+    let (body, step) = (clip.skeleton(), 1.0 / 90.0);
+    let times = (0..).map(|frame| 10.0 * clip.frame_time() + f64::from(frame) * f64::from(step));
+    let truth: Vec<Pose> =
+        times.take_while(|&time| time <= clip.duration()).map(|time| clip.pose_at(time)).collect();
+    let take: Vec<Trackers> = truth.iter().map(|pose| Trackers::on(pose, 6)).collect();
+    let bones: Vec<Bone> = Bone::ALL.into_iter().filter(|bone| bone.is_required()).collect();
+    let steps = |from: &Pose, to: &Pose| -> Vec<f32> {
+        bones.iter().map(|&bone| from[bone].position.distance(to[bone].position)).collect()
+    };
+    let true_steps: Vec<_> = truth.windows(2).map(|pair| steps(&pair[0], &pair[1])).collect();
+    let advance = |(guard, solver, pose): &mut (GlitchGuard, BodySolver, Pose), it: &Trackers| {
+        solver.solve(body, &guard.screen(body, it, step), step, pose);
+    };
+    let mut clean = (GlitchGuard::default(), BodySolver::default(), Pose::rest(body));
+    let mut worst = vec![(0.0, 0); 6];
+    for start in 1..take.len() {
+        advance(&mut clean, &take[start - 1]);
+        for (role, worst) in Role::ALL.into_iter().zip(&mut worst).filter(|_| start % 3 == 1) {
+            for shown in [None, take[start - 1][role]] {
+                let mut live = clean.clone();
+                for frame in start..take.len().min(start + 2 * LOSS) {
+                    let (mut trackers, before) = (take[frame], live.2.clone());
+                    if frame < start + LOSS {
+                        trackers[role] = shown;
+                    }
+                    advance(&mut live, &trackers);
+                    let made = steps(&before, &live.2).into_iter().zip(&true_steps[frame - 1]);
+                    let jump = made.map(|(made, real)| made - real).fold(0.0, f32::max);
+                    *worst = if jump > worst.0 { (jump, start) } else { *worst };
+                }
+            }
+        }
+    }
+    worst
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn joints_stay_calm_whichever_tracker_is_lost_and_whenever() {
+    let mut worst = Vec::new();
+    for (path, scale) in clips("data/solo") {
+        let clip = Clip::open(&path, &Options::default().with_scale(scale)).unwrap();
+        let jumps = worst_jumps_after_a_loss(&clip);
+        println!("{}: {jumps:.3?}", path.file_name().unwrap().display());
+        assert!(jumps[Role::Hips as usize].0 <= 0.06);
+        worst.extend(jumps.into_iter().map(|(jump, _)| jump));
+    }
+    // The aim is 6 cm. These are the three misses that docs/finishing.md lists.
+    worst.retain(|&jump| jump > 0.06);
+    assert!(worst.len() <= 3 && worst.iter().all(|&jump| jump < 0.065), "{worst:?} m");
 }

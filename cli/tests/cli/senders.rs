@@ -63,9 +63,21 @@ fn a_recording_starts_once_calibrated_and_has_the_fingers_and_props() {
             said.lines().any(|it| it.starts_with("calibrated"))
         });
         send_until(&mut capture, &t_pose, is_past(0.3));
-        capture.process.interrupt();
+        let said = capture.process.interrupt();
 
-        succeeds(handfast().current_dir(&folder).args(["solve", "a.jsonl", "-o", "b.bvh"]));
+        // Named trackers were recorded before the T-pose, and that part is kept.
+        let from = said.split("--from ").nth(1).map_or("0", |rest| rest.lines().next().unwrap());
+        let solve = |line: &str| succeeds(handfast().current_dir(&folder).args(line.split(' ')));
+        solve(&format!("solve a.jsonl --from {from} -o b.bvh"));
+        assert_eq!(said.contains("are in a.uncalibrated.bvh"), serials == named, "{said}");
+        if serials == named {
+            solve(&format!("solve a.jsonl --to {from} -o lead.bvh"));
+            for name in ["a.uncalibrated.bvh", "lead.bvh"] {
+                let lead = Clip::open(folder.path().join(name), &Options::default()).unwrap();
+                let hand = lead.pose_at(0.0)[Bone::LeftHand].position;
+                assert!(lead.duration() > 1.2 && hand.x < 0.4, "{name}: {} s", lead.duration());
+            }
+        }
         for path in ["a.bvh", "b.bvh"].map(|name| folder.path().join(name)) {
             let first = Clip::open(&path, &Options::default()).unwrap().pose_at(0.0);
             let lift =
@@ -109,7 +121,9 @@ fn slimevr_and_a_capture_find_each_other_by_oscquery() {
     }
     let mut capture = home.command(handfast().get_program());
     let mut capture = Process::start(capture.args(["capture", "--oscquery", "--json"]));
-    capture.wait_for("listening on 0.0.0.0:");
+    for words in ["an HTTP server", "127.0.0.1:39539", "127.0.0.1:9000", "listening on 0.0.0.0:"] {
+        capture.wait_for(words);
+    }
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/find_by_oscquery.py");
     let report = succeeds(slime.command("python3").arg("-B").arg(script).arg("10.0.0.2"));
     let report: Value = serde_json::from_str(&report).unwrap();
