@@ -102,6 +102,8 @@ impl Solids {
                 let field = is_open
                     .then(|| self.gather(scene, player, [proxy.goal + proxy.offset.value, goal]));
                 let (nudge, press) = proxy.follow(field.as_ref(), shape, frame, snapshot.elapsed);
+                // One that is let go of can be stopped at once, so its momentum must be known.
+                let nudge = nudge.or(self.held[hand].then(Nudge::default));
                 nudge.into_iter().for_each(|nudge| nudges.add(hand, nudge));
                 if body.is_viewer {
                     self.presses[side] = press
