@@ -12,24 +12,17 @@ const SANITIZERS: &[&str] = &["-fsanitize=address,undefined", "-fno-sanitize-rec
 /// What each of the manual's snippets prints.
 const JOINED: &str = "0.0 cm\n";
 
-/// Has `program` play 15 s of the demo through 500 ms, with every body within 1 mm of Rust's. Returns
-/// the share of frames in which a finger is not.
-fn dance_like_rust(folder: &TempDir, mut program: Command) -> f32 {
+/// Has `program` play 15 s of the demo through 500 ms, with every joint within 1 mm of Rust's.
+fn dance_like_rust(folder: &TempDir, mut program: Command) {
     let [input, output] = ["script", "output"].map(|name| folder.path().join(name));
     let script = replay::script(2, 15 * 90, 45);
     replay::write(&input, &script);
     succeeds(program.args([&input, &output]));
     let (ours, theirs) = (replay::play(&script), replay::read(&output));
     replay::assert_hands_joined(&theirs);
-    let [bodies, fingers] = replay::differences(&ours, &theirs);
-    let apart = fingers.iter().filter(|&&millimetres| millimetres > 1.0).count();
-    let [bodies, widest] = [&bodies, &fingers].map(|frames| replay::greatest(frames));
-    let name = program.get_program();
-    println!(
-        "{name:?}: bodies {bodies:.4} mm, fingers {widest:.4} mm, and over 1 in {apart} frames"
-    );
-    assert!(bodies <= 1.0);
-    apart as f32 / fingers.len() as f32
+    let [bodies, fingers] = replay::differences(&ours, &theirs).map(|it| replay::greatest(&it));
+    println!("{:?}: bodies {bodies:.4} mm, fingers {fingers:.4} mm", program.get_program());
+    assert!(bodies <= 1.0 && fingers <= 1.0);
 }
 
 #[test]
@@ -49,7 +42,7 @@ fn c_joins_hands() {
 fn c_shows_what_rust_shows() {
     let folder = TempDir::new().unwrap();
     let program = c(&folder, &source("ffi/tests/programs/replay.c"), SANITIZERS);
-    assert_eq!(dance_like_rust(&folder, program), 0.0);
+    dance_like_rust(&folder, program);
 }
 
 #[test]
@@ -84,7 +77,7 @@ fn csharp_joins_hands_in_unitys_axes() {
 fn csharp_shows_what_rust_shows() {
     let folder = TempDir::new().unwrap();
     let program = csharp(&folder, &source("ffi/tests/programs/Replay.cs"));
-    assert_eq!(dance_like_rust(&folder, program), 0.0);
+    dance_like_rust(&folder, program);
 }
 
 #[test]
@@ -92,8 +85,7 @@ fn csharp_shows_what_rust_shows() {
 fn webassembly_shows_what_rust_shows() {
     let mut node = Command::new("node");
     node.arg(source("web/test/replay.js"));
-    // Its sines differ in the last bit, on which a clasped finger can settle in another place.
-    assert!(dance_like_rust(&TempDir::new().unwrap(), node) < 0.05);
+    dance_like_rust(&TempDir::new().unwrap(), node);
 }
 
 #[test]

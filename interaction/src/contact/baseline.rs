@@ -60,7 +60,11 @@ fn place_hand(skeleton: &Skeleton, pose: &mut Pose, side: Side, palm: Isometry) 
         lower: skeleton.length(lower),
     }
     .solve();
-    let arc = |from: Vec3, to: Vec3| Quat::from_rotation_arc(from.normalize(), to.normalize());
+    // A host's pose may have two joints in one place.
+    let arc = |from: Vec3, to: Vec3| match (from.try_normalize(), to.try_normalize()) {
+        (Some(from), Some(to)) => Quat::from_rotation_arc(from, to),
+        _ => Quat::IDENTITY,
+    };
     let swing = arc(elbow - shoulder, solution.middle - shoulder);
     let bend = arc(swing * (wrist - elbow), solution.tip - solution.middle) * swing;
     pose[upper].rotation = (swing * pose[upper].rotation).normalize();

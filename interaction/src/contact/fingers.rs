@@ -4,7 +4,7 @@
 //! from the viewer, and go to each fit at a limited speed. A fit costs as much as a hundred arms, so
 //! the hands take turns, and only those at rest get a thorough one.
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Quat, Vec3, Vec4};
 use handfast_ik::{Capsule, Fingers, Isometry};
 
 use super::attachment::ArmInput;
@@ -90,6 +90,14 @@ impl Fit {
 }
 
 impl Footing {
+    /// On a grid as fine as [`REFIT`]. A finger can settle elsewhere for a change in the last bit,
+    /// in which the poses of two platforms differ.
+    fn rounded(self) -> Self {
+        let position = (self.hand.position / REFIT[0]).round() * REFIT[0];
+        let rotation = Quat::from_vec4((Vec4::from(self.hand.rotation) / REFIT[1]).round());
+        Self { hand: Isometry::new(position, rotation.normalize()), ..self }
+    }
+
     fn is_near(&self, other: &Self, coarseness: f32) -> bool {
         let alike = |a: Option<Fingers>, b: Option<Fingers>| {
             a.zip(b).is_none_or(|(a, b)| difference(a, b) < 0.02 * coarseness)
@@ -120,9 +128,9 @@ impl Grasps {
             let wrist = shown.get(hand.player)[hand.side.hand()].position;
             self.review(input, targets, hand, eye.map_or(CLOSE_UP, |eye| eye.distance(wrist)));
         }
-        self.queue.sort_unstable_by(|a, b| b.urgency.total_cmp(&a.urgency));
-        for index in 0..self.queue.len().min((FITS * snapshot.elapsed).round().max(1.0) as usize) {
-            self.fit(input, targets, self.queue[index]);
+        for _ in 0..(FITS * snapshot.elapsed).round().max(1.0) as usize {
+            let Some(request) = self.take_most_urgent() else { break };
+            self.fit(input, targets, request);
         }
         for hand @ HandIndex { player, side } in snapshot.hands() {
             let Grasp { shown: last, fit } = &mut self.hands[hand];
@@ -135,6 +143,12 @@ impl Grasps {
                 shown.edit(player).fingers[side] = fingers;
             }
         }
+    }
+
+    fn take_most_urgent(&mut self) -> Option<Request> {
+        let requests = self.queue.iter().enumerate();
+        let (index, _) = requests.min_by(|(_, a), (_, b)| b.urgency.total_cmp(&a.urgency))?;
+        Some(self.queue.remove(index))
     }
 
     /// Asks for a new fit if that of a hand is out of date. It stands for any hand that it clasps, too.
@@ -176,15 +190,17 @@ impl Grasps {
         targets: Targets,
         Request { hand, on, is_thorough, .. }: Request,
     ) {
+        let rounded = on.rounded();
         if let Some(Joined { other, drawn, .. }) = input.clasps.get(hand) {
             let (hands, open) = ([hand, other].map(|it| shape(input, it)), [on.open, on.theirs]);
-            let fingers = clasp::clasp_fingers(drawn, hands, on.hand.inverse(), open, is_thorough);
+            let fingers =
+                clasp::clasp_fingers(drawn, hands, rounded.hand.inverse(), open, is_thorough);
             for (hand, fingers) in [hand, other].into_iter().zip(fingers) {
                 self.hands[hand].fit = Some(Fit { on, fingers, age: 0.0, is_thorough });
             }
         } else {
             let own = input.snapshot.players[hand.player].pose.fingers[hand.side];
-            let fingers = self.fit_to_surface(input, targets, hand, on).unwrap_or(own);
+            let fingers = self.fit_to_surface(input, targets, hand, rounded).unwrap_or(own);
             self.hands[hand].fit = Some(Fit { on, fingers, age: 0.0, is_thorough: true });
         }
     }
@@ -294,9 +310,7 @@ impl Grasps {
                     skeleton.capsule(bone).placed(to_hand * pose[bone])
                 });
                 clasp::surface_fingers(own, on.open, |point| {
-                    let mut near = flesh.each_ref().map(|it| Proximity::to_capsule(it, point));
-                    near.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
-                    [near[0], near[1]]
+                    nearest_two(flesh.each_ref().map(|it| Proximity::to_capsule(it, point)))
                 })
             }
         })
@@ -305,6 +319,14 @@ impl Grasps {
 
 fn shape(input: ArmInput<'_>, hand: HandIndex) -> Hand<'_> {
     Hand::of(input.snapshot.players[hand.player].skeleton, hand.side)
+}
+
+/// The nearest first.
+fn nearest_two([a, b, c]: [Proximity; 3]) -> [Proximity; 2] {
+    let ordered =
+        |a: Proximity, b: Proximity| if b.distance < a.distance { [b, a] } else { [a, b] };
+    let [a, b] = ordered(a, b);
+    ordered(a, ordered(b, c)[0])
 }
 
 /// The greatest difference in any curl or angle.
