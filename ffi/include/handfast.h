@@ -782,6 +782,7 @@ HfStatus hf_avatar_read(const char *name,
 
 // A body from the joints of an avatar that the engine has loaded. The chest, upper chest, neck,
 // shoulders and toes may be left out. Hands, eyes and collision capsules are estimated.
+// A body that does not stand at the origin and face +Z is refused.
 HfStatus hf_avatar_from_joints(const struct HfRestJoint *joints,
                                size_t count,
                                struct HfAvatar **avatar);
@@ -838,6 +839,9 @@ HfStatus hf_peer_id(const struct HfPeer *peer, uint64_t *id);
 
 // Runs one frame at `now`, in seconds on any clock that never goes back: solves the own body, plays
 // the others back, solves contact, and queues packets. The last step's events are dropped.
+//
+// A step that is over ten minutes after the last does nothing, and gives `HF_STATUS_EMPTY`. If the
+// next is as late, there was a pause, and the peer goes on from there.
 HfStatus hf_peer_step(struct HfPeer *peer, double now);
 
 // Queues a goodbye, so that the others need not wait to find out. The peer meets nobody after it.
@@ -923,6 +927,14 @@ HfStatus hf_peer_set_fingers(struct HfPeer *peer,
 // Changes the player's name, for everyone.
 HfStatus hf_peer_set_name(struct HfPeer *peer, const char *name);
 
+// Tells everyone, also those who join later, whether this player records the room.
+HfStatus hf_peer_set_recording(struct HfPeer *peer, bool recording);
+
+// Sets whether a tracker that leaps, freezes or shakes is caught, as it is at first. Switch that off
+// for trackers that a mouse or a script moves faster than a body can.
+HfStatus hf_peer_set_glitch_guard(struct HfPeer *peer,
+                                  bool on);
+
 // A movable ball with a radius of 5 cm, with the default of everything else.
 HfStatus hf_object_defaults(struct HfObject *object);
 
@@ -989,6 +1001,9 @@ HfStatus hf_peer_disconnected(struct HfPeer *peer, uint64_t player);
 
 // Takes in a packet that your transport vouches is `from` that player. Nothing in it is trusted.
 // A corrupt one is dropped, which is no error of yours.
+//
+// `now` is on the clock of `hf_peer_step`. One that is over ten minutes after the last step is
+// refused, and one that is after the next step counts as that step's.
 HfStatus hf_peer_receive(struct HfPeer *peer,
                          double now,
                          uint64_t from,

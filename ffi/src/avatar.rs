@@ -86,6 +86,26 @@ pub(crate) fn skeleton_of(avatar: Option<&HfAvatar>) -> Result<&Skeleton> {
     Ok(required(avatar, "avatar")?.avatar.skeleton())
 }
 
+/// A body that was measured wherever it stood in a scene would be too tall, or inside out.
+fn check_stance(skeleton: &Skeleton) -> Result {
+    let rest = Pose::rest(skeleton);
+    let at = |bone: Bone| rest[bone].position;
+    let ankles = at(Bone::LeftFoot).y.min(at(Bone::RightFoot).y);
+    let size = at(Bone::Head).y - ankles;
+    let left = at(Bone::LeftUpperArm) - at(Bone::RightUpperArm);
+    let fault = if left.x < left.length() * 10_f32.to_radians().cos() {
+        "its shoulders are turned"
+    } else if !(-0.03 * size..0.3 * size).contains(&ankles) {
+        "its feet are not on the floor"
+    } else if at(Bone::Hips).with_y(0.0).length() > 0.2 * size {
+        "its hips are not above the origin"
+    } else {
+        return Ok(());
+    };
+    let rule = "the body must be measured at the origin, facing +Z";
+    Err(HfStatus::BadAvatar.because(format_args!("{rule}, but {fault}")))
+}
+
 /// The built-in body: an adult 1.73 m tall.
 #[unsafe(no_mangle)]
 pub extern "C" fn hf_avatar_mannequin(avatar: Option<&mut MaybeUninit<Box<HfAvatar>>>) -> HfStatus {
@@ -114,6 +134,7 @@ pub unsafe extern "C" fn hf_avatar_read(
 
 /// A body from the joints of an avatar that the engine has loaded. The chest, upper chest, neck,
 /// shoulders and toes may be left out. Hands, eyes and collision capsules are estimated.
+/// A body that does not stand at the origin and face +Z is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hf_avatar_from_joints(
     joints: *const HfRestJoint,
@@ -128,6 +149,7 @@ pub unsafe extern "C" fn hf_avatar_from_joints(
         }
         let skeleton = Skeleton::new(|bone| rest[bone]);
         let skeleton = skeleton.map_err(|error| HfStatus::BadAvatar.because(error))?;
+        check_stance(&skeleton)?;
         required(avatar, "avatar")?.write(HfAvatar::new(skeleton.into()));
         Ok(())
     })

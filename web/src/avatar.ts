@@ -1,3 +1,4 @@
+import { asBytes, asFields, mistyped } from "./arguments.js";
 import {
   check,
   floats,
@@ -43,6 +44,12 @@ export class Avatar extends Handle {
     return new Avatar(pointer);
   }
 
+  /** @internal The module would read any other handle as an avatar. */
+  static pointerOf(avatar: Avatar): number {
+    if (!(avatar instanceof Avatar)) throw mistyped("an Avatar", avatar);
+    return avatar.pointer;
+  }
+
   /** The built-in body: an adult 1.73 m tall. */
   static mannequin(): Avatar {
     return new Avatar(takeHandle(wasm.hf_avatar_mannequin));
@@ -50,13 +57,16 @@ export class Avatar extends Handle {
 
   /** Reads the contents of a VRM or GLB file. `name` is for messages. */
   static read(name: string, file: Uint8Array | ArrayBuffer): Avatar {
-    const bytes = file instanceof Uint8Array ? file : new Uint8Array(file);
+    const bytes = asBytes(file);
     return new Avatar(takeHandle((out) => wasm.hf_avatar_read(passText(name), passBytes(bytes), bytes.length, out)));
   }
 
-  /** From where the joints are in the T-pose. The chest, upper chest, neck, shoulders and toes may be left out. */
+  /**
+   * From where the joints are in the T-pose, at the origin and facing +Z. The chest, upper chest, neck, shoulders and
+   * toes may be left out.
+   */
   static fromJoints(joints: Partial<Record<Bone, Readonly<Vec3>>>): Avatar {
-    const given = Object.entries(joints).filter(([, position]) => position);
+    const given = Object.entries(asFields(joints, BONES)).filter(([, position]) => position);
     const list = new Writer(16 * given.length);
     for (const [bone, position] of given) list.name(BONES, bone as Bone).vec3(position);
     return new Avatar(takeHandle((out) => wasm.hf_avatar_from_joints(list.start, given.length, out)));

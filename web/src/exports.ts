@@ -41,6 +41,8 @@ export interface Exports {
   hf_peer_set_fingers(peer: At, side: number, curls: At, count: number): Status;
   hf_peer_set_expressions(peer: At, expressions: At, count: number): Status;
   hf_peer_set_name(peer: At, name: At): Status;
+  hf_peer_set_recording(peer: At, recording: Flag): Status;
+  hf_peer_set_glitch_guard(peer: At, on: Flag): Status;
 
   hf_peer_players(peer: At, players: At, capacity: number, count: At): Status;
   hf_peer_player_name(peer: At, player: bigint, text: At, capacity: number, length: At): Status;

@@ -1,5 +1,6 @@
 // Loading the WebAssembly module, and passing arguments and results through its memory.
 
+import { asNumbers, asText } from "./arguments.js";
 import { HandfastError, invalid } from "./error.js";
 import { type Exports, INTERFACE_VERSION } from "./exports.js";
 import { FAILURES } from "./names.js";
@@ -98,11 +99,11 @@ export function passBytes(bytes: Uint8Array): number {
 }
 
 export function passText(text: string): number {
-  return passBytes(encoder.encode(`${text}\0`));
+  return passBytes(encoder.encode(`${asText(text)}\0`));
 }
 
 export function passFloats(numbers: ArrayLike<number>): number {
-  const start = reserve(4 * numbers.length);
+  const start = reserve(4 * asNumbers(numbers).length);
   floats.set(numbers, start / 4);
   return start;
 }

@@ -1,3 +1,4 @@
+import { asFields, asId } from "./arguments.js";
 import { check, type Handle, passText, reserve, takeList, takeText, wasm } from "./module.js";
 import { OWNERSHIPS, type Ownership, SHAPES, SHARINGS, type Shape, type Sharing } from "./names.js";
 import { passPose, Reader, readList, Writer } from "./structs.js";
@@ -54,7 +55,7 @@ export class Objects {
 
   /** Adds a part of the world, which every peer adds with the same `id` and `pose`. */
   add(id: bigint, kind: Partial<ObjectKind>, pose: Readonly<Pose>, label = ""): void {
-    check(wasm.hf_peer_add_object(this.#peer.pointer, id, passKind(kind), passText(label), passPose(pose)));
+    check(wasm.hf_peer_add_object(this.#peer.pointer, asId(id), passKind(kind), passText(label), passPose(pose)));
   }
 
   /** Makes a new object for everyone, also for those who join later. */
@@ -67,23 +68,23 @@ export class Objects {
 
   /** Removes an added object from this peer, or deletes a spawned one for everyone. */
   remove(id: bigint): void {
-    check(wasm.hf_peer_remove_object(this.#peer.pointer, id));
+    check(wasm.hf_peer_remove_object(this.#peer.pointer, asId(id)));
   }
 
   /** Moves an object that is ours and in nobody's hand, or a fixed part of the world. */
   move(id: bigint, pose: Readonly<Pose>, velocity = STILL, spin = STILL): void {
     const motion = new Writer(MOTION_BYTES).pose(pose).vec3(velocity).vec3(spin);
-    check(wasm.hf_peer_move_object(this.#peer.pointer, id, motion.start));
+    check(wasm.hf_peer_move_object(this.#peer.pointer, asId(id), motion.start));
   }
 
   /** Makes an object ours without a hand, as when a ball of ours strikes it. */
   claim(id: bigint): void {
-    check(wasm.hf_peer_claim_object(this.#peer.pointer, id));
+    check(wasm.hf_peer_claim_object(this.#peer.pointer, asId(id)));
   }
 
   /** Names the player who grants `granted` objects. Name the same one on every peer. */
   setAuthority(player: bigint): void {
-    check(wasm.hf_peer_set_authority(this.#peer.pointer, player));
+    check(wasm.hf_peer_set_authority(this.#peer.pointer, asId(player)));
   }
 
   /** Every object, in order of id. */
@@ -94,7 +95,7 @@ export class Objects {
 
   /** That of a spawned object is another player's text. */
   label(id: bigint): string {
-    return takeText((...text) => wasm.hf_peer_object_label(this.#peer.pointer, id, ...text));
+    return takeText((...text) => wasm.hf_peer_object_label(this.#peer.pointer, asId(id), ...text));
   }
 }
 
@@ -102,7 +103,8 @@ export class Objects {
 function passKind(given: Partial<ObjectKind>): number {
   const defaults = reserve(OBJECT_BYTES);
   check(wasm.hf_object_defaults(defaults));
-  const kind = { ...readKind(new Reader(defaults)), ...given };
+  const usual = readKind(new Reader(defaults));
+  const kind = { ...usual, ...asFields(given, Object.keys(usual)) };
   return new Writer(OBJECT_BYTES)
     .name(SHAPES, kind.shape)
     .vec3(kind.size)

@@ -1,10 +1,11 @@
+import { asBytes, asFields, asFlag, asId } from "./arguments.js";
 import { Avatar } from "./avatar.js";
-import { numberOf } from "./error.js";
+import { invalid, numberOf } from "./error.js";
 import { check, passBytes, passFloats, passText, takeHandle, takeText, wasm } from "./module.js";
 import { BONES, EXPRESSIONS, type Expression, ROLES, type Role } from "./names.js";
 import { type Envelope, Screen } from "./screen.js";
 import { passPose, Writer } from "./structs.js";
-import type { BodyPose, Pose, Vec3 } from "./values.js";
+import { BodyPose, type Pose, type Vec3 } from "./values.js";
 
 export interface PeerOptions {
   /** In a {@link Room}, that of your identity. */
@@ -22,18 +23,21 @@ export interface PeerOptions {
  */
 export class Peer extends Screen {
   // The module has no random numbers, and without a new run others would take a reloaded page for the old one.
-  constructor({ id, name = "", avatar, run = 1 + Math.floor(Math.random() * 0xffff) }: PeerOptions) {
+  constructor(options: PeerOptions) {
+    asFields(options, ["id", "name", "avatar", "run"]);
+    const { id, name = "", avatar, run = 1 + Math.floor(Math.random() * 0xffff) } = options;
+    if (!Number.isInteger(run) || run < 1 || run > 0xffff) throw invalid(`a run is from 1 to 65535, not ${run}`);
     const body = avatar ?? Avatar.mannequin();
     super(
       id,
-      takeHandle((out) => wasm.hf_peer_new(id, passText(name), body.pointer, run, out)),
+      takeHandle((out) => wasm.hf_peer_new(asId(id), passText(name), Avatar.pointerOf(body), run, out)),
     );
     if (!avatar) body.free();
   }
 
   /** Has the body solved from these, in the tracking space. One that is left out fades to an estimate. */
   setTrackers(trackers: { [role in Role]?: Readonly<Pose> | undefined }): void {
-    const list = new Writer(32 * Object.keys(trackers).length);
+    const list = new Writer(32 * Object.keys(asFields(trackers, ROLES)).length);
     let count = 0;
     for (const [role, pose] of Object.entries(trackers)) {
       if (!pose) continue;
@@ -45,7 +49,7 @@ export class Peer extends Screen {
 
   /** Sets a body that you have posed, in the tracking space. Only its {@link BONES} are read. */
   setPose(pose: BodyPose): void {
-    check(wasm.hf_peer_set_pose(this.pointer, passFloats(pose.numbers), BONES.length));
+    check(wasm.hf_peer_set_pose(this.pointer, passFloats(BodyPose.numbersOf(pose)), BONES.length));
   }
 
   /** Takes the body away: the player watches, and is not seen. */
@@ -55,13 +59,14 @@ export class Peer extends Screen {
 
   /** Places the tracking space in the world. With `teleport`, others see a cut, and holds end. */
   setOrigin(origin: Readonly<Pose>, teleport = false): void {
-    check(wasm.hf_peer_set_origin(this.pointer, passPose(origin), teleport));
+    check(wasm.hf_peer_set_origin(this.pointer, passPose(origin), asFlag(teleport)));
   }
 
   /** Sets the face, with weights from 0 to 1. Those that are left out are 0. */
   setExpressions(face: Partial<Record<Expression, number>>): void {
     const weights = EXPRESSIONS.map(() => 0);
-    for (const [name, weight] of Object.entries(face)) weights[numberOf(EXPRESSIONS, name as Expression)] = weight;
+    for (const [name, weight] of Object.entries(asFields(face, EXPRESSIONS)))
+      weights[numberOf(EXPRESSIONS, name as Expression)] = weight;
     check(wasm.hf_peer_set_expressions(this.pointer, passFloats(weights), weights.length));
   }
 
@@ -69,41 +74,53 @@ export class Peer extends Screen {
     check(wasm.hf_peer_set_name(this.pointer, passText(name)));
   }
 
+  /** Tells everyone, also those who join later, whether this player records the room. */
+  setRecording(recording: boolean): void {
+    check(wasm.hf_peer_set_recording(this.pointer, asFlag(recording)));
+  }
+
+  /** At first, a tracker that leaps, freezes or shakes is caught. Switch that off if a mouse or a script moves them. */
+  setGlitchGuard(on: boolean): void {
+    check(wasm.hf_peer_set_glitch_guard(this.pointer, asFlag(on)));
+  }
+
   /** What a player calls themselves. It proves nothing, and must be shown as plain text. */
   nameOf(player: bigint): string {
-    return takeText((...text) => wasm.hf_peer_player_name(this.pointer, player, ...text));
+    return takeText((...text) => wasm.hf_peer_player_name(this.pointer, asId(player), ...text));
   }
 
   /** A new avatar that has a player's present proportions and no model. */
   bodyOf(player: bigint): Avatar {
-    return Avatar.adopt(takeHandle((out) => wasm.hf_peer_player_body(this.pointer, player, out)));
+    return Avatar.adopt(takeHandle((out) => wasm.hf_peer_player_body(this.pointer, asId(player), out)));
   }
 
   /** Changes the player's body. Others see the mannequin in its proportions, and get no file. */
   setAvatar(avatar: Avatar): void {
-    check(wasm.hf_peer_set_avatar(this.pointer, avatar.pointer));
+    check(wasm.hf_peer_set_avatar(this.pointer, Avatar.pointerOf(avatar)));
   }
 
   /** Changes the player's body, and offers everyone its file. If it has a question, the wearer must have `confirmed`. */
   shareAvatar(avatar: Avatar, confirmed = false): void {
-    check(wasm.hf_peer_share_avatar(this.pointer, avatar.pointer, confirmed));
+    check(wasm.hf_peer_share_avatar(this.pointer, Avatar.pointerOf(avatar), asFlag(confirmed)));
   }
 
   /** Answers `avatarOffered`. */
   answerAvatar(player: bigint, fetch: boolean): void {
-    check(wasm.hf_peer_answer_avatar(this.pointer, player, fetch));
+    check(wasm.hf_peer_answer_avatar(this.pointer, asId(player), asFlag(fetch)));
   }
 
   /** After `avatarArrived`. It throws for a file that is broken or over budget, and the wearer is told. */
   takeAvatar(player: bigint): Avatar | undefined {
-    const pointer = takeHandle((out) => wasm.hf_peer_take_avatar(this.pointer, player, out));
+    const pointer = takeHandle((out) => wasm.hf_peer_take_avatar(this.pointer, asId(player), out));
     return pointer ? Avatar.adopt(pointer) : undefined;
   }
 
   /** Sends a message of your own `to` one player, or to all who are in the room. */
-  sendMessage(bytes: Uint8Array, { to, reliable = true }: { to?: bigint; reliable?: boolean } = {}): void {
+  sendMessage(message: Uint8Array | ArrayBuffer, options: { to?: bigint; reliable?: boolean } = {}): void {
+    const { to, reliable = true } = asFields(options, ["to", "reliable"]);
+    const bytes = asBytes(message);
     const recipient = to === undefined ? 0 : new Writer(8).id(to).start;
-    check(wasm.hf_peer_send_message(this.pointer, recipient, reliable, passBytes(bytes), bytes.length));
+    check(wasm.hf_peer_send_message(this.pointer, recipient, asFlag(reliable), passBytes(bytes), bytes.length));
   }
 
   /** Takes the messages that have come, from blocked players too. */
@@ -131,15 +148,17 @@ export class Overlay extends Screen {
   constructor(id: bigint) {
     super(
       id,
-      takeHandle((out) => wasm.hf_overlay_new(id, out)),
+      takeHandle((out) => wasm.hf_overlay_new(asId(id), out)),
     );
   }
 
   /** Sets the body of a player, this one or another, in world space, as the host shows it before contact. */
   setBody(player: bigint, avatar: Avatar, pose: BodyPose, movement: Movement = {}): void {
-    const { velocity = [0, 0, 0], delay = 0, teleported } = movement;
+    const { velocity = [0, 0, 0], delay = 0, teleported } = asFields(movement, ["velocity", "delay", "teleported"]);
     const fields = new Writer(20).vec3(velocity).float(delay).flag(teleported);
-    const bones = passFloats(pose.numbers);
-    check(wasm.hf_overlay_set_body(this.pointer, player, avatar.pointer, bones, BONES.length, fields.start));
+    const bones = passFloats(BodyPose.numbersOf(pose));
+    check(
+      wasm.hf_overlay_set_body(this.pointer, asId(player), Avatar.pointerOf(avatar), bones, BONES.length, fields.start),
+    );
   }
 }

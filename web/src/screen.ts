@@ -1,4 +1,5 @@
-import type { Avatar } from "./avatar.js";
+import { asBytes, asFields, asFlag, asId, asNumber, mistyped } from "./arguments.js";
+import { Avatar } from "./avatar.js";
 import { numberOf } from "./error.js";
 import { type PeerEvent, takeEvents } from "./events.js";
 import { check, floats, Handle, heap, passBytes, passFloats, reserve, takeList, wasm } from "./module.js";
@@ -26,6 +27,8 @@ const PLAYER_BYTES = 64;
 const NODE_POSE_BYTES = 32;
 /** No packet or message is larger. */
 const MESSAGE_BYTES = 65536;
+
+const HAND_FIELDS = ["grip", "slide", "target", "spot", "clasp"];
 
 /** The controls of one hand. */
 export interface Hand {
@@ -104,11 +107,12 @@ export abstract class Screen extends Handle {
 
   /** Runs one frame at `now`, in seconds on a clock that never goes back. Inputs stay until they are set again. */
   step(now: number): PeerEvent[] {
-    check(wasm.hf_peer_step(this.pointer, now));
+    check(wasm.hf_peer_step(this.pointer, asNumber(now)));
     return takeEvents(this.pointer);
   }
 
-  setHand(side: Side, { grip, slide, target, spot, clasp = "none" }: Hand): void {
+  setHand(side: Side, controls: Hand): void {
+    const { grip, slide, target, spot, clasp = "none" } = asFields(controls, HAND_FIELDS);
     const hand = new Writer(40)
       .target(target)
       .vec3(spot ?? [0, 0, 0])
@@ -124,16 +128,17 @@ export abstract class Screen extends Handle {
 
   /** Tells that your transport has a link to `player`. Until then their packets are dropped. */
   connected(player: bigint): void {
-    check(wasm.hf_peer_connected(this.pointer, player));
+    check(wasm.hf_peer_connected(this.pointer, asId(player)));
   }
 
   disconnected(player: bigint): void {
-    check(wasm.hf_peer_disconnected(this.pointer, player));
+    check(wasm.hf_peer_disconnected(this.pointer, asId(player)));
   }
 
   /** Takes in a packet that your transport vouches is `from` that player. Nothing in it is trusted. */
-  receive(now: number, from: bigint, packet: Uint8Array): void {
-    check(wasm.hf_peer_receive(this.pointer, now, from, passBytes(packet), packet.length));
+  receive(now: number, from: bigint, packet: Uint8Array | ArrayBuffer): void {
+    const bytes = asBytes(packet);
+    check(wasm.hf_peer_receive(this.pointer, asNumber(now), asId(from), passBytes(bytes), bytes.length));
   }
 
   /** Takes the packets to send. */
@@ -149,8 +154,8 @@ export abstract class Screen extends Handle {
 
   /** A player's pose in world space, if they are shown. `base` is as if nothing touched. */
   pose(player: bigint, layer: Layer = "shown", into: BodyPose = new BodyPose()): BodyPose | undefined {
-    const start = reserve(into.numbers.byteLength);
-    if (!check(wasm.hf_peer_pose(this.pointer, player, numberOf(LAYERS, layer), start, JOINTS.length))) return;
+    const start = reserve(BodyPose.numbersOf(into).byteLength);
+    if (!check(wasm.hf_peer_pose(this.pointer, asId(player), numberOf(LAYERS, layer), start, JOINTS.length))) return;
     into.numbers.set(floats.subarray(start / 4, start / 4 + into.numbers.length));
     return into;
   }
@@ -158,7 +163,7 @@ export abstract class Screen extends Handle {
   /** A player's face, in time with their pose, if they are shown. An overlay has no faces. */
   expressions(player: bigint): Record<Expression, number> | undefined {
     const start = reserve(4 * EXPRESSIONS.length);
-    if (!check(wasm.hf_peer_expressions(this.pointer, player, start, EXPRESSIONS.length))) return;
+    if (!check(wasm.hf_peer_expressions(this.pointer, asId(player), start, EXPRESSIONS.length))) return;
     const weights = new Reader(start);
     return Object.fromEntries(EXPRESSIONS.map((name) => [name, weights.float()])) as Record<Expression, number>;
   }
@@ -166,14 +171,14 @@ export abstract class Screen extends Handle {
   /** The shown pose of a player who wears `avatar`, for its file's own nodes. It is empty if they are not shown. */
   nodePoses(player: bigint, avatar: Avatar): NodePose[] {
     const nodes = takeList(NODE_POSE_BYTES, (...list) =>
-      wasm.hf_peer_node_poses(this.pointer, player, avatar.pointer, ...list),
+      wasm.hf_peer_node_poses(this.pointer, asId(player), Avatar.pointerOf(avatar), ...list),
     );
     return readList(nodes, (it) => ({ node: it.u32(), pose: it.pose() }));
   }
 
   /** Tells whether you draw a player. Contact is not solved for those whom you do not. */
   setVisible(player: bigint, visible: boolean): void {
-    check(wasm.hf_peer_set_visible(this.pointer, player, visible));
+    check(wasm.hf_peer_set_visible(this.pointer, asId(player), asFlag(visible)));
   }
 
   feedback(): Feedback {
@@ -193,7 +198,8 @@ export abstract class Screen extends Handle {
   }
 
   configure(changes: Partial<Settings>): void {
-    writeSettings(this.pointer, { ...this.settings(), ...changes });
+    const settings = this.settings();
+    writeSettings(this.pointer, { ...settings, ...asFields(changes, Object.keys(settings)) });
   }
 
   /** Sets the parts that anyone may hold, at first the hands, and those that they may also touch with an open hand. */
@@ -203,17 +209,17 @@ export abstract class Screen extends Handle {
 
   /** Gives one player a rule of their own, wider or narrower than anyone's. */
   allowPlayer(player: bigint, hold: readonly Part[], touch: readonly Part[] = []): void {
-    check(wasm.hf_peer_allow_player(this.pointer, player, bits(hold), bits(touch)));
+    check(wasm.hf_peer_allow_player(this.pointer, asId(player), bits(hold), bits(touch)));
   }
 
   /** Takes a player's own rule away. */
   forgetRule(player: bigint): void {
-    check(wasm.hf_peer_forget_rule(this.pointer, player));
+    check(wasm.hf_peer_forget_rule(this.pointer, asId(player)));
   }
 
   /** A blocked player may touch nothing, is not shown, and gets neither this player's motion nor their avatar. */
   setBlocked(player: bigint, blocked: boolean): void {
-    check(wasm.hf_peer_set_blocked(this.pointer, player, blocked));
+    check(wasm.hf_peer_set_blocked(this.pointer, asId(player), asFlag(blocked)));
   }
 
   /** Ends every hold on this player. */
@@ -236,6 +242,7 @@ export abstract class Screen extends Handle {
 }
 
 function bits(parts: readonly Part[]): number {
+  if (!Array.isArray(parts as unknown)) throw mistyped("an array of parts", parts);
   for (const part of parts) numberOf(Object.keys(PARTS), part);
   return parts.reduce((all, part) => all | PARTS[part], 0);
 }

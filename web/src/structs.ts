@@ -1,5 +1,6 @@
 // Reading and writing C structs field by field, with C's alignment.
 
+import { asFlag, asId, asNumber, asNumbers } from "./arguments.js";
 import { invalid, numberOf } from "./error.js";
 import { reserve, view } from "./module.js";
 import { BONES } from "./names.js";
@@ -71,8 +72,8 @@ export class Writer extends Cursor {
     this.start = this.at;
   }
 
-  flag(value: boolean | undefined): this {
-    view.setUint8(this.next(1), value ? 1 : 0);
+  flag(value = false): this {
+    view.setUint8(this.next(1), asFlag(value) ? 1 : 0);
     return this;
   }
 
@@ -82,12 +83,12 @@ export class Writer extends Cursor {
   }
 
   id(value: bigint): this {
-    view.setBigUint64(this.next(8), value, true);
+    view.setBigUint64(this.next(8), asId(value), true);
     return this;
   }
 
   float(value: number): this {
-    view.setFloat32(this.next(4), value, true);
+    view.setFloat32(this.next(4), asNumber(value), true);
     return this;
   }
 
@@ -110,7 +111,7 @@ export class Writer extends Cursor {
   }
 
   private floats(values: readonly number[], count: number, what: string): this {
-    if (values.length !== count) throw invalid(`${what} has ${count} numbers, not ${values.length}`);
+    if (asNumbers(values).length !== count) throw invalid(`${what} has ${count} numbers, not ${values.length}`);
     for (const value of values) this.float(value);
     return this;
   }

@@ -1,4 +1,5 @@
-import { numberOf } from "./error.js";
+import { asNumbers, mistyped } from "./arguments.js";
+import { invalid, numberOf } from "./error.js";
 import { type Bone, JOINTS, type Joint } from "./names.js";
 
 /** In metres. Space is right-handed with +Y up, as in three.js and WebXR. */
@@ -17,6 +18,12 @@ export class BodyPose {
   /** Seven numbers for each joint. */
   readonly numbers: Float32Array = new Float32Array(7 * JOINTS.length);
 
+  /** @internal */
+  static numbersOf(pose: BodyPose): Float32Array {
+    if (!(pose instanceof BodyPose)) throw mistyped("a BodyPose", pose);
+    return pose.numbers;
+  }
+
   get(joint: Joint): Pose {
     const start = 7 * numberOf(JOINTS, joint);
     return [...this.numbers.subarray(start, start + 7)] as Pose;
@@ -27,6 +34,7 @@ export class BodyPose {
   }
 
   set(joint: Joint, pose: Readonly<Pose>): void {
+    if (asNumbers(pose).length !== 7) throw invalid(`a pose has 7 numbers, not ${pose.length}`);
     this.numbers.set(pose, 7 * numberOf(JOINTS, joint));
   }
 }

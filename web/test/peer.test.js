@@ -178,3 +178,62 @@ test("bad input throws, and leaves the peer usable", () => {
   ada.free();
   assert.throws(() => ada.step(now), { code: "nullPointer" });
 });
+
+test("an argument of the wrong type is named, not guessed at", () => {
+  const [ada, ben] = couple();
+  for (const [call, message] of [
+    [() => ada.sendMessage("hello"), /expected bytes.*got string/],
+    [() => ada.sendMessage(new Uint8Array(1), ben.id), /an object/],
+    [() => ada.receive(now, ben.id, [1, 2]), /expected bytes.*got Array/],
+    [() => ada.setBlocked(ben.id), /true or false.*got undefined/],
+    [() => ada.setBlocked(2, true), /bigint.*got number/],
+    [() => ada.setBlocked(-1n, true), /from 0 to/],
+    [() => ada.setAvatar(ben), /an Avatar.*got Peer/],
+    [() => ada.nodePoses(1n, ben), /an Avatar/],
+    [() => new Peer({ id: 9n, avatar: ben }), /an Avatar/],
+    [() => new Peer({ id: 9n, run: 65536 }), /a run/],
+    [() => new Overlay(1n).setBody(1n, body, body), /a BodyPose/],
+    [() => ada.step(null), /a number.*got null/],
+    [() => ada.setName(), /a string/],
+    [() => ada.setOrigin([null, 0, 0, 0, 0, 0, 1]), /a number/],
+    [() => ada.setFingers("left", "00000"), /an array of numbers/],
+    [() => ada.setHand("left", true), /an object/],
+    [() => ada.setHand("left", { grip: "false" }), /true or false/],
+    [() => ada.configure({ magent: "off" }), /"magent" is not one of/],
+    [() => ada.allowAnyone("hands"), /an array of parts/],
+    [() => ada.objects.spawn({ radius: 1 }, [0, 0, 0, 0, 0, 0, 1]), /"radius"/],
+    [() => new BodyPose().set("hips", [1, 2, 3]), /7 numbers/],
+  ]) {
+    assert.throws(call, { name: "HandfastError", code: "invalidArgument", message });
+  }
+  play(ada, ben);
+  ada.sendMessage(Uint8Array.of(1, 2).buffer);
+  ada.step(now);
+  for (const { bytes } of ada.packets()) ben.receive(now, ada.id, bytes.buffer);
+  play(ada, ben);
+  assert.deepEqual(ben.messages(), [{ player: 1n, bytes: Uint8Array.of(1, 2) }]);
+});
+
+test("a recording is announced until it ends", () => {
+  const [ada, ben] = couple();
+  for (const isOn of [true, false]) {
+    ben.setRecording(isOn);
+    play(ada, ben);
+    assert.deepEqual([ada.players()[1].recording, ben.players()[0].recording], [isOn, isOn]);
+  }
+});
+
+test("without the glitch guard, a scripted hand leaps at once", () => {
+  const [guarded, free] = [true, false].map((isOn) => {
+    const peer = new Peer({ id: 1n });
+    peer.setGlitchGuard(isOn);
+    for (let frame = 0; frame <= 90; frame++) {
+      const sway = 0.01 * Math.sin(frame / 9);
+      const leftPalm = [0.3 + sway, frame < 90 ? 1 : 1.7, 0.2, 0, 0, 0, 1];
+      peer.setTrackers({ head: [sway, 1.54, 0, 0, 0, 0, 1], leftPalm });
+      peer.step(frame / 90);
+    }
+    return peer.pose(1n).position("leftPalm")[1];
+  });
+  assert(guarded < 1.1 && free > 1.6, `${guarded} ${free}`);
+});

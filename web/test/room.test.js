@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Identity, Invitation } from "../dist/index.js";
+import { Link } from "../dist/room/link.js";
 import { Signer } from "../dist/room/signal.js";
 
 test("a native player's identity file is the same player", () => {
@@ -52,4 +53,22 @@ test("an offer holds only as it was made", () => {
   ]) {
     assert.equal(b.read(a.id, honest.replace(was, changed)), undefined, changed);
   }
+});
+
+test("no TCP candidate reaches the browser, alone or within a description", () => {
+  const given = [];
+  globalThis.RTCPeerConnection = class {
+    createDataChannel = () => ({});
+    createAnswer = async () => ({});
+    setLocalDescription = async () => {};
+    setRemoteDescription = async ({ sdp }) => given.push(sdp);
+    addIceCandidate = async ({ candidate }) => given.push(candidate);
+  };
+  const [udp, tcp] = ["udp", "TCP"].map((kind) => `candidate:1 1 ${kind} 9 127.0.0.1 9 typ host`);
+  const sdp = `v=0\r\na=${tcp}\r\na=${udp}\na=${tcp} tcptype passive\ra=${tcp}\r\na=mid:0\r\n`;
+  const link = new Link(1, { kind: "Offer", sdp }, [], 0, { step() {} });
+  link.take({ kind: "Answer", sdp });
+  for (const sdp of [tcp, `${udp}\r\na=${tcp}`, udp]) link.take({ kind: "Candidate", sdp });
+  const clean = `v=0\r\na=${udp}\r\na=mid:0\r\n`;
+  assert.deepEqual(given, [clean, clean, udp]);
 });

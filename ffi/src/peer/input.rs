@@ -196,3 +196,22 @@ pub unsafe extern "C" fn hf_peer_set_name(
         Ok(())
     })
 }
+
+/// Tells everyone, also those who join later, whether this player records the room.
+#[unsafe(no_mangle)]
+pub extern "C" fn hf_peer_set_recording(peer: Option<&mut HfPeer>, recording: bool) -> HfStatus {
+    changing(peer, |handle| {
+        handle.core.peer_mut()?.set_recording(recording);
+        Ok(())
+    })
+}
+
+/// Sets whether a tracker that leaps, freezes or shakes is caught, as it is at first. Switch that off
+/// for trackers that a mouse or a script moves faster than a body can.
+#[unsafe(no_mangle)]
+pub extern "C" fn hf_peer_set_glitch_guard(peer: Option<&mut HfPeer>, on: bool) -> HfStatus {
+    changing(peer, |handle| {
+        handle.core.peer_mut()?.set_glitch_guard(on);
+        Ok(())
+    })
+}

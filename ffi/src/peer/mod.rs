@@ -23,6 +23,7 @@ macro_rules! on_screen {
 }
 
 mod avatars;
+mod clock;
 mod consent;
 mod events;
 mod face;
@@ -43,13 +44,12 @@ pub use self::{
     avatars::*, consent::*, events::*, face::*, input::*, objects::*, overlay::*, packets::*,
     players::*, room::*, settings::*,
 };
+use clock::Clock;
+
 use crate::avatar::skeleton_of;
 use crate::buffers::{required, text};
-use crate::status::{Result, guard, invalid};
+use crate::status::{Result, guard};
 use crate::{HfAvatar, HfStatus};
-
-/// The largest time, in seconds: more than any clock reads, and still exact to microseconds.
-const LATEST: f64 = 1e10;
 
 /// One player's end of a room. Each frame: pass on what arrived, set the input, step, send the
 /// packets, draw the poses and read the events.
@@ -59,8 +59,7 @@ pub struct HfPeer {
     /// The built-in transport, if it carries this peer's packets.
     room: Option<Room>,
     input: Input,
-    /// When it was last stepped.
-    now: f64,
+    clock: Clock,
     events: Events,
     packet: Waiting,
     message: Waiting,
@@ -74,8 +73,8 @@ enum Core {
 
 impl HfPeer {
     fn new(id: PlayerId, core: Core, room: Option<Room>) -> Box<Self> {
-        let (input, events, packet, message, taken) = Default::default();
-        Box::new(Self { id, core, room, input, now: -LATEST, events, packet, message, taken })
+        let (input, clock, events, packet, message, taken) = Default::default();
+        Box::new(Self { id, core, room, input, clock, events, packet, message, taken })
     }
 }
 
@@ -105,13 +104,6 @@ fn reading(peer: Option<&HfPeer>, body: impl FnOnce(&HfPeer) -> Result) -> HfSta
 /// Runs the body of an exported function that changes a peer.
 fn changing(peer: Option<&mut HfPeer>, body: impl FnOnce(&mut HfPeer) -> Result) -> HfStatus {
     guard(|| body(required(peer, "peer")?))
-}
-
-fn check_time(now: f64) -> Result {
-    match now.abs() <= LATEST {
-        true => Ok(()),
-        false => Err(invalid(format_args!("`now` must be a time in seconds, not {now:e}"))),
-    }
 }
 
 /// The player `id`, with the proportions of `avatar`, whose packets you carry. They have no body
@@ -157,18 +149,18 @@ pub extern "C" fn hf_peer_id(peer: Option<&HfPeer>, id: Option<&mut MaybeUninit<
 
 /// Runs one frame at `now`, in seconds on any clock that never goes back: solves the own body, plays
 /// the others back, solves contact, and queues packets. The last step's events are dropped.
+///
+/// A step that is over ten minutes after the last does nothing, and gives `HF_STATUS_EMPTY`. If the
+/// next is as late, there was a pause, and the peer goes on from there.
 #[unsafe(no_mangle)]
 pub extern "C" fn hf_peer_step(peer: Option<&mut HfPeer>, now: f64) -> HfStatus {
     changing(peer, |handle| {
-        check_time(now)?;
-        if now < handle.now {
-            return Err(invalid(format_args!("`now` went back from {} to {now}", handle.now)));
-        }
-        handle.now = now;
+        handle.clock.step(now)?;
         handle.events.clear();
         match (&mut handle.core, &mut handle.room) {
             (Core::Overlay(overlay), _) => overlay.step(now, &handle.input, &mut handle.events),
             (Core::Peer(peer), room) => {
+                handle.clock.deliver(peer, now);
                 room.iter_mut().for_each(|room| room.receive(now, peer, &mut handle.events));
                 peer.step(now, &handle.input);
                 room.iter_mut().for_each(|room| room.send(peer));

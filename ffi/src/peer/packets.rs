@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use handfast::net::limits;
 use handfast::{Delivery, PlayerId, Recipient};
 
-use super::{Core, HfPeer, changing, check_time};
+use super::{Core, HfPeer, changing};
 use crate::HfStatus;
 use crate::buffers::{Buffer, Out, list, required};
 use crate::status::{EMPTY, Result, refused};
@@ -82,6 +82,9 @@ pub extern "C" fn hf_peer_disconnected(peer: Option<&mut HfPeer>, player: u64) -
 
 /// Takes in a packet that your transport vouches is `from` that player. Nothing in it is trusted.
 /// A corrupt one is dropped, which is no error of yours.
+///
+/// `now` is on the clock of `hf_peer_step`. One that is over ten minutes after the last step is
+/// refused, and one that is after the next step counts as that step's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hf_peer_receive(
     peer: Option<&mut HfPeer>,
@@ -91,10 +94,10 @@ pub unsafe extern "C" fn hf_peer_receive(
     length: usize,
 ) -> HfStatus {
     changing(peer, |handle| {
-        check_time(now)?;
+        handle.clock.check_arrival(now)?;
         let bytes = unsafe { list(bytes, length, "bytes") }?;
         match &mut handle.core {
-            Core::Peer(peer) => peer.receive(now, PlayerId(from), bytes),
+            Core::Peer(peer) => handle.clock.receive(peer, now, PlayerId(from), bytes)?,
             Core::Overlay(overlay) => overlay.receive(PlayerId(from), bytes),
         }
         Ok(())

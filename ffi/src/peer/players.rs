@@ -126,7 +126,9 @@ impl HfPeer {
                     wears_taken_avatar: self.taken.is_worn_by(remote),
                     ..row(remote.id(), holds(remote.id()), remote.delay() as f32)
                 });
-                [row(self.id, holds(self.id), 0.0)].into_iter().chain(others).collect()
+                let recording = peer.recorders().any(|(id, _)| id == self.id);
+                let own = HfPlayer { recording, ..row(self.id, holds(self.id), 0.0) };
+                [own].into_iter().chain(others).collect()
             }
             Core::Overlay(overlay) => {
                 let screen = &overlay.interaction;

@@ -49,6 +49,12 @@ struct Couple {
 
 impl Couple {
     fn new() -> Self {
+        let mut couple = Self::before_the_first_step();
+        couple.assert_holds_on();
+        couple
+    }
+
+    fn before_the_first_step() -> Self {
         let body = output(|it| hf_avatar_mannequin(it));
         let turned = Isometry::new(Vec3::new(0.7, 0.0, 0.5), Quat::from_xyzw(0.0, 1.0, 0.0, 0.0));
         let peers = [(1, Isometry::IDENTITY), (2, turned)].map(|(id, origin)| unsafe {
@@ -65,17 +71,23 @@ impl Couple {
             ok(hf_peer_set_hand(Some(&mut peer), HfSide::Left as u32, Some(&hand)));
             peer
         });
-        let mut couple = Self { peers, body, now: 0.0 };
-        couple.assert_holds_on();
-        couple
+        Self { peers, body, now: 0.0 }
     }
 
     fn peer(&mut self) -> Option<&mut HfPeer> {
         Some(&mut self.peers[0])
     }
 
+    fn shown(&self, screen: usize, player: u64) -> [Isometry; HF_JOINT_COUNT] {
+        let (screen, mut joints) = (&self.peers[screen], [HfPose::default(); HF_JOINT_COUNT]);
+        ok(unsafe { hf_peer_pose(Some(screen), player, 0, joints.as_mut_ptr(), joints.len()) });
+        joints.map(|HfPose { position: p, rotation: q }| {
+            Isometry::new(Vec3::new(p.x, p.y, p.z), Quat::from_xyzw(q.x, q.y, q.z, q.w))
+        })
+    }
+
     /// Plays two seconds. Each packet first meets a buffer that is too short, and is asked for again.
-    fn assert_holds_on(&mut self) {
+    fn play(&mut self) {
         let (mut envelope, mut bytes) = (MaybeUninit::uninit(), [0; HF_MAX_PACKET]);
         for me in [0, 1].repeat(180) {
             self.now += 1.0 / 180.0;
@@ -91,16 +103,29 @@ impl Couple {
                 }
             }
         }
-        for screen in &self.peers {
-            let [a, b] = [1, 2].map(|player| {
-                let mut joints = [HfPose::default(); HF_JOINT_COUNT];
-                ok(unsafe {
-                    hf_peer_pose(Some(screen), player, 0, joints.as_mut_ptr(), joints.len())
-                });
-                let HfVec3 { x, y, z } = joints[HfJoint::LeftPalm as usize].position;
-                Vec3::new(x, y, z)
-            });
+    }
+
+    fn assert_holds_on(&mut self) {
+        self.play();
+        for screen in [0, 1] {
+            let [a, b] =
+                [1, 2].map(|it| self.shown(screen, it)[HfJoint::LeftPalm as usize].position);
             assert!(a.distance(b) < 0.01, "{a} {b}");
+        }
+    }
+
+    /// The second player nods, and the first sees it.
+    #[track_caller]
+    fn assert_is_live(&mut self) {
+        for angle in [0.4, 0.0] {
+            let (mut joints, nod) = (rest(&self.body), Quat::from_rotation_x(angle));
+            joints[HfJoint::Head as usize].rotation =
+                HfPose::from(Isometry::new(Vec3::ZERO, nod)).rotation;
+            ok(unsafe { hf_peer_set_pose(Some(&mut self.peers[1]), joints.as_ptr(), 22) });
+            self.play();
+            self.play();
+            let [seen, own] = [0, 1].map(|it| self.shown(it, 2)[HfJoint::Head as usize].rotation);
+            assert!(seen.angle_between(own) < 0.1, "{seen} {own}");
         }
     }
 }
@@ -207,6 +232,53 @@ fn numbers_that_are_not_finite_or_out_of_range() {
     fails(hf_peer_allow_anyone(couple.peer(), 0, 256), InvalidArgument, "no set of parts");
     fails(hf_peer_step(couple.peer(), 0.0), InvalidArgument, "went back");
     couple.assert_holds_on();
+}
+
+const UNIX_TIME: f64 = 1.8e9;
+
+#[test]
+fn a_wrong_time_does_not_freeze_the_partner() {
+    let receive =
+        |couple: &mut Couple, now| unsafe { hf_peer_receive(couple.peer(), now, 2, null(), 0) };
+    let mut couple = Couple::before_the_first_step();
+    ok(receive(&mut couple, UNIX_TIME));
+    couple.assert_is_live();
+    for wrong in [1000.0 * couple.now, UNIX_TIME] {
+        fails(receive(&mut couple, wrong), InvalidArgument, "the last step was at");
+        assert_eq!(hf_peer_step(couple.peer(), wrong), HfStatus::Empty);
+        couple.assert_is_live();
+    }
+    let too_near_to_refuse = couple.now + 300.0;
+    ok(receive(&mut couple, too_near_to_refuse));
+    couple.assert_is_live();
+    couple.assert_holds_on();
+}
+
+#[test]
+fn a_long_pause_costs_one_step() {
+    let mut couple = Couple::new();
+    couple.now += 8.0 * 3600.0;
+    for peer in &mut couple.peers {
+        assert_eq!(hf_peer_step(Some(peer), couple.now), HfStatus::Empty);
+    }
+    couple.assert_is_live();
+}
+
+#[test]
+fn a_body_with_every_joint_in_one_place() {
+    for magnet in [HfMagnet::On, HfMagnet::Basic, HfMagnet::Off] {
+        let mut couple = Couple::new();
+        let mut settings = output(|it| hf_peer_settings(Some(&couple.peers[0]), it));
+        settings.magnet = magnet as u32;
+        ok(hf_peer_set_settings(couple.peer(), Some(&settings)));
+        let heap = [HfPose::from(Isometry::at(Vec3::Y)); HF_BONE_COUNT];
+        ok(unsafe { hf_peer_set_pose(couple.peer(), heap.as_ptr(), heap.len()) });
+        couple.play();
+        for (screen, player) in [(0, 1), (0, 2), (1, 1), (1, 2)] {
+            let is_finite = |it: &Isometry| it.position.is_finite() && it.rotation.is_finite();
+            assert!(couple.shown(screen, player).iter().all(is_finite), "{magnet:?}");
+        }
+    }
 }
 
 #[test]

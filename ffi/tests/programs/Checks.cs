@@ -122,6 +122,13 @@ static class Checks
         Play(peer, new Peer(2, "", Body));
         Assert(Shown(peer, 1).Palm(Side.Left).Position.Distance(shown.Palm(Side.Left).Position) < 0.001f, "reading undoes writing");
         Fails(Status.BadAvatar, "has no hips", () => new Humanoid(_ => null));
+
+        Func<Func<Vec3, Isometry>, Action> measured = place => () => new Humanoid(bone => place(rest[bone].Position));
+        Fails(Status.BadAvatar, "shoulders are turned", measured(it => Isometry.At(-it.X, it.Y, -it.Z)));
+        Fails(Status.BadAvatar, "shoulders are turned", measured(it => Isometry.At(it.Z, it.Y, -it.X)));
+        Fails(Status.BadAvatar, "not on the floor", measured(it => Isometry.At(it.X, it.Y + 2, it.Z)));
+        Fails(Status.BadAvatar, "not above the origin", measured(it => Isometry.At(it.X + 3, it.Y, it.Z)));
+        measured(it => Isometry.At(0.2f * it.X, 0.2f * it.Y, 0.2f * it.Z))();
     }
 
     static void HoldsFollowConsent(Peer ada, Peer ben)
@@ -162,10 +169,13 @@ static class Checks
         var face = new float[Peer.ExpressionCount];
         face[(int)Expression.Aa] = 0.5f;
         ben.SetExpressions(face);
+        ben.SetRecording(true);
+        ben.SetGlitchGuard(false);
         AvatarBody worn = AvatarBody.Read(vrm, File.ReadAllBytes(vrm));
         ben.ShareAvatar(worn, confirmed: true);
         Play(ada, ben);
 
+        Assert(ada.Players().Last().IsRecording && ben.Players().First().IsRecording && !ada.Players().First().IsRecording, "the recorder");
         ObjectState box = ada.Objects.List().Single(it => it.Id == ids[19]);
         Near(box.Pose.Position, 3, 1, 19, 1e-3f, "the box");
         Assert(box.Owner == 2 && box.Kind.Size.Z == 0.3f && box.Kind.IsMovable && box.Scale == 1 && !box.IsHeld, "its state");
@@ -190,6 +200,18 @@ static class Checks
         Fails(Status.ShortBuffer, "does not hold 9", () => ada.Receive(now, 2, new byte[4], 9));
         Fails(Status.NullPointer, "name", () => ada.SetName(null));
         Fails(Status.BadAvatar, "me.vrm", () => AvatarBody.Read("me.vrm", new byte[] { 103, 108, 84, 70, 2 }));
+        Fails(Status.InvalidArgument, "no side", () => Body.Rest().Palm((Side)(-1)));
+        var humanoid = new Humanoid(bone => Body.Rest()[bone]);
+        foreach (Action call in new Action[]
+        {
+            () => new Peer(3, "", null), () => Peer.Join("ws://127.0.0.1/a", "", null), () => ada.SetAvatar(null),
+            () => ada.ShareAvatar(null), () => ada.SetPose(null), () => ada.GetPose(1, null), () => ada.SetTrackers(null),
+            () => ada.SendMessage(null), () => new Overlay(1).SetBody(1, null, Body.Rest()),
+            () => new Overlay(1).SetBody(1, Body, null), () => new Humanoid(null), () => humanoid.Write(null, (bone, at) => { }),
+            () => humanoid.Write(Body.Rest(), null), () => humanoid.Read(null, Body.Rest()),
+            () => humanoid.Read(bone => Isometry.At(0, 0, 0), null),
+        })
+            Fails(Status.NullPointer, "is null", call);
         PeerSettings settings = ada.Settings;
         Assert(settings.ShakeGesture && settings.LongestPlacement == 3, "the default settings");
         settings.Magnet = Magnet.Off;

@@ -42,7 +42,11 @@ namespace Handfast
         }
 
         /// <summary>The middle of a palm's skin, turned like the hand: it faces its -Y.</summary>
-        public Isometry Palm(Side side) => Joints[Order.Length + (int)side].Mirrored;
+        public Isometry Palm(Side side)
+        {
+            if (side != Side.Left && side != Side.Right) throw new HandfastException(Status.InvalidArgument, $"{side} is no side");
+            return Joints[Order.Length + (int)side].Mirrored;
+        }
 
         internal static int JointOf(BodyBone bone)
         {

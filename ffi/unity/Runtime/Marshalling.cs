@@ -50,6 +50,12 @@ namespace Handfast
             return status == Status.Ok;
         }
 
+        public static T Required<T>(T argument, string name) where T : class
+        {
+            if (argument == null) throw new HandfastException(Status.NullPointer, $"`{name}` is null");
+            return argument;
+        }
+
         public static byte Flag(bool value) => value ? (byte)1 : (byte)0;
 
         public static byte[] Utf8(string text) => text == null ? null : Encoding.UTF8.GetBytes(text + "\0");

@@ -77,6 +77,8 @@ namespace Handfast
         [DllImport(Library)] public static extern Status hf_peer_set_expressions(
             PeerHandle peer, float[] expressions, UIntPtr count);
         [DllImport(Library)] public static extern Status hf_peer_set_name(PeerHandle peer, byte[] name);
+        [DllImport(Library)] public static extern Status hf_peer_set_recording(PeerHandle peer, byte recording);
+        [DllImport(Library)] public static extern Status hf_peer_set_glitch_guard(PeerHandle peer, byte on);
 
         [DllImport(Library)] public static extern Status hf_peer_players(
             PeerHandle peer, [Out] Player[] players, UIntPtr capacity, out UIntPtr count);

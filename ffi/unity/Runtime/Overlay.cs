@@ -19,7 +19,7 @@ namespace Handfast
             ulong player, AvatarBody body, BodyPose pose, float delay = 0, Vec3 velocity = default(Vec3), bool teleported = false)
         {
             var movement = new RawMovement { Velocity = velocity.Mirrored, Delay = delay, Teleported = Flag(teleported) };
-            Check(hf_overlay_set_body(Handle, player, body.Handle, pose.Joints, Length(pose.Joints), ref movement));
+            Check(hf_overlay_set_body(Handle, player, Required(body, nameof(body)).Handle, Required(pose, nameof(pose)).Joints, Length(pose.Joints), ref movement));
         }
 
         private static PeerHandle Create(ulong id)

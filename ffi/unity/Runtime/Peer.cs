@@ -31,19 +31,19 @@ namespace Handfast
         /// <param name="authorityFile">PEM certificates to trust in place of the public ones.</param>
         public static Peer Join(string address, string name, AvatarBody body, string identityFile = null, string authorityFile = null)
         {
-            Check(hf_peer_join(Utf8(address), Utf8(identityFile), Utf8(authorityFile), Utf8(name), body.Handle, out PeerHandle handle));
+            Check(hf_peer_join(Utf8(address), Utf8(identityFile), Utf8(authorityFile), Utf8(name), Required(body, nameof(body)).Handle, out PeerHandle handle));
             return new Peer(handle);
         }
 
         /// <summary>Has the body solved from these. One that is left out fades to an estimate.</summary>
-        public void SetTrackers(params Tracker[] trackers) => SetTrackers(trackers, trackers.Length);
+        public void SetTrackers(params Tracker[] trackers) => SetTrackers(trackers, Required(trackers, nameof(trackers)).Length);
 
         /// <summary>The same for the first <paramref name="count"/> of an array that you keep.</summary>
         public void SetTrackers(Tracker[] trackers, int count) =>
             Check(hf_peer_set_trackers(Handle, trackers, Length(trackers, count)));
 
         /// <summary>Sets a body that you have posed, in the tracking space. Its fingers are not read.</summary>
-        public void SetPose(BodyPose pose) => Check(hf_peer_set_pose(Handle, pose.Joints, Length(pose.Joints)));
+        public void SetPose(BodyPose pose) => Check(hf_peer_set_pose(Handle, Required(pose, nameof(pose)).Joints, Length(pose.Joints)));
 
         /// <summary>Takes the body away: the player watches, and is not seen.</summary>
         public void ClearBody() => Check(hf_peer_clear_body(Handle));
@@ -65,6 +65,12 @@ namespace Handfast
         /// <summary>Changes this player's name, for everyone.</summary>
         public void SetName(string name) => Check(hf_peer_set_name(Handle, Utf8(name)));
 
+        /// <summary>Tells everyone, also those who join later, whether this player records the room.</summary>
+        public void SetRecording(bool recording) => Check(hf_peer_set_recording(Handle, Flag(recording)));
+
+        /// <summary>At first, a tracker that leaps, freezes or shakes is caught. Switch that off if a mouse or a script moves them.</summary>
+        public void SetGlitchGuard(bool on) => Check(hf_peer_set_glitch_guard(Handle, Flag(on)));
+
         /// <summary>What a player calls themselves. It proves nothing. Show it with rich text turned off.</summary>
         public string NameOf(ulong player) =>
             Text((byte[] text, UIntPtr capacity, out UIntPtr length) => hf_peer_player_name(Handle, player, text, capacity, out length));
@@ -77,11 +83,11 @@ namespace Handfast
         }
 
         /// <summary>Changes the player's body. Others see the mannequin in its proportions, and get no file.</summary>
-        public void SetAvatar(AvatarBody body) => Check(hf_peer_set_avatar(Handle, body.Handle));
+        public void SetAvatar(AvatarBody body) => Check(hf_peer_set_avatar(Handle, Required(body, nameof(body)).Handle));
 
         /// <summary>Also offers everyone its file. If it has a question, the wearer must have confirmed.</summary>
         public void ShareAvatar(AvatarBody body, bool confirmed = false) =>
-            Check(hf_peer_share_avatar(Handle, body.Handle, Flag(confirmed)));
+            Check(hf_peer_share_avatar(Handle, Required(body, nameof(body)).Handle, Flag(confirmed)));
 
         /// <summary>Answers <see cref="EventKind.AvatarOffered"/>.</summary>
         public void AnswerAvatar(ulong player, bool fetch) => Check(hf_peer_answer_avatar(Handle, player, Flag(fetch)));
@@ -94,7 +100,7 @@ namespace Handfast
         public void SendMessage(byte[] message, ulong? to = null, bool reliable = true)
         {
             ulong[] recipient = to == null ? null : new[] { to.Value };
-            Check(hf_peer_send_message(Handle, recipient, Flag(reliable), message, Length(message)));
+            Check(hf_peer_send_message(Handle, recipient, Flag(reliable), Required(message, nameof(message)), Length(message)));
         }
 
         /// <summary>Takes the next message that has come, from a blocked player too.</summary>
@@ -106,7 +112,7 @@ namespace Handfast
 
         private static PeerHandle Create(ulong id, string name, AvatarBody body, ushort run)
         {
-            Check(hf_peer_new(id, Utf8(name), body.Handle, run, out PeerHandle handle));
+            Check(hf_peer_new(id, Utf8(name), Required(body, nameof(body)).Handle, run, out PeerHandle handle));
             return handle;
         }
     }

@@ -112,7 +112,7 @@ namespace Handfast
 
         /// <summary>Fills <paramref name="pose"/> with a player's, in world space. False if they are not shown.</summary>
         public bool GetPose(ulong player, BodyPose pose, Layer layer = Layer.Shown) =>
-            Check(hf_peer_pose(Handle, player, layer, pose.Joints, Length(pose.Joints)));
+            Check(hf_peer_pose(Handle, player, layer, Required(pose, nameof(pose)).Joints, Length(pose.Joints)));
 
         /// <summary>Tells whether you draw a player. Contact is not solved for those whom you do not.</summary>
         public void SetVisible(ulong player, bool visible) => Check(hf_peer_set_visible(Handle, player, Flag(visible)));

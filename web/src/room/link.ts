@@ -1,5 +1,6 @@
 // One WebRTC connection to one player, with the two data channels that a native player's link has.
 
+import { isUdp, withUdpOnly } from "./candidates.js";
 import { Pacer } from "./pacer.js";
 import type { Step } from "./signal.js";
 import { MAX_ROUND_TRIP, seconds } from "./time.js";
@@ -66,7 +67,9 @@ export class Link {
     this.steps++;
     this.progressed = seconds();
     if (kind === "Answer") {
-      this.#connection.setRemoteDescription({ type: "answer", sdp }).catch(() => this.listener.closed(this));
+      this.#connection
+        .setRemoteDescription({ type: "answer", sdp: withUdpOnly(sdp) })
+        .catch(() => this.listener.closed(this));
     } else if (isUdp(sdp)) {
       // One that is unusable costs only its own path.
       this.#connection.addIceCandidate({ candidate: sdp, sdpMLineIndex: 0 }).catch(() => {});
@@ -118,7 +121,7 @@ export class Link {
   async #describe(offer: Step | undefined): Promise<void> {
     if (offer) {
       this.steps++;
-      await this.#connection.setRemoteDescription({ type: "offer", sdp: offer.sdp });
+      await this.#connection.setRemoteDescription({ type: "offer", sdp: withUdpOnly(offer.sdp) });
     }
     const description = await (offer ? this.#connection.createAnswer() : this.#connection.createOffer());
     this.listener.step(this, { kind: offer ? "Answer" : "Offer", sdp: description.sdp ?? "" });
@@ -132,9 +135,4 @@ function transmit(channel: RTCDataChannel, bytes: Uint8Array<ArrayBuffer>): void
   } catch {
     // The channel is closing or full, or the other end takes nothing so large: a lost packet.
   }
-}
-
-/** A TCP candidate would make us connect to an address of the other player's choosing. */
-function isUdp(candidate: string): boolean {
-  return candidate.toLowerCase().split(" ")[2] === "udp";
 }

@@ -1,6 +1,7 @@
+import { asNumber, mistyped } from "../arguments.js";
 import { invalid } from "../error.js";
-import type { Peer } from "../peer.js";
-import type { Identity } from "./identity.js";
+import { Peer } from "../peer.js";
+import { Identity } from "./identity.js";
 import { Invitation } from "./invitation.js";
 import { type Arrival, Neighbour } from "./neighbour.js";
 import { Server } from "./server.js";
@@ -12,6 +13,8 @@ const TICK_MS = 100;
 const MAX_NEIGHBOURS = 128;
 /** An unreliable packet that has waited this many seconds has been overtaken by newer ones. */
 const MAX_AGE = 0.5;
+/** After a longer pause between frames, in seconds, the others have given us up, and the peer would refuse the time. */
+const LONGEST_PAUSE = 600;
 /** Of packets that wait for the frame loop. More are dropped, and their senders repeat what matters. */
 const INBOX_BYTES = 32 << 20;
 const BYTES_PER_ENTRY = 256;
@@ -37,6 +40,8 @@ export class Room {
 
   /** Starts to join. `roomJoined` or `roomFailed` follows within seconds. The peer must have the identity's id. */
   constructor(invitation: Invitation | string, identity: Identity, peer: Peer) {
+    if (!(identity instanceof Identity)) throw mistyped("an Identity", identity);
+    if (!(peer instanceof Peer)) throw mistyped("a Peer", peer);
     if (peer.id !== identity.id) throw invalid("the peer needs the identity's id");
     this.invitation = new Invitation(`${invitation}`);
     this.#peer = peer;
@@ -62,12 +67,13 @@ export class Room {
   /** Gives the peer what has arrived. `now` is on the clock that it is stepped with. */
   receive(now: number): RoomEvent[] {
     const events: RoomEvent[] = [];
-    const [taken, before] = [seconds(), Math.min(this.#received, now)];
+    const [taken, before] = [seconds(), Math.min(this.#received, asNumber(now))];
     this.#received = now;
     this.#inboxBytes = 0;
     for (const [posted, entry] of this.#inbox.splice(0)) {
       switch (entry.kind) {
         case "packet":
+          if (now - before > LONGEST_PAUSE) break;
           if (!entry.reliable && taken - posted > MAX_AGE) break;
           // With the frame's time, its wait in here would look like a full line, and avatars would crawl.
           this.#peer.receive(Math.max(now - (taken - posted), before), entry.player, entry.bytes);
