@@ -1,6 +1,7 @@
 // The page's frame, and what its controls do.
 
-import { Avatar, Invitation } from "../src/index.js";
+import { Vector3 } from "three";
+import { Avatar, Invitation, type Player } from "../src/index.js";
 import { Figure } from "../src/three.js";
 import { Bodies } from "./bodies.js";
 import { Desktop, isTyping } from "./desktop.js";
@@ -17,6 +18,7 @@ const LONGEST_PAUSE = 0.1;
 /** The most that other players accept. */
 const AVATAR_MIB = 32;
 const LARGEST_FILE_MIB = 256;
+const FIELDS = ["name", "consent"] as const;
 
 export class App {
   readonly #profile = new Profile();
@@ -24,13 +26,12 @@ export class App {
   readonly #panel = new Panel((player, blocked) => this.#block(player, blocked));
   readonly #bodies = new Bodies(this.#stage.scene, (error) => this.#report(error));
   readonly #desktop = new Desktop(this.#stage.canvas, () => this.#toggleHold());
-  readonly #headset = new Headset(this.#stage, this.#panel);
+  readonly #headset = new Headset(this.#stage, this.#panel, () => this.#blockNearest());
   #session = new Session(this.#profile);
   #stepped = 0;
   #drawn = 0;
 
   start(): void {
-    if (!this.#profile.load()) this.#panel.notify("Your settings could not be read, so nobody may touch you.");
     this.#enter();
     this.#listen();
     this.#stage.renderer.setAnimationLoop((_, frame) => this.#draw(frame));
@@ -44,6 +45,8 @@ export class App {
     this.#stepped = now;
     if (frame) this.#headset.drive(frame, this.#session, this.#profile.avatar, elapsed);
     else if (!this.#headset.isOn) this.#desktop.drive(this.#session, this.#profile.avatar, elapsed);
+    // A pointer leaps as no tracked hand does.
+    peer.setGlitchGuard(this.#headset.isOn);
     peer.configure({ magnet: this.#panel.keepsHandsTogether ? "on" : "off" });
 
     const events = this.#session.step(now, elapsed, this.#panel.latency);
@@ -84,13 +87,14 @@ export class App {
         }
       });
 
-    for (const field of ["name", "consent"] as const) {
-      element(field).value = this.#profile[field];
-      on(element(field), "change", () => {
-        this.#profile[field] = element(field).value;
-        this.#applyProfile();
-      });
+    for (const field of FIELDS) {
+      on(element(field), "change", () =>
+        this.#changeProfile(() => {
+          this.#profile[field] = element(field).value;
+        }),
+      );
     }
+    addEventListener("storage", () => this.#loadProfile());
     on(element("take"), "click", () => this.#toggleHold());
     on(element("shake"), "click", () => this.#session.peer.shakeOff());
     on(element("avatar"), "change", () => this.#wear(element("avatar").files?.[0]));
@@ -118,12 +122,14 @@ export class App {
 
   /** Goes to a room, or back to the built-in partner. */
   #enter(invitation?: Invitation): void {
+    const isSound = this.#profile.load();
     const session = new Session(this.#profile, invitation);
     this.#session.end();
     this.#session = session;
     this.#bodies.clear();
     this.#desktop.reset(session);
     this.#panel.showRoom(invitation);
+    this.#showProfile(isSound);
   }
 
   #toggleHold(): void {
@@ -131,14 +137,39 @@ export class App {
   }
 
   #block(player: bigint, blocked: boolean): void {
-    this.#profile.blocked[blocked ? "add" : "delete"](player);
-    this.#session.peer.setBlocked(player, blocked);
-    this.#profile.save();
+    this.#changeProfile(() => this.#profile.blocked[blocked ? "add" : "delete"](player));
   }
 
-  #applyProfile(): void {
-    this.#profile.applyTo(this.#session.peer);
-    this.#profile.save();
+  /** For a headset, which has no list of players. */
+  #blockNearest(): void {
+    const { peer, room } = this.#session;
+    const head = (id: bigint): Vector3 => new Vector3(...(peer.pose(id)?.position("head") ?? []));
+    const distance = ({ id }: Player): number => head(id).distanceTo(head(peer.id));
+    const others = peer.players().filter(({ id, shown }) => room && shown && id !== peer.id);
+    const [nearest] = others.sort((a, b) => distance(a) - distance(b));
+    if (!nearest) return;
+    this.#panel.notify(`Blocked, until you undo it outside VR: ${peer.nameOf(nearest.id)}`);
+    this.#block(nearest.id, true);
+  }
+
+  #changeProfile(edit: () => void): void {
+    try {
+      this.#profile.change(this.#session.peer, edit);
+    } catch (error) {
+      this.#panel.notify(`That holds for now, but could not be saved: ${error}`);
+    }
+    this.#showProfile(true);
+  }
+
+  /** Follows what another tab has changed. */
+  #loadProfile(): void {
+    this.#showProfile(this.#profile.load());
+    this.#profile.applyChoicesTo(this.#session.peer);
+  }
+
+  #showProfile(isSound: boolean): void {
+    for (const field of FIELDS) element(field).value = this.#profile[field];
+    if (!isSound) this.#panel.notify("Your settings could not be read, so nobody may touch you.");
   }
 
   /** A file that cannot be worn leaves the user as they were. */

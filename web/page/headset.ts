@@ -21,13 +21,14 @@ export class Headset {
   readonly camera = new PerspectiveCamera(70, 1, 0.03, 50);
   /** The tracking space. It is scaled so that the user's eyes are at the avatar's. */
   readonly #rig = new Group();
-  readonly #sign = new Label(0.7, 5);
+  readonly #sign = new Label(0.7, 6);
   readonly #wasDown = new Set<string>();
   #eyeHeight: number | undefined;
 
   constructor(
     private readonly stage: Stage,
     private readonly panel: Panel,
+    private readonly blockNearest: () => void,
   ) {
     this.#sign.object.position.set(-0.7, 1.55, -0.8);
     this.#rig.add(this.camera, this.#sign.object);
@@ -67,6 +68,8 @@ export class Headset {
       if (grip) trackers[`${side}Controller`] = scaled(grip.transform, scale);
       this.#closeHand(side, source?.gamepad, session);
       if (source?.gamepad && side === "left") this.#walk(source.gamepad, viewer, session, elapsed);
+      if (side === "left" && this.#goesDown("block", source?.gamepad?.buttons[UPPER_BUTTON]?.pressed))
+        this.blockNearest();
       if (source?.gamepad && side === "right") this.#adjust(source.gamepad, session);
     }
     session.peer.setTrackers(trackers);
@@ -75,8 +78,9 @@ export class Headset {
     this.#rig.quaternion.copy(yaw(session.heading));
     this.#rig.scale.setScalar(scale);
     this.#sign.show(
+      this.panel.recordingLine,
       "Squeeze to take a hand. B shakes off",
-      session.room ? "" : `Right stick up or down: ${1000 * this.panel.latency} ms`,
+      session.room ? "Y blocks the nearest player" : `Right stick up or down: ${1000 * this.panel.latency} ms`,
       `A: hands are ${this.panel.keepsHandsTogether ? "" : "not "}kept together`,
       ...this.panel.news,
     );

@@ -42,6 +42,11 @@ export class Panel {
     return ["gap", "notice"].map((id) => element(id).textContent ?? "");
   }
 
+  /** Who is recording the room, if anyone is. It stands for as long as they do. */
+  get recordingLine(): string {
+    return element("recording").textContent ?? "";
+  }
+
   toggleMagnet(): void {
     element("magnet").click();
   }
@@ -84,6 +89,7 @@ export class Panel {
         ? "Lead with the pointer, and walk with W, A, S, D, Q and E. Press M to see it without Handfast."
         : "You are on the left. Click anywhere in the scene to take the nearest hand. Drag to look around.",
     );
+    setText("recording", recorders(peer));
     this.#list(peer, creditOf);
   }
 
@@ -108,6 +114,14 @@ export class Panel {
     });
     element("players").replaceChildren(...items);
   }
+}
+
+/** The name comes last, so that nothing in it can hide or reverse the warning. */
+function recorders(peer: Peer): string {
+  const [first, ...others] = peer.players().filter(({ recording }) => recording);
+  if (!first) return "";
+  const who = others.length > 0 ? `${others.length + 1} players, among them ` : "";
+  return `● Being recorded by ${who}${peer.nameOf(first.id)}`;
 }
 
 /** Between a palm of the user's and the one that it holds, in centimetres. */

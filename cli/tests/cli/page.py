@@ -22,7 +22,8 @@ def say(news):
 
 
 def open_page(browser, url, script=""):
-    page = browser.new_page(viewport={"width": 860, "height": 600})
+    page = browser.new_page()
+    page.set_viewport_size({"width": 860, "height": 600})
     page.set_default_timeout(50_000)
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
@@ -180,9 +181,54 @@ def desktop(browser, file, avatar):
     photograph(page, "avatar")
 
 
+INSTALL_HEADSET = "; window.device = new IWER.XRDevice(IWER.metaQuest3); device.installRuntime({ forceInstall: true });"
+# Every line that is drawn on a sign.
+SIGNS = """
+window.signs = new Set();
+const fill = CanvasRenderingContext2D.prototype.fillText;
+CanvasRenderingContext2D.prototype.fillText = function (text, ...place) {
+  signs.add(text);
+  fill.call(this, text, ...place);
+};
+"""
+
+
+def privacy(browser, url, invitation, emulator):
+    tabs = browser.new_context()
+    page = open_page(tabs, url, Path(emulator).read_text() + INSTALL_HEADSET + SIGNS)
+    second = open_page(tabs, url, DRAW_NOTHING)
+    # Like a frozen tab, this one misses what the others save.
+    deaf = "addEventListener('storage', (it) => it.stopImmediatePropagation());"
+    stale = open_page(tabs, url, DRAW_NOTHING + deaf)
+    page.select_option("#consent", "nobody")
+    expect(second.locator("#consent")).to_have_value("nobody")
+    second.close()
+
+    page.fill("#invitation", invitation)
+    page.click("#join")
+    expect(page.locator("#recording")).to_have_text("● Being recorded by a")
+    expect(page.locator("#recording")).to_be_in_viewport(ratio=1)
+    photograph(page, "recorded")
+    page.click("#enter-vr")
+    page.wait_for_function("() => signs.has('● Being recorded by a')")
+    page.wait_for_timeout(2000)
+    photograph(page, "recorded-headset")
+    page.evaluate("device.controllers.left.updateButtonValue('y-button', 1)")
+    expect(page.locator("#players button")).to_have_text("Unblock")
+    page.close()
+
+    type_into(stale, "#name", "b")
+    expect(stale.locator("#consent")).to_have_value("nobody")
+    stale.fill("#invitation", invitation)
+    stale.click("#join")
+    expect(stale.locator("#players button")).to_have_text("Unblock")
+    expect(stale.locator("#recording")).to_contain_text("Being recorded")
+    stale.click("#leave")
+    expect(stale.locator("#recording")).to_be_empty()
+
+
 def headset(browser, file, emulator):
-    install = "; window.device = new IWER.XRDevice(IWER.metaQuest3); device.installRuntime({ forceInstall: true });"
-    page = open_page(browser, Path(file).resolve().as_uri(), Path(emulator).read_text() + install)
+    page = open_page(browser, Path(file).resolve().as_uri(), Path(emulator).read_text() + INSTALL_HEADSET)
     page.click("#enter-vr")
     page.wait_for_function("device.activeSession")
     # The partner holds their left hand out, half a metre ahead.
@@ -208,9 +254,8 @@ with sync_playwright() as playwright:
     assert chromium, "chromium is not on the PATH"
     launched = playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
     try:
-        {"room": room, "transfer": transfer, "two": two, "desktop": desktop, "headset": headset}[sys.argv[1]](
-            launched, *sys.argv[3:]
-        )
+        scenarios = {it.__name__: it for it in (room, transfer, two, desktop, privacy, headset)}
+        scenarios[sys.argv[1]](launched, *sys.argv[3:])
     finally:
         print(*problems, sep="\n")
     assert not problems

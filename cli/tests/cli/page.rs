@@ -125,3 +125,17 @@ fn poses_flow_through_turn_while_avatars_share_their_data_channels() {
     println!("{}{said}", user.finish(0));
     assert!(!said.contains("b is silent"));
 }
+
+#[test]
+#[ignore = "needs root, iproute2, Playwright, Chromium, and `npm run build` in web/"]
+fn the_page_warns_of_a_recorder_and_keeps_a_block_across_tabs() {
+    let (hub, folder) = (Host::hub(), TempDir::new().unwrap());
+    let [scene, recording] = ["scene.toml", "recording"].map(|name| folder.path().join(name));
+    fs::write(&scene, "[[player]]\nname = 'a'\ndance = 'lead'").unwrap();
+    let _server = signal(&hub, &["--page", text(&page())]);
+    let options = ["--player", "a", "--repeat", "--cache", text(folder.path())];
+    let command = ["bot", ROOM, text(&scene), "--record", text(&recording)];
+    let _recorder = hub.handfast(&[&command[..], &options[..]].concat());
+    let emulator = page().with_file_name("../node_modules/iwer/build/iwer.min.js");
+    succeeds(browser(&hub.neighbour(2), "privacy").args([SITE, ROOM]).arg(emulator));
+}
