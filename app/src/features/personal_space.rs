@@ -32,12 +32,14 @@ fn keep_clear(
     let is_embodied =
         peer.player(peer.id()).is_some() && (*window_is_eyes || *source == InputSource::Headset);
     let now = time.elapsed_secs();
+    // Not the peer's consent: a scene's players allow everything, which the user never chose.
+    let consent = settings.consent();
     for (entity, player, mut space, last_held) in figures {
         if user_holds(&peer, player.id()) {
             commands.entity(entity).insert(LastHeld(now));
         }
         let is_known = last_held.is_some_and(|held| now - held.0 < GRACE)
-            || may_come_close(peer.consent().parts(player.id()));
+            || may_come_close(consent.parts(player.id()));
         let is_kept_out = settings.personal_space && is_embodied && !is_known;
         space.set_if_neq(PersonalSpace(if is_kept_out { RADIUS } else { 0.0 }));
     }
