@@ -1,4 +1,4 @@
-//! Bounds the speed and acceleration of a solved arm's elbow and wrist.
+//! Bounds the speed and acceleration of a solved arm's elbow and wrist, and how fast its hand turns.
 //!
 //! Geometry asks an elbow to move at any speed when its arm snaps straight, or when the hand passes
 //! the shoulder. Only there does the arm lag; everywhere else it is left exactly as it was solved.
@@ -16,6 +16,8 @@ const ELBOW_SPEED: f32 = 5.5;
 const WRIST_SPEED: f32 = 9.0;
 /// The same for the roll of an upper arm, in radians a second.
 const ROLL_SPEED: f32 = 10.0;
+/// The same for a hand, which a folded arm can ask to turn over at once.
+const HAND_SPEED: f32 = 50.0;
 /// A joint that catches up plans to brake with half this share of its acceleration.
 const BRAKING: f32 = 0.7;
 /// A shoulder that moves faster than this, in metres a second, is in a snap turn or a teleport.
@@ -28,6 +30,7 @@ pub(super) struct Limiter {
     elbow: Joint,
     wrist: Joint,
     roll: Roll,
+    hand: Turn,
     /// How many frames it has seen, up to the two that give a velocity.
     frames: u8,
 }
@@ -54,6 +57,14 @@ struct Roll {
     lags: bool,
 }
 
+/// The hand's whole turn.
+#[derive(Clone, Copy, Debug, Default)]
+struct Turn {
+    shown: Quat,
+    placed: Quat,
+    lags: bool,
+}
+
 /// What one frame asks of a [`Joint`].
 #[derive(Clone, Copy)]
 struct JointGoal {
@@ -67,7 +78,8 @@ struct JointGoal {
 impl Limiter {
     /// Whether the arm has yet to catch up with its solution.
     pub fn is_lagging(&self) -> bool {
-        self.elbow.behind != Vec3::ZERO || self.wrist.behind != Vec3::ZERO || self.roll.lags
+        let is_behind = self.elbow.behind != Vec3::ZERO || self.wrist.behind != Vec3::ZERO;
+        is_behind || self.roll.lags || self.hand.lags
     }
 
     /// Holds the arm in `shown` back to what it can do in `elapsed` seconds. Returns the momentum
@@ -127,6 +139,11 @@ impl Limiter {
             swing(shown, &[lower, hand], wrist.goal, lagging);
         }
         self.wrist.record(shown[hand].position, wrist);
+        self.hand.follow(
+            &mut shown[hand].rotation,
+            placed(hand).rotation,
+            moving.then_some(elapsed),
+        );
         self
     }
 }
@@ -191,6 +208,19 @@ impl Roll {
     }
 }
 
+impl Turn {
+    /// Turns `shown` back to what it can do in `elapsed` seconds; without them, only notes it.
+    fn follow(&mut self, shown: &mut Quat, placed: Quat, elapsed: Option<f32>) {
+        let allowed = elapsed
+            .map(|elapsed| HAND_SPEED * elapsed + placed.angle_between(self.placed))
+            .filter(|&allowed| shown.angle_between(self.shown) > allowed);
+        if let Some(allowed) = allowed {
+            *shown = self.shown.rotate_towards(*shown, allowed).normalize();
+        }
+        *self = Self { shown: *shown, placed, lags: allowed.is_some() };
+    }
+}
+
 impl Trajectory {
     fn extrapolate(&self, elapsed: f32) -> Vec3 {
         self.position + self.velocity * elapsed
@@ -215,5 +245,26 @@ fn swing(pose: &mut Pose, bones: &[Bone], from: Vec3, to: Vec3) {
         let Isometry { position, rotation } = pose[bone];
         pose[bone] =
             Isometry::new(pivot + turn * (position - pivot), (turn * rotation).normalize());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f32::consts::PI;
+
+    use super::*;
+
+    #[test]
+    fn a_hand_turns_over_in_several_frames_unless_its_player_turns_it() {
+        let (over, frame) = (Quat::from_rotation_x(0.98 * PI), Some(1.0 / 90.0));
+        let frames_to_turn = |placed| {
+            let mut turn = Turn::default();
+            (1..10).find(|_| {
+                turn.follow(&mut { over }, placed, frame);
+                !turn.lags
+            })
+        };
+        assert_eq!(frames_to_turn(Quat::IDENTITY), Some(6));
+        assert_eq!(frames_to_turn(over), Some(1));
     }
 }
