@@ -253,7 +253,7 @@ impl<'a> Mapper<'a> {
     fn limbs_by_name(&self, side: Side, map: &mut BoneMap) {
         let first = |parts: &[Part]| parts.iter().find_map(|&part| self.named(part, Some(side)));
         let above = |lower: Option<usize>, parts: &[Part], link| {
-            let line = || self.tree.lineage(lower.unwrap_or(0)).skip(1).filter(|_| lower.is_some());
+            let line = || lower.into_iter().flat_map(|lower| self.tree.lineage(lower).skip(1));
             // Of two shoulders or hips in a row, the first only links the limb to the trunk.
             let link = NameParts { part: link, side: Some(side) };
             (parts.iter().find_map(|&part| self.named_among(part, Some(side), line())))

@@ -131,6 +131,12 @@ fn broken_files_are_explained() {
 }
 
 #[test]
+fn a_file_without_nodes_is_no_humanoid() {
+    let error = load(&json!({"asset": {"version": "2.0"}})).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::NotHumanoid(_)), "{error}");
+}
+
+#[test]
 fn limits_are_kept() {
     let crowd = json!({"nodes": vec![json!({}); limits::NODES + 1]});
     assert_refused(load(&crowd), "the limit is 10000 nodes");
