@@ -25,6 +25,5 @@ fn heading(rotation: Quat) -> Quat {
 
 /// Goes smoothly from 0 at `from` to 1 at `to`.
 fn smoothstep(value: f32, [from, to]: [f32; 2]) -> f32 {
-    let t = ((value - from) / (to - from)).clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
+    handfast_ik::smoothstep((value - from) / (to - from))
 }
