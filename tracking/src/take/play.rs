@@ -91,7 +91,7 @@ impl<R: BufRead> Playback<R> {
         let line = self.reader.next().transpose()?;
         let checked = match &line {
             Some(line) => self.units.add(line, self.height),
-            None => self.units.check_lengths(),
+            None => self.units.finish(),
         };
         checked.map(|()| line).map_err(TakeError::Units)
     }

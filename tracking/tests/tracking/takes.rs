@@ -211,6 +211,7 @@ fn a_take_in_other_units_is_refused() {
         assert!(read(standing_take(key, 1.0, 1.0)).is_ok());
         for (lengths, times, cause) in [
             (100.0, 1.0, "not in metres"),
+            (3.28, 1.0, "not in metres"),
             (39.4, 1.0, "not in metres"),
             (1000.0, 1.0, "not in metres"),
             (1.0, 1e3, "not in seconds"),
@@ -222,6 +223,32 @@ fn a_take_in_other_units_is_refused() {
     }
     let short = CLEAN.replace("1.5", "150");
     assert!(matches!(read(short), Err(TakeError::Units(_))));
+}
+
+/// A head at this height and a hand 0.7 below it, at each of these times.
+fn take_at(times: impl IntoIterator<Item = f64>, head: f32) -> String {
+    let pose = |y: f32| format!("[0, {y}, 0, 0, 0, 0, 1]");
+    let trackers = format!(r#"{{"head": {}, "leftHand": {}}}"#, pose(head), pose(head - 0.7));
+    let lines =
+        times.into_iter().map(|time| format!("\n{{\"t\": {time}, \"trackers\": {trackers}}}"));
+    CLEAN.lines().next().unwrap().to_owned() + &String::from_iter(lines)
+}
+
+#[test]
+fn milliseconds_are_noticed_at_any_rate_and_length() {
+    let at_one_kilohertz = (0..200).map(f64::from).collect();
+    for times in [at_one_kilohertz, vec![0.0, 11.1, 22.2], vec![500.0, 517.0, 533.0, 550.0]] {
+        let error = read(take_at(times, 1.6)).unwrap_err().to_string();
+        assert!(error.contains("not in seconds"), "{error}");
+    }
+}
+
+#[test]
+fn typed_poses_and_a_body_on_a_platform_are_not_taken_for_other_units() {
+    let each_second = (0..60).map(f64::from).collect();
+    for times in [each_second, vec![0.0, 12.0], vec![0.0, 10.0, 20.0], vec![0.0, 7.0, 19.0]] {
+        assert!(read(take_at(times, 9.0)).is_ok());
+    }
 }
 
 #[test]
