@@ -38,8 +38,11 @@ impl Summary {
         let mut start = None;
         for line in reader {
             let line = line?;
-            summary.frames += 1;
-            summary.seconds = line.time - *start.get_or_insert(line.time);
+            // A lead-in is not played.
+            if line.time >= 0.0 {
+                summary.frames += 1;
+                summary.seconds = line.time - *start.get_or_insert(line.time);
+            }
             summary.is_calibrated |= line.calibration.is_some();
             summary.trackers.extend(line.trackers.iter().map(|(role, _)| role.name()));
             summary.devices.extend(line.devices.iter().map(|device| device.serial.to_string()));

@@ -150,7 +150,11 @@ fn play(scene: &Scene, title: &str, options: &Options) -> Result<()> {
     let plural = if players == 1 { "" } else { "s" };
     let caption =
         format!("{players} player{plural}, {:.1} s, {}", scene.duration(), options.link.describe());
-    let summary = format!("{title}: {caption}\n\n{}", output::table(&table));
+    let mut summary = format!("{title}: {caption}\n\n{}", output::table(&table));
+    if outcomes.iter().all(|run| run.figures.gaps.touching_pct.is_none()) {
+        summary +=
+            &format!("\n\nNo hold was measured: {}.", why_nothing_was_held(scene, &outcomes));
+    }
     if let Some(path) = &options.report {
         write_report(
             path,
@@ -165,6 +169,21 @@ fn play(scene: &Scene, title: &str, options: &Options) -> Result<()> {
             path.display()
         )),
         None => output::print(summary),
+    }
+}
+
+fn why_nothing_was_held(scene: &Scene, outcomes: &[Outcome]) -> &'static str {
+    let grips = || scene.actors().iter().flat_map(|actor| actor.grips());
+    if grips().next().is_none() {
+        "the scene has no [[hold]]"
+    } else if grips().all(|grip| grip.from >= scene.duration()) {
+        "the scene ends before its first hold; see `duration` and the length of each motion"
+    } else if outcomes.iter().any(|run| run.figures.touches.refused_holds > 0) {
+        "the hands closed on parts that may not be held; see `touch` and `may_hold`"
+    } else if grips().all(|grip| grip.is_named()) {
+        "each is judged from half a second after it can have reached a screen, and none lasts so long"
+    } else {
+        "no hand closed near something to hold, or held it for long enough; give each a `target`"
     }
 }
 

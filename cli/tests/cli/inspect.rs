@@ -111,6 +111,9 @@ fn a_take_is_described_and_is_not_mistaken_for_a_clip() {
     succeeds(handfast().arg("trackers").arg(&clip).args(["--points", "3", "-o"]).arg(&take));
     let text = succeeds(handfast().arg("inspect").arg(&take));
     assert!(text.contains("1.0 s") && text.contains("head, leftHand, rightHand"), "{text}");
+    let with_lead_in = ["--points", "3", "--mounted", "-o"];
+    succeeds(handfast().arg("trackers").arg(&clip).args(with_lead_in).arg(&take));
+    assert!(succeeds(handfast().arg("inspect").arg(&take)).contains(" 1.0 s"));
     let error = fails(1, &mut retarget(&take, &clip, &folder.path().join("b.bvh")));
     assert!(error.contains("a.jsonl: this is a take of trackers"), "{error}");
 }

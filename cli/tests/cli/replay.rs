@@ -227,3 +227,19 @@ fn the_report_works_in_chromium() {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/browser.py");
     succeeds(python(script).arg(folder.path().join("out.html")).arg("my scene.toml"));
 }
+
+#[test]
+fn a_replay_in_which_nothing_is_held_says_why() {
+    let folder = tempfile::tempdir().unwrap();
+    let players = r#"duration = 2
+player = [{name = "a"}, {name = "b", position = [0, 0, 3]}]"#;
+    let said = |hold: &str| {
+        let hold = format!(r#"hold = [{{player = "a", hand = "left", {hold}}}]"#);
+        succeeds(&mut replay(folder.path(), &format!("{players}\n{hold}"), ""))
+    };
+    assert!(succeeds(&mut replay(folder.path(), players, "")).contains("has no [[hold]]"));
+    assert!(said("from = 3, to = 4").contains("ends before its first hold"));
+    assert!(said("from = 0, to = 2").contains("no hand closed near"));
+    assert!(said("from = 1, to = 1.3, target = 'b.head'").contains("none lasts so long"));
+    assert!(!said("from = 0, to = 2, target = 'b.head'").contains("No hold"));
+}
