@@ -31,7 +31,7 @@ use webrtc::{
 
 use super::{
     rtp_stream::{self, RtpStream},
-    signal::Step,
+    signal::{Step, is_udp},
 };
 use crate::{IceServers, MAX_ROUND_TRIP, runtime, sockets};
 
@@ -257,8 +257,7 @@ async fn apply(connection: &impl PeerConnection, step: Step) -> Result<()> {
         Step::Answer(answer) => {
             connection.set_remote_description(RTCSessionDescription::answer(answer)?).await?;
         }
-        // A TCP candidate would make us connect to an address of the other player's choosing.
-        Step::Candidate(candidate) if candidate.to_lowercase().split(' ').nth(2) == Some("udp") => {
+        Step::Candidate(candidate) if is_udp(&candidate) => {
             // One that is unusable costs only its own path.
             let candidate = RTCIceCandidateInit { candidate, ..Default::default() };
             let _ = connection.add_ice_candidate(candidate).await;

@@ -3,7 +3,7 @@
 mod link;
 mod neighbour;
 mod rtp_stream;
-mod signal;
+pub(crate) mod signal;
 
 use std::{
     collections::BTreeMap,

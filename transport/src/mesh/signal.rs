@@ -5,6 +5,7 @@
 //! whoever sits in the middle can pass the encrypted packets on, but cannot be either end.
 
 use handfast_net::PlayerId;
+use rtc::ice::candidate::unmarshal_candidate;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -13,7 +14,7 @@ use crate::{
 };
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Signal {
+pub(crate) enum Signal {
     /// Only the player with the lower id makes offers, so that two never cross.
     RequestOffer,
     /// A step in opening the link with this number.
@@ -22,14 +23,22 @@ pub(super) enum Signal {
 
 /// A session description or an ICE candidate, in SDP.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Step {
+pub(crate) enum Step {
     Offer(String),
     Answer(String),
     Candidate(String),
 }
 
+/// Whether a candidate may be tried. One for TCP would make us connect to an address of the other
+/// player's choosing, so it is read by the parser that would act on it. Those that an offer or
+/// answer lists are never connected to.
+pub(crate) fn is_udp(candidate: &str) -> bool {
+    let fields = candidate.strip_prefix("candidate:").unwrap_or(candidate);
+    unmarshal_candidate(fields).is_ok_and(|candidate| candidate.network_type().is_udp())
+}
+
 /// Signs this player's signals, and verifies those of others.
-pub(super) struct Signer {
+pub(crate) struct Signer {
     identity: Identity,
     pub id: PlayerId,
     /// A hash of the room's name and secret that the server never learns. It is part of every
@@ -101,6 +110,20 @@ mod tests {
         }
         let unsigned = Signal::Step { link: 7, step: Step::Offer(DESCRIPTION.into()), proof: None };
         assert!(b.verify(a.id, &encode(&unsigned)).is_err());
+    }
+
+    #[test]
+    fn a_candidate_for_tcp_is_not_tried_however_it_is_spaced() {
+        for address in ["127.0.0.1", "::1", "a-browser.local"] {
+            assert!(is_udp(&format!("candidate:1 1 UDP 9 {address} 9 typ host generation 0")));
+        }
+        let tcp = "candidate:1 1 tcp 9 127.0.0.1 9 typ host tcptype passive";
+        assert!(!is_udp(tcp));
+        for space in ["\t", "\n", "\u{a0}"] {
+            let disguised = tcp.replace(' ', space) + " note udp";
+            assert!(unmarshal_candidate(&disguised).unwrap().network_type().is_tcp());
+            assert!(!is_udp(&disguised));
+        }
     }
 
     #[test]
