@@ -11,10 +11,14 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
     let Ok(scene) = Scene::parse("nowhere/fuzz.toml", text) else { return };
     let mut replay = Replay::new(&scene, Link::default(), &Settings::default());
-    for _ in 0..4 {
+    for _ in 0..12 {
         replay.step();
         assert!(
             replay.room().peers().flat_map(|peer| peer.shown()).all(|(_, pose)| pose.is_finite())
         );
     }
+});
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    handfast_fuzz::mutate_text(data, size, max_size, seed)
 });

@@ -39,6 +39,9 @@ mod client;
 mod connection;
 mod error;
 mod files;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod identity;
 mod mailbox;
 mod mesh;

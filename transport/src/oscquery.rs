@@ -85,7 +85,7 @@ fn is_local(ip: Ipv4Addr) -> bool {
     ip.is_private() || ip.is_loopback() || ip.is_link_local()
 }
 
-fn describe(uri: &Uri, host: &Value) -> Result<Json<Value>, StatusCode> {
+pub(crate) fn describe(uri: &Uri, host: &Value) -> Result<Json<Value>, StatusCode> {
     if uri.query() == Some("HOST_INFO") {
         return Ok(Json(host.clone()));
     }

@@ -1,9 +1,6 @@
 //! A VRM made here, in either version, with all that the shared avatars lack: constraints, springs
 //! with colliders, eyes, expressions, and a ball for each feature of MToon.
 
-use std::io::Cursor;
-
-use bevy::mesh::VertexAttributeValues;
 use bevy::prelude::*;
 use bevy_handfast::Wears;
 use bevy_handfast::handfast::avatars::{Avatar, Options};
@@ -11,6 +8,8 @@ use bevy_handfast::handfast::ik::Skeleton;
 use bevy_handfast::prelude::*;
 use image::{ImageFormat, RgbaImage};
 use serde_json::{Value, json};
+
+use crate::glb::{Glb, push};
 
 /// The middle of the rack of balls, which the hips carry behind the back.
 pub const RACK: Vec3 = Vec3::new(0.0, 0.96, -0.8);
@@ -38,11 +37,12 @@ pub enum Version {
 }
 
 pub fn wears(version: Version) -> Wears {
-    Wears::new(Avatar::from_bytes("doll", &glb(version), &Options::default()).unwrap())
+    let file = build(version).into_bytes();
+    Wears::new(Avatar::from_bytes("doll", &file, &Options::default()).unwrap())
 }
 
-pub fn glb(version: Version) -> Vec<u8> {
-    let mut doll = Doll { version, file: json!({"asset": {"version": "2.0"}}), bin: Vec::new() };
+pub fn build(version: Version) -> Glb {
+    let mut doll = Doll { version, glb: Glb::new() };
     doll.add_textures();
     doll.add_body();
     match version {
@@ -50,28 +50,12 @@ pub fn glb(version: Version) -> Vec<u8> {
         Version::Vrm1 => doll.add_vrm1(),
     }
     doll.add_rack();
-    doll.file["scenes"] = json!([{"nodes": [0]}]);
-    doll.file["buffers"] = json!([{"byteLength": doll.bin.len()}]);
-    let mut text = doll.file.to_string().into_bytes();
-    text.resize(text.len().next_multiple_of(4), b' ');
-    let word = |number: usize| (number as u32).to_le_bytes();
-    let header =
-        [*b"glTF", word(2), word(28 + text.len() + doll.bin.len()), word(text.len()), *b"JSON"];
-    [header.as_flattened(), &text, &word(doll.bin.len()), b"BIN\0", &doll.bin].concat()
+    doll.glb
 }
 
 struct Doll {
     version: Version,
-    file: Value,
-    bin: Vec<u8>,
-}
-
-fn push(list: &mut Value, item: Value) -> usize {
-    if list.is_null() {
-        *list = json!([]);
-    }
-    list.as_array_mut().unwrap().push(item);
-    list.as_array().unwrap().len() - 1
+    glb: Glb,
 }
 
 impl Doll {
@@ -84,67 +68,12 @@ impl Doll {
         }
     }
 
-    fn view(&mut self, bytes: &[u8]) -> usize {
-        let view = json!({"buffer": 0, "byteOffset": self.bin.len(), "byteLength": bytes.len()});
-        self.bin.extend(bytes);
-        self.bin.resize(self.bin.len().next_multiple_of(4), 0);
-        push(&mut self.file["bufferViews"], view)
-    }
-
-    fn accessor(&mut self, bytes: &[u8], component: u32, shape: &str, count: usize) -> usize {
-        let view = self.view(bytes);
-        let accessor =
-            json!({"bufferView": view, "componentType": component, "type": shape, "count": count});
-        push(&mut self.file["accessors"], accessor)
-    }
-
-    /// Its one morph target makes it taller. Texture coordinates are quantized.
     fn mesh(&mut self, mesh: Mesh, material: usize) -> usize {
-        let (mesh, bounds) =
-            (mesh.rotated_by(self.axes()), json!({"min": [-1, -1, -1], "max": [1, 1, 1]}));
-        let count = mesh.count_vertices();
-        let vectors = |attribute| mesh.attribute(attribute).unwrap().as_float3().unwrap().to_vec();
-        let positions = vectors(Mesh::ATTRIBUTE_POSITION);
-        let stretch = positions.iter().map(|it| [0.0, 0.4 * it[1], 0.0]).collect();
-        let [positions, stretch, normals] = [positions, stretch, vectors(Mesh::ATTRIBUTE_NORMAL)]
-            .map(|it| {
-                let bytes = Vec::from_iter(it.into_iter().flatten().flat_map(f32::to_le_bytes));
-                let index = self.accessor(&bytes, 5126, "VEC3", count);
-                self.file["accessors"][index]
-                    .as_object_mut()
-                    .unwrap()
-                    .extend(bounds.as_object().unwrap().clone());
-                index
-            });
-        let Some(VertexAttributeValues::Float32x2(uvs)) = mesh.attribute(Mesh::ATTRIBUTE_UV_0)
-        else {
-            unreachable!()
-        };
-        let uvs = uvs.iter().flatten().flat_map(|it| ((it * 65535.0) as u16).to_le_bytes());
-        let uvs = self.accessor(&Vec::from_iter(uvs), 5123, "VEC2", count);
-        self.file["accessors"][uvs]["normalized"] = json!(true);
-        let corners = mesh.indices().unwrap();
-        let bytes = Vec::from_iter(corners.iter().flat_map(|it| (it as u16).to_le_bytes()));
-        let primitive = json!({
-            "attributes": {"POSITION": positions, "NORMAL": normals, "TEXCOORD_0": uvs},
-            "indices": self.accessor(&bytes, 5123, "SCALAR", corners.len()),
-            "targets": [{"POSITION": stretch}],
-            "material": material,
-        });
-        push(&mut self.file["meshes"], json!({"primitives": [primitive]}))
-    }
-
-    fn find(&self, name: &str) -> usize {
-        self.file["nodes"].as_array().unwrap().iter().position(|it| it["name"] == name).expect(name)
+        self.glb.mesh(&mesh.rotated_by(self.axes()), material)
     }
 
     fn node(&mut self, name: &str, parent: Option<&str>, offset: Vec3) -> usize {
-        let node = json!({"name": name, "translation": (self.axes() * offset).to_array()});
-        let node = push(&mut self.file["nodes"], node);
-        if let Some(parent) = parent.map(|name| self.find(name)) {
-            push(&mut self.file["nodes"][parent]["children"], json!(node));
-        }
-        node
+        self.glb.node(name, parent, self.axes() * offset)
     }
 
     /// A node with a rod from it to `end`.
@@ -161,7 +90,7 @@ impl Doll {
         let mesh =
             self.mesh(rod.translated_by(0.5 * end), usize::from(Bone::from_name(name).is_none()));
         let node = self.node(name, parent, offset);
-        self.file["nodes"][node]["mesh"] = json!(mesh);
+        self.glb.json["nodes"][node]["mesh"] = json!(mesh);
         node
     }
 
@@ -185,15 +114,10 @@ impl Doll {
             (&|x, _| [255 * (x / 8 % 2) as u8, 0, 0, 255], ImageFormat::Png),
         ];
         for (pixel, format) in images {
-            let mut bytes = Cursor::new(Vec::new());
-            RgbaImage::from_fn(64, 64, |x, y| pixel(x, y).into())
-                .write_to(&mut bytes, format)
-                .unwrap();
-            let image = json!({"bufferView": self.view(bytes.get_ref()), "mimeType": format.to_mime_type()});
-            push(&mut self.file["images"], image);
+            self.glb.image(&RgbaImage::from_fn(64, 64, |x, y| pixel(x, y).into()), format);
         }
-        self.file["samplers"] = json!([{"wrapS": 33071, "wrapT": 33071}]);
-        self.file["textures"] = json!([
+        self.glb.json["samplers"] = json!([{"wrapS": 33071, "wrapT": 33071}]);
+        self.glb.json["textures"] = json!([
             {"source": 0}, {"source": 0, "sampler": 0}, {"source": 1}, {"source": 2}, {"source": 3},
             {"extensions": {"EXT_texture_webp": {"source": 4}}}, {"source": 5}, {"source": 6},
         ]);
@@ -230,7 +154,7 @@ impl Doll {
     /// Four by four balls, one for each material.
     fn add_rack(&mut self) {
         self.node("rack", Some("hips"), RACK.with_y(0.0));
-        for material in 0..self.file["materials"].as_array().unwrap().len() {
+        for material in 0..self.glb.json["materials"].as_array().unwrap().len() {
             let place =
                 0.22 * Vec3::new(1.5 - (material % 4) as f32, 1.5 - (material / 4) as f32, 0.0);
             let ball = Sphere::new(0.08).mesh().uv(24, 16).rotated_by(Quat::from_rotation_x(1.3));
@@ -238,7 +162,7 @@ impl Doll {
                 self.mesh(ball, material),
                 self.node(&format!("ball {material}"), Some("rack"), place),
             );
-            self.file["nodes"][node]["mesh"] = json!(mesh);
+            self.glb.json["nodes"][node]["mesh"] = json!(mesh);
             if material == MOODY {
                 self.bind_face(node, mesh);
             }
@@ -247,7 +171,7 @@ impl Doll {
 
     /// A smile changes that ball in every way, and a blink stretches the head.
     fn bind_face(&mut self, node: usize, mesh: usize) {
-        let (extensions, head) = (&mut self.file["extensions"], Bone::Head as usize);
+        let (extensions, head) = (&mut self.glb.json["extensions"], Bone::Head as usize);
         match self.version {
             Version::Vrm1 => {
                 extensions["VRMC_vrm"]["expressions"]["preset"] = json!({
@@ -271,7 +195,7 @@ impl Doll {
 
     fn human_bones(&self) -> Vec<(&'static str, usize)> {
         let names = Bone::ALL.map(Bone::name).into_iter().chain(["leftEye", "rightEye"]);
-        names.map(|name| (name, self.find(name))).collect()
+        names.map(|name| (name, self.glb.find(name))).collect()
     }
 
     fn add_constraints(&mut self) {
@@ -286,7 +210,7 @@ impl Doll {
         for (index, (name, (parent, kind, source, mut rule))) in
             CONSTRAINED.into_iter().zip(rules).enumerate()
         {
-            rule["source"] = json!(self.find(source));
+            rule["source"] = json!(self.glb.find(source));
             let node = self.rod(
                 name,
                 Some(parent),
@@ -294,7 +218,7 @@ impl Doll {
                 Vec3::new(0.1, 0.0, 0.08),
                 0.015,
             );
-            let node = &mut self.file["nodes"][node];
+            let node = &mut self.glb.json["nodes"][node];
             node["rotation"] =
                 json!(Quat::from_scaled_axis(Vec3::new(0.3, -0.2, 0.2 * index as f32)).to_array());
             node["extensions"]["VRMC_node_constraint"] =
@@ -308,7 +232,7 @@ impl Doll {
             self.human_bones().into_iter().map(|(name, node)| (name, json!({"node": node}))),
         );
         let joints = |chain: &str, gravity: f32| {
-            let joint = |n| json!({"node": self.find(&format!("{chain} {n}")), "hitRadius": 0.02, "stiffness": 0.8, "dragForce": 0.4, "gravityPower": gravity});
+            let joint = |n| json!({"node": self.glb.find(&format!("{chain} {n}")), "hitRadius": 0.02, "stiffness": 0.8, "dragForce": 0.4, "gravityPower": gravity});
             Vec::from_iter((0..4).map(joint))
         };
         let springs = json!({
@@ -323,7 +247,7 @@ impl Doll {
                 {"joints": joints("skirt", 0.0), "colliderGroups": [1], "center": 0},
             ],
         });
-        self.file["extensions"] = json!({
+        self.glb.json["extensions"] = json!({
             "VRMC_springBone": springs,
             "VRMC_vrm": {
                 "specVersion": "1.0",
@@ -331,7 +255,7 @@ impl Doll {
                 "humanoid": {"humanBones": bones},
             },
         });
-        self.file["extensionsUsed"] = json!([
+        self.glb.json["extensionsUsed"] = json!([
             "VRMC_vrm",
             "VRMC_springBone",
             "VRMC_node_constraint",
@@ -393,18 +317,18 @@ impl Doll {
             (toon["specVersion"], toon["shadeColorFactor"]) =
                 (json!("1.0"), json!([0.4, 0.3, 0.5]));
             material["extensions"]["VRMC_materials_mtoon"] = toon;
-            push(&mut self.file["materials"], material);
+            push(&mut self.glb.json["materials"], material);
         }
         let mut unlit = base(plain(WEBP));
         unlit["extensions"]["KHR_materials_unlit"] = json!({});
-        push(&mut self.file["materials"], unlit);
+        push(&mut self.glb.json["materials"], unlit);
     }
 
     fn add_vrm0(&mut self) {
         let xyz = |x: f32, y: f32, z: f32| json!({"x": x, "y": y, "z": z});
         let group = |chain: &str, gravity: f32, colliders: usize| {
             json!({
-                "bones": [self.find(&format!("{chain} 0"))], "center": -1, "colliderGroups": [colliders], "hitRadius": 0.02,
+                "bones": [self.glb.find(&format!("{chain} 0"))], "center": -1, "colliderGroups": [colliders], "hitRadius": 0.02,
                 "stiffiness": 0.8, "dragForce": 0.4, "gravityPower": gravity, "gravityDir": xyz(0.0, -1.0, 0.0),
             })
         };
@@ -439,7 +363,7 @@ impl Doll {
             material["name"] = json!(format!("m{index}"));
             let fallback = json!({"baseColorFactor": [0.7, 0.2, 0.1, 1], "metallicFactor": 0, "roughnessFactor": 0.7});
             push(
-                &mut self.file["materials"],
+                &mut self.glb.json["materials"],
                 json!({"name": material["name"], "pbrMetallicRoughness": fallback}),
             );
             push(&mut properties, material);
@@ -447,19 +371,12 @@ impl Doll {
         let bones = Vec::from_iter(
             self.human_bones().into_iter().map(|(name, node)| json!({"bone": name, "node": node})),
         );
-        self.file["extensionsUsed"] = json!(["VRM", "EXT_texture_webp"]);
-        self.file["extensions"]["VRM"] = json!({
+        self.glb.json["extensionsUsed"] = json!(["VRM", "EXT_texture_webp"]);
+        self.glb.json["extensions"]["VRM"] = json!({
             "meta": {"title": "Doll"},
             "humanoid": {"humanBones": bones},
             "secondaryAnimation": springs,
             "materialProperties": properties,
         });
     }
-}
-
-/// Every entity below `root` that has a name.
-pub fn named_nodes(app: &App, root: Entity) -> std::collections::BTreeMap<String, Entity> {
-    let children = app.world().get::<Children>(root).into_iter().flatten();
-    let own = app.world().get::<Name>(root).map(|name| (name.to_string(), root));
-    children.flat_map(|&child| named_nodes(app, child)).chain(own).collect()
 }

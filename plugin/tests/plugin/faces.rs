@@ -7,7 +7,7 @@ use bevy_handfast::handfast::sim::Link;
 use bevy_handfast::prelude::*;
 use bevy_handfast::{Expression, Partner, SimulatedLink};
 
-use crate::doll::{self, Version, named_nodes};
+use crate::doll::{self, Version};
 use crate::figures::watch;
 use crate::support::*;
 

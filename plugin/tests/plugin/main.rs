@@ -4,8 +4,12 @@ mod doll;
 mod faces;
 mod figures;
 mod frame;
+mod glb;
 mod limits;
 mod monado;
+mod mutants;
+#[path = "../../../fuzz/src/mutate.rs"]
+mod mutate;
 mod objects;
 mod pictures;
 mod rooms;

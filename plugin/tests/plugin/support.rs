@@ -1,5 +1,6 @@
 //! Apps that are stepped by hand.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -176,6 +177,13 @@ pub fn add_partner(app: &mut App) -> Entity {
     partner.input = Input::pose(t_pose());
     partner.input.origin = Isometry::new(Vec3::new(1.3, 0.0, 0.2), Quat::IDENTITY);
     app.world_mut().spawn(partner).id()
+}
+
+/// Every entity below `root` that has a name.
+pub fn named_nodes(app: &App, root: Entity) -> BTreeMap<String, Entity> {
+    let children = app.world().get::<Children>(root).into_iter().flatten();
+    let own = app.world().get::<Name>(root).map(|name| (name.to_string(), root));
+    children.flat_map(|&child| named_nodes(app, child)).chain(own).collect()
 }
 
 /// Runs the calling test again in a network namespace of its own, which has a link to nowhere

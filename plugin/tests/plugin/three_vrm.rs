@@ -16,7 +16,7 @@ use bevy_handfast::{Expression, FigureBones, FigureExpressions, FigurePose, Wear
 use image::{GenericImageView, Rgb, RgbImage};
 use serde_json::{Value, json};
 
-use crate::doll::{self, Version, named_nodes};
+use crate::doll::{self, Version};
 use crate::figures::watch;
 use crate::pictures::{SIZE, Studio, keep_picture};
 use crate::support::*;
@@ -44,7 +44,7 @@ fn avatars(folder: &Path) -> Vec<(PathBuf, Wears)> {
     assert!(files.len() >= 4);
     for version in [Version::Vrm0, Version::Vrm1] {
         files.push(folder.join(format!("doll-{version:?}.vrm")));
-        std::fs::write(files.last().unwrap(), doll::glb(version)).unwrap();
+        std::fs::write(files.last().unwrap(), doll::build(version).into_bytes()).unwrap();
     }
     let wears = |path: &PathBuf| Wears::new(Avatar::open(path, &Options::default()).unwrap());
     files.into_iter().map(|path| (path.clone(), wears(&path))).collect()

@@ -37,7 +37,7 @@ enum Request {
 }
 
 /// Serves one connection, of either kind.
-pub(super) async fn serve(
+pub(crate) async fn serve(
     mut stream: impl AsyncRead + AsyncWrite + Unpin,
     accepted: Accepted,
     server: &ServerState,

@@ -4,13 +4,13 @@
 //! not trust it with identities, and their links outlive it.
 
 pub(crate) mod client;
-mod http;
+pub(crate) mod http;
 mod ice;
 mod listing;
 pub(crate) mod protocol;
 mod rooms;
-mod server;
-mod session;
+pub(crate) mod server;
+pub(crate) mod session;
 #[cfg(test)]
 mod tests;
 

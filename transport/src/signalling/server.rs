@@ -131,7 +131,7 @@ impl Drop for SignalServer {
 }
 
 /// What all sessions share.
-pub(super) struct ServerState {
+pub(crate) struct ServerState {
     pub ice: IceServers,
     pub page: Option<String>,
     rooms: Mutex<Rooms>,
@@ -140,7 +140,7 @@ pub(super) struct ServerState {
 }
 
 impl ServerState {
-    fn new(options: &ServerOptions) -> Result<Self, Error> {
+    pub fn new(options: &ServerOptions) -> Result<Self, Error> {
         options.ice.validate()?;
         let tls = options.certificate.as_ref().map(|files| {
             let acceptor = tls::server_config(files)?.into();
@@ -155,7 +155,7 @@ impl ServerState {
         })
     }
 
-    pub fn rooms(&self) -> MutexGuard<'_, Rooms> {
+    pub(super) fn rooms(&self) -> MutexGuard<'_, Rooms> {
         self.rooms.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -52,7 +52,7 @@ const MALFORMED: End = End::Violation("malformed signalling");
 
 /// Where a connection runs, and its place in the order of all that the server has accepted.
 #[derive(Clone, Copy)]
-pub(super) struct Accepted {
+pub(crate) struct Accepted {
     pub origin: SocketAddr,
     pub local: SocketAddr,
     pub serial: u64,
