@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_handfast::PersonalSpace;
 use bevy_handfast::handfast::Peer;
-use bevy_handfast::handfast::interaction::Parts;
+use bevy_handfast::handfast::interaction::{Consent, Parts};
 use bevy_handfast::prelude::*;
 
 use super::camera::WindowCamera;
@@ -27,13 +27,16 @@ fn keep_clear(
     window_is_eyes: Single<Has<FirstPerson>, With<WindowCamera>>,
     (peer, settings, source): (Res<LocalPeer>, Res<Settings>, Res<InputSource>),
     time: Res<Time<Real>>,
+    mut consent: Local<Consent>,
     mut commands: Commands,
 ) {
     let is_embodied =
         peer.player(peer.id()).is_some() && (*window_is_eyes || *source == InputSource::Headset);
     let now = time.elapsed_secs();
     // Not the peer's consent: a scene's players allow everything, which the user never chose.
-    let consent = settings.consent();
+    if settings.is_changed() {
+        *consent = settings.consent();
+    }
     for (entity, player, mut space, last_held) in figures {
         if user_holds(&peer, player.id()) {
             commands.entity(entity).insert(LastHeld(now));

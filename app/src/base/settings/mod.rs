@@ -215,16 +215,22 @@ pub enum Carries {
 }
 
 /// A condition that holds at first, and whenever what `pick` takes from the settings differs.
-/// Bevy's change detection would not do, since an open page borrows them in every frame.
+/// Bevy's change detection alone would not do, since an open page borrows them in every frame.
 pub fn changed<T: PartialEq + Send + Sync + 'static>(
     pick: fn(&Settings) -> T,
 ) -> impl FnMut(Res<Settings>) -> bool {
     let mut last = None;
     move |settings| {
+        if !settings.is_changed() {
+            return false;
+        }
         let now = Some(pick(&settings));
         std::mem::replace(&mut last, now) != last
     }
 }
 
+#[cfg(test)]
+#[path = "../../../../fuzz/src/mutate.rs"]
+mod mutate;
 #[cfg(test)]
 mod tests;

@@ -1,3 +1,5 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use bevy_handfast::prelude::{Bone, PlayerId};
 
 use super::*;
@@ -159,4 +161,68 @@ fn a_stored_torso_is_the_back_and_chest_until_one_is_changed_and_touching_is_no_
     assert_eq!(sound(&text).consent().parts(ADA.0), Parts::HANDS);
     assert_eq!(sound(&text).consent().parts(BEN.0), Parts::HANDS | Parts::HEAD.touch_only());
     assert_eq!(read("touch_only = ['haed']").unwrap().0.consent().anyone(), Parts::NONE);
+}
+
+#[test]
+fn a_condition_looks_at_the_settings_only_when_they_may_have_changed() {
+    static LOOKS: AtomicUsize = AtomicUsize::new(0);
+    let mut world = World::new();
+    world.init_resource::<Settings>();
+    let condition = world.register_system(super::changed(|it| {
+        LOOKS.fetch_add(1, Ordering::Relaxed);
+        it.vignette
+    }));
+    for (vignette, holds, looks) in
+        [(None, true, 1), (None, false, 1), (Some(true), false, 2), (Some(false), true, 3)]
+    {
+        vignette.into_iter().for_each(|it| world.resource_mut::<Settings>().vignette = it);
+        assert_eq!(world.run_system(condition).unwrap(), holds);
+        assert_eq!(LOOKS.load(Ordering::Relaxed), looks);
+    }
+}
+
+#[test]
+fn a_change_that_a_faulty_line_would_undo_is_not_called_saved() {
+    let text = "exceptions = 1\n[exceptions]\n0000000000000ada = { head = 'touch' }\n";
+    let before = read(text).unwrap().0;
+    let mut after = before.clone();
+    after.set_access(Some(ADA), Part::Chest, Access::No);
+    assert!(update(text, &before, &after).unwrap_err().contains("faulty line"));
+}
+
+/// `fuzz/run settings` runs this for longer.
+#[test]
+fn whatever_is_typed_is_read_and_a_change_to_it_is_kept() {
+    const TYPED: &str = r#"name = "Ada" # me
+snap_turn = 30
+osc_in = 9000
+touch = [
+    "hands", # always
+    "torso",
+]
+blocked = ["0000000000000ada"]
+partners.00000000000000be = ["waist"]
+[exceptions]
+0000000000000ada = { head = "touch" }
+[carries]
+LHR-1 = "prop"
+"#;
+    for mut rng in mutate::rounds(200) {
+        let mut bytes = TYPED.as_bytes().to_vec();
+        (0..rng.u8(..4)).for_each(|_| mutate::mutate(&mut bytes, &mut rng));
+        for _ in 0..rng.u8(..3) {
+            let at = rng.usize(..bytes.len());
+            bytes.splice(at..at + rng.usize(..2), rng.choice(*b"\"'[]{}=,.#\\ \r\nA"));
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        let Ok((before, _)) = read(&text) else { continue };
+        let mut after = before.clone();
+        after.set_access(rng.choice([None, Some(ADA)]).unwrap(), Part::Chest, Access::No);
+        (after.name, after.blocked) = ("Ben".into(), [BEN].into());
+        let Ok(saved) = update(&text, &before, &after) else { continue };
+        let kept = read(&saved).unwrap_or_else(|cause| panic!("{cause}:\n{saved}")).0;
+        // Saving may mend a fault.
+        after.is_consent_unread &= kept.is_consent_unread;
+        assert_eq!(kept, after, "{text}\nwas saved as\n{saved}");
+    }
 }

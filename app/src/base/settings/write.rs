@@ -18,7 +18,13 @@ pub fn update(text: &str, before: &Settings, after: &Settings) -> Result<String,
         file["version"] = toml_edit::value(VERSION);
     }
     update_table(file.as_table_mut(), &before.to_table(), &after.to_table());
-    Ok(restore_broken(&file.to_string()))
+    // A faulty line that comes back can clash with a new one, or put it in another table.
+    let (meant, saved) = (file.to_string(), restore_broken(&file.to_string()));
+    let values = |text| read(text).map(|(it, _)| Settings { is_consent_unread: false, ..it });
+    match values(&saved) == values(&meant) {
+        true => Ok(saved),
+        false => Err("a faulty line would undo the change; mend that first".into()),
+    }
 }
 
 fn update_table(written: &mut dyn TableLike, before: &Table, after: &Table) {
