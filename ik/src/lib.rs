@@ -18,6 +18,7 @@ mod isometry;
 mod limb;
 mod mannequin;
 mod math;
+mod points;
 mod pose;
 mod role;
 mod skeleton;

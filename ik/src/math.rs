@@ -10,6 +10,38 @@ pub(crate) fn rotate(rotation: Quat, vector: Vec3A) -> Vec3A {
     vector + across * rotation.w + axis.cross(across)
 }
 
+/// The same for a `rotation` of any length, which need not wait for a square root.
+#[inline]
+pub(crate) fn rotate_loosely(rotation: Quat, vector: Vec3A) -> Vec3A {
+    let axis = Vec3A::from_vec4(rotation.into());
+    let across = axis.cross(vector);
+    vector + (across * rotation.w + axis.cross(across)) * (2.0 / rotation.length_squared())
+}
+
+/// The rotation with these orthonormal axes, at a length between 2 and 4.
+#[inline(always)]
+pub(crate) fn loose_rotation(x: Vec3A, y: Vec3A, z: Vec3A) -> Quat {
+    // Each row is the quaternion times one of its own parts, and a large part is chosen.
+    match (z.z > 0.0, x.x + y.y > 0.0, x.x > y.y) {
+        (false, _, true) => Quat::from_xyzw(1.0 - z.z + x.x - y.y, x.y + y.x, x.z + z.x, y.z - z.y),
+        (false, _, false) => Quat::from_xyzw(x.y + y.x, 1.0 - z.z - x.x + y.y, y.z + z.y, z.x - x.z),
+        (true, false, _) => Quat::from_xyzw(x.z + z.x, y.z + z.y, 1.0 + z.z - x.x - y.y, x.y - y.x),
+        (true, true, _) => Quat::from_xyzw(y.z - z.y, z.x - x.z, x.y - y.x, 1.0 + z.z + x.x + y.y),
+    }
+}
+
+/// `x.min(most)` in one instruction instead of five, for a `most` that is a number.
+#[inline]
+pub(crate) fn at_most(x: f32, most: f32) -> f32 {
+    if x < most { x } else { most }
+}
+
+/// The same for `x.max(least)`.
+#[inline]
+pub(crate) fn at_least(x: f32, least: f32) -> f32 {
+    if x > least { x } else { least }
+}
+
 /// The part of `vector` that is perpendicular to `unit`.
 #[inline]
 pub(crate) fn reject(vector: Vec3A, unit: Vec3A) -> Vec3A {

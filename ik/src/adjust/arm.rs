@@ -8,8 +8,9 @@ use glam::{Mat3A, Quat, Vec3, Vec3A};
 use super::elbow::{ElbowMemory, Steering};
 use super::reach;
 use super::tuning::*;
+use crate::isometry::IsometryA;
 use crate::limb::{Circle, Swivel, Wrist, WristRange};
-use crate::math::{direction, reject, smoothstep, square_to, transport};
+use crate::math::{direction, loose_rotation, reject, rotate, rotate_loosely, smoothstep, square_to, transport, unit_across};
 use crate::{Bone, Capsule, Isometry, Pose, Side, Skeleton};
 
 /// An arm to solve over an existing pose: clavicle, elbow, wrist and the twist between them.
@@ -71,11 +72,13 @@ struct Remembered {
 
 impl<'a> Arm<'a> {
     /// A job at full weight and without obstacles, `elapsed` seconds after the last one.
+    #[inline]
     pub fn new(skeleton: &'a Skeleton, side: Side, palm: Vec3, elapsed: f32) -> Self {
         Self { skeleton, side, palm, weight: 1.0, shrug: 1.0, obstacles: &[], elapsed }
     }
 
     /// A body's trunk and head as one obstacle, widened by a forearm's radius.
+    #[inline]
     pub fn torso(skeleton: &Skeleton, pose: &Pose) -> Capsule {
         let radius = TRUNK_RADIUS_SCALE * skeleton.capsule(Bone::Spine).radius
             + skeleton.capsule(Bone::LeftLowerArm).radius;
@@ -98,13 +101,12 @@ impl<'a> Arm<'a> {
     pub fn place(&self, pose: &Pose, memory: &ArmMemory) -> PlacedArm {
         let Self { skeleton, side, .. } = *self;
         let bones = Bones::of(skeleton, side);
+        let (palm, hand) = (Vec3A::from(self.palm), IsometryA::from(pose[side.hand()]));
+        let shift = palm.distance(hand.place(bones.palm));
+        let (clavicle, shoulder) = reach::shrug(skeleton, pose, side, palm, shift, self.shrug);
+        let moved = smoothstep(shift / (FULL_ADJUSTMENT * bones.length()));
         let chest = Mat3A::from_quat(pose[Bone::UpperChest].rotation);
         let posed = Posed::read(pose, side, &bones, self.weight);
-        let palm = Vec3A::from(self.palm);
-        let shift = palm.distance(posed.palm);
-        let moved = smoothstep(shift / (FULL_ADJUSTMENT * bones.length()));
-
-        let (clavicle, shoulder) = reach::shrug(skeleton, pose, side, palm, shift, self.shrug);
         let circle =
             Circle::between(shoulder, palm, [bones.upper, bones.elbow_to_palm()], posed.axis);
         let steering = Steering { arm: self, chest, circle, moved };
@@ -155,6 +157,7 @@ pub struct PlacedArm {
 
 impl PlacedArm {
     /// The wrist as the pose has it.
+    #[inline]
     pub fn posed(&self) -> Wrist {
         self.range.clamp(self.posed.wrist)
     }
@@ -166,29 +169,33 @@ impl PlacedArm {
     }
 
     /// The wrist that comes nearest to giving the hand this normalised `rotation`.
+    #[inline]
     pub fn turned(&self, rotation: Quat) -> Wrist {
-        let back = self.frame.mul_transpose_vec3a(rotation * Vec3A::Y);
-        let deviated = self.posed.wrist.with_deviation(rotation.conjugate() * self.frame.x_axis);
+        let back = self.frame.mul_transpose_vec3a(rotate(rotation, Vec3A::Y));
+        let deviated = self.posed.wrist.with_deviation(rotate(rotation.conjugate(), self.frame.x_axis));
         self.range.clamp(deviated.with_back(back, self.last_wrist()))
     }
 
     /// As far as it can, `wrist` turned about the hand's Y axis by so many `radians`. The palm faces
     /// the same way.
+    #[inline]
     pub fn veered(&self, wrist: Wrist, radians: f32) -> Wrist {
         self.range.clamp(wrist.veered(radians))
     }
 
     /// The way the palm faces with this `wrist`.
+    #[inline]
     pub fn normal(&self, wrist: Wrist) -> Vec3 {
         (self.frame * -wrist.back()).into()
     }
 
     /// The hand's normalised rotation with this `wrist`.
     pub fn rotation(&self, wrist: Wrist) -> Quat {
-        (Quat::from_mat3a(&self.frame) * wrist.rotation()).normalize()
+        self.loose_rotation(wrist).normalize()
     }
 
     /// Where the elbow is, give or take what the wrist will change.
+    #[inline]
     pub fn elbow(&self) -> Vec3 {
         (self.circle.root + self.circle.joint(self.out)).into()
     }
@@ -202,35 +209,36 @@ impl PlacedArm {
             last.wrist.towards(wrist, self.elapsed, extra)
         });
         let wrist = posed.wrist.lerp(wanted, self.weight);
-        let hand = self.rotation(wrist);
+        let hand = self.loose_rotation(wrist);
 
-        let (axis, distance) =
-            direction(self.target - hand * bones.palm - circle.root, circle.axis);
+        let joint = self.target - circle.root - rotate_loosely(hand, bones.palm);
+        let (axis, distance) = direction(joint, circle.axis);
         let eased = reach::ease(distance, posed.extension, bones.length());
         let limb = Circle::new(circle.root, axis, eased, [bones.upper, bones.lower]);
         let out = transfer(self.out, circle.axis, axis, circle.directions(self.out).0);
+        let upper_roll = posed.upper.roll(*side);
+        let lower_roll = wrist.half_twist_from(posed.wrist) * posed.lower.roll(*side);
+
         let (upper, lower) = limb.directions(out);
-        let hinge = axis.cross(out) * side.sign();
-
-        let shared_twist = wrist.half_twist_from(posed.wrist);
-        let rotations = [
-            bone_frame(upper, hinge, *side) * posed.rolls[0],
-            bone_frame(lower, hinge, *side) * shared_twist * posed.rolls[1],
-        ];
-        let elbow = circle.root + upper * bones.upper;
-        let joint = elbow + lower * bones.lower;
-        let arm = [
-            Isometry::new(circle.root.into(), rotations[0].normalize()),
-            Isometry::new(elbow.into(), rotations[1].normalize()),
-            Isometry::new(joint.into(), hand),
-        ];
-
+        let hinge = (axis * side.sign()).cross(out);
+        let bone = |joint: Vec3A, rotation: Quat| {
+            Isometry::new((circle.root + joint).into(), rotation.normalize())
+        };
         pose[side.shoulder()].rotation = self.clavicle;
-        [pose[side.upper_arm()], pose[side.lower_arm()], pose[side.hand()]] = arm;
+        pose[side.upper_arm()] = bone(Vec3A::ZERO, bone_frame(upper, hinge, *side) * upper_roll);
+        pose[side.lower_arm()] = bone(limb.joint(out), bone_frame(lower, hinge, *side) * lower_roll);
+        pose[side.hand()] = bone(axis * limb.span, hand);
         memory.0 = Some(Remembered { elbow: self.elbow, wrist: wanted, posed_wrist: posed.wrist });
-        self.target.distance(Vec3A::from(arm[2].position) + arm[2].rotation * bones.palm)
+        (distance - limb.span).abs()
     }
 
+    /// The hand's [`rotation`](Self::rotation), at any length.
+    #[inline(always)]
+    fn loose_rotation(&self, wrist: Wrist) -> Quat {
+        loose_rotation(self.frame.x_axis, self.frame.y_axis, self.frame.z_axis) * wrist.rotation()
+    }
+
+    #[inline]
     fn last_wrist(&self) -> Wrist {
         self.last.map_or(self.posed.wrist, |last| last.wrist)
     }
@@ -276,7 +284,6 @@ impl Bones {
 /// The arm as the pose has it, in the solver's terms.
 #[derive(Clone, Copy, Debug)]
 struct Posed {
-    palm: Vec3A,
     /// From the shoulder towards the palm.
     axis: Vec3A,
     /// The elbow's direction, perpendicular to `axis`.
@@ -284,59 +291,79 @@ struct Posed {
     /// From the shoulder to the wrist, in metres.
     extension: f32,
     wrist: Wrist,
-    /// The upper arm and the forearm, each in the frame of its direction and the elbow's hinge.
-    rolls: [Quat; 2],
+    upper: PosedBone,
+    lower: PosedBone,
 }
 
 impl Posed {
-    #[inline]
+    #[inline(always)]
     fn read(pose: &Pose, side: Side, bones: &Bones, weight: f32) -> Self {
-        let joints = [side.upper_arm(), side.lower_arm(), side.hand()].map(|bone| pose[bone]);
-        let [shoulder, elbow, wrist] = joints.map(|joint| Vec3A::from(joint.position));
-        let [upper_arm, lower_arm, hand] = joints.map(|joint| joint.rotation);
-        let (upper, lower) = ((elbow - shoulder) / bones.upper, (wrist - elbow) / bones.lower);
-        let (limb, extension) = direction(wrist - shoulder, upper);
+        let [shoulder, elbow, hand] =
+            [side.upper_arm(), side.lower_arm(), side.hand()].map(|bone| IsometryA::from(pose[bone]));
+        let upper = (elbow.position - shoulder.position) / bones.upper;
+        let lower = (hand.position - elbow.position) / bones.lower;
+        let (limb, extension) = direction(hand.position - shoulder.position, upper);
+        let (palm, lengths) = (hand.place(bones.palm), [bones.upper, bones.elbow_to_palm()]);
+        let circle = Circle::between(shoulder.position, palm, lengths, limb);
 
-        // The joints of a straight arm do not tell where its elbow points; the upper arm's roll does.
         let bent = reject(upper, limb);
-        let straightness =
-            (0.15 - 6.0 * bent.length_squared()).max(0.0) * (4.0 * weight).clamp(0.01, 1.0);
-        let out = square_to(limb, bent + upper_arm * Vec3A::NEG_Z * straightness);
-        let hinge = limb.cross(out) * side.sign();
-        let roll = |along: Vec3A, bone: Quat| {
-            bone_frame(along, square_to(along, hinge), side).conjugate() * bone
+        let straightness = 0.15 - 6.0 * bent.length_squared();
+        let (out, hinges) = if straightness > 0.0 {
+            // The joints of a straight arm do not tell where its elbow points; the upper arm's roll does.
+            let back = rotate(shoulder.rotation, Vec3A::NEG_Z) * (4.0 * weight).clamp(0.01, 1.0);
+            let out = square_to(limb, bent + back * straightness);
+            (out, [upper, lower].map(|along| square_to(along, limb.cross(out) * side.sign())))
+        } else {
+            let out = bent.normalize();
+            (out, [limb.cross(out) * side.sign(); 2])
         };
 
-        let palm = wrist + hand * bones.palm;
-        let circle = Circle::between(shoulder, palm, [bones.upper, bones.elbow_to_palm()], limb);
         let out = transfer(out, limb, circle.axis, upper);
         let frame = circle.forearm_frame(out, side);
         Self {
-            palm,
             axis: circle.axis,
             out,
             extension,
             wrist: Wrist::measure(
-                frame.mul_transpose_vec3a(hand * Vec3A::Y),
-                hand.conjugate() * frame.x_axis,
+                frame.mul_transpose_vec3a(rotate(hand.rotation, Vec3A::Y)),
+                rotate(hand.rotation.conjugate(), frame.x_axis),
             ),
-            rolls: [roll(upper, upper_arm), roll(lower, lower_arm)],
+            upper: PosedBone { along: upper, hinge: hinges[0], rotation: shoulder.rotation },
+            lower: PosedBone { along: lower, hinge: hinges[1], rotation: elbow.rotation },
         }
     }
 }
 
-/// The normalised rotation of an untwisted arm bone that points `along`.
-#[inline]
+#[derive(Clone, Copy, Debug)]
+struct PosedBone {
+    along: Vec3A,
+    /// The elbow's axis.
+    hinge: Vec3A,
+    rotation: Quat,
+}
+
+impl PosedBone {
+    /// Its rotation in the frame of its direction and the hinge, at any length.
+    #[inline(always)]
+    fn roll(&self, side: Side) -> Quat {
+        bone_frame(self.along, self.hinge, side).conjugate() * self.rotation
+    }
+}
+
+/// The rotation of an untwisted arm bone that points `along`, at any length.
+#[inline(always)]
 fn bone_frame(along: Vec3A, hinge: Vec3A, side: Side) -> Quat {
     let x = along * side.sign();
-    Quat::from_mat3a(&Mat3A::from_cols(x, hinge, x.cross(hinge)))
+    loose_rotation(x, hinge, x.cross(hinge))
 }
 
 /// Converts an elbow's direction between the lines to the wrist and to the palm. They differ much
 /// only in a tightly folded arm, where the `upper` arm's direction is used instead.
-#[inline]
+#[inline(always)]
 fn transfer(out: Vec3A, from: Vec3A, to: Vec3A, upper: Vec3A) -> Vec3A {
-    let parted = (0.85 - from.dot(to)).max(0.0);
-    (transport(out, from, to) + reject(upper, to) * (16.0 * parted))
-        .normalize_or(to.any_orthonormal_vector())
+    let (moved, cosine) = (transport(out, from, to), from.dot(to));
+    if cosine >= 0.85 {
+        return moved * (1.0 + cosine).recip();
+    }
+    unit_across(to, moved + reject(upper, to) * (16.0 * (0.85 - cosine)))
 }

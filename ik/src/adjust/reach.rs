@@ -1,8 +1,8 @@
 use glam::{Quat, Vec3, Vec3A};
 
-use super::tuning::{EXACT_REACH, MAX_EXTENSION, SHOULDER_TRAVEL};
+use super::tuning::{EXACT_REACH, MAX_EXTENSION, SHOULDER_TRAVEL, SHRUG_REACH};
 use crate::limb::Clavicle;
-use crate::math::{direction, rotate, smoothstep, soft_limit};
+use crate::math::{at_most, direction, ramp, rotate, soft_limit};
 use crate::{Bone, Pose, Side, Skeleton};
 
 /// The sphere in which a palm can be put. At its very edge a bent wrist can leave it a little short.
@@ -17,13 +17,14 @@ pub struct Reach {
 impl Reach {
     /// The reach of an arm whose clavicle does all it can to help towards `target`.
     pub fn towards(skeleton: &Skeleton, pose: &Pose, side: Side, target: Vec3) -> Self {
-        Self {
-            centre: swing_clavicle(skeleton, pose, side, target.into(), 1.0).1.into(),
-            radius: radius(skeleton, side),
-        }
+        let shoulder = Vec3A::from(pose[side.upper_arm()].position);
+        let way = direction(Vec3A::from(target) - shoulder, Vec3A::ZERO).0;
+        let centre = swing_clavicle(skeleton, pose, side, way).1.into();
+        Self { centre, radius: radius(skeleton, side) }
     }
 
     /// How far from its shoulder an arm can put the palm, in metres.
+    #[inline]
     pub fn radius(skeleton: &Skeleton, side: Side) -> f32 {
         radius(skeleton, side)
     }
@@ -56,7 +57,7 @@ pub(super) fn ease(distance: f32, extension: f32, length: f32) -> f32 {
 }
 
 /// The clavicle's rotation and the shoulder's position for a palm that has moved by `shift` metres.
-#[inline]
+#[inline(always)]
 pub(super) fn shrug(
     skeleton: &Skeleton,
     pose: &Pose,
@@ -65,27 +66,23 @@ pub(super) fn shrug(
     shift: f32,
     amount: f32,
 ) -> (Quat, Vec3A) {
-    let extension = palm.distance(pose[side.upper_arm()].position.into()) / radius(skeleton, side);
-    let effort = smoothstep((extension - 0.65) / 0.4)
-        .min(shift / (SHOULDER_TRAVEL * skeleton.arm_length(side)));
-    swing_clavicle(skeleton, pose, side, palm, effort * amount)
+    let shoulder = Vec3A::from(pose[side.upper_arm()].position);
+    let (way, distance) = direction(palm - shoulder, Vec3A::ZERO);
+    let need = ramp(distance, SHRUG_REACH.map(|share| share * radius(skeleton, side)));
+    let effort = at_most(need, shift * (SHOULDER_TRAVEL * skeleton.arm_length(side)).recip());
+    if effort == 0.0 {
+        return (pose[side.shoulder()].rotation, shoulder);
+    }
+    swing_clavicle(skeleton, pose, side, way * (effort * amount))
 }
 
-#[inline]
-fn swing_clavicle(
-    skeleton: &Skeleton,
-    pose: &Pose,
-    side: Side,
-    target: Vec3A,
-    effort: f32,
-) -> (Quat, Vec3A) {
+/// The same for a `pull` on the shoulder, which has all of its travel at a length of 1.
+#[inline(always)]
+fn swing_clavicle(skeleton: &Skeleton, pose: &Pose, side: Side, pull: Vec3A) -> (Quat, Vec3A) {
     let (posed, shoulder) = (pose[side.shoulder()], Vec3A::from(pose[side.upper_arm()].position));
-    let chest = pose[Bone::UpperChest].rotation;
-    let inward = chest.conjugate();
-    let bone = rotate(inward, shoulder - Vec3A::from(posed.position));
+    let bone = shoulder - Vec3A::from(posed.position);
     let mut clavicle = Clavicle::new(bone, skeleton.arm_length(side));
-    let towards = rotate(inward, direction(target - shoulder, Vec3A::ZERO).0);
-    clavicle.pull(towards * (effort * shrug_travel(skeleton, side)));
-    let (turn, moved) = clavicle.turn();
-    (chest * turn * inward * posed.rotation, shoulder + rotate(chest, moved))
+    clavicle.pull(pull * shrug_travel(skeleton, side));
+    let (turn, moved) = clavicle.turn(rotate(pose[Bone::UpperChest].rotation, Vec3A::Y));
+    (turn * posed.rotation, shoulder + moved)
 }

@@ -10,6 +10,8 @@ pub const EXACT_REACH: f32 = 0.95;
 pub const MAX_EXTENSION: f32 = 0.997;
 /// How far the clavicle moves the shoulder, in arm lengths.
 pub const SHOULDER_TRAVEL: f32 = 0.13;
+/// The shares of its reach between which an arm comes to take all of that.
+pub const SHRUG_REACH: [f32; 2] = [0.65, 1.05];
 /// Weight of the natural elbow direction against the pose's, per 1 - cosine of the arm's swing.
 pub const NATURAL_ELBOW_WEIGHT: f32 = 10.0;
 

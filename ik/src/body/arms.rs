@@ -102,7 +102,7 @@ impl Job<'_> {
             clavicle.meet(tracked, skeleton.length(side.upper_arm()), elbow.weight);
         }
         clavicle.reach(wrist, elbow.weight);
-        let (shrug, moved) = clavicle.turn();
+        let (shrug, moved) = clavicle.turn(Vec3A::Y);
 
         let bones = [side.upper_arm(), side.lower_arm()];
         let limb = Limb::new(skeleton, bones, chest.shifted(at_rest + moved), wrist - moved);

@@ -5,8 +5,8 @@ use glam::{Quat, Vec3A};
 use super::tuning::*;
 use crate::math::{direction, reject, smoothstep, soft_limit, swing_to_gain};
 
-/// Sums small shifts of the shoulder, and then turns once. Points are in the chest's frame, from
-/// where the shoulder starts.
+/// Sums small shifts of the shoulder, and then turns once. Points are measured from where the
+/// shoulder starts.
 pub(crate) struct Clavicle {
     /// The bone's starting direction, and its length: 0 if the avatar has none.
     rest: Vec3A,
@@ -36,7 +36,7 @@ impl Clavicle {
         self.shift += reject(shift, self.rest);
     }
 
-    /// Moves with a raised or reaching `wrist`, as shoulders do long before they must.
+    /// Moves with a raised or reaching `wrist`, in the chest's frame, as shoulders do long before they must.
     #[inline(always)]
     pub fn follow(&mut self, wrist: Vec3A) {
         let reach = (wrist * self.arm.recip()).clamp(Vec3A::NEG_ONE, Vec3A::ONE);
@@ -69,15 +69,19 @@ impl Clavicle {
         }
     }
 
-    /// The bone's rotation, and how far that moves the shoulder.
+    /// The bone's rotation, and how far that moves the shoulder. `up` is the chest's Y axis.
     #[inline(always)]
-    pub fn turn(&self) -> (Quat, Vec3A) {
+    pub fn turn(&self, up: Vec3A) -> (Quat, Vec3A) {
         let mut half = self.shift * (0.5 * self.length / (self.length * self.length + 1e-8));
         let mut squared = half.length_squared();
-        if half.y < -MAX_CLAVICLE_DROP || squared > MAX_CLAVICLE_TURN * MAX_CLAVICLE_TURN {
-            half = reject(half.with_y(half.y.max(-MAX_CLAVICLE_DROP)), self.rest);
-            half = half.clamp_length_max(MAX_CLAVICLE_TURN);
+        let too_low = -MAX_CLAVICLE_DROP - half.dot(up);
+        if too_low > 0.0 || squared > MAX_CLAVICLE_TURN * MAX_CLAVICLE_TURN {
+            half += reject(up, self.rest) * too_low.max(0.0);
             squared = half.length_squared();
+            if squared > MAX_CLAVICLE_TURN * MAX_CLAVICLE_TURN {
+                half *= MAX_CLAVICLE_TURN / squared.sqrt();
+                squared = MAX_CLAVICLE_TURN * MAX_CLAVICLE_TURN;
+            }
         }
         let rotation = self.rest.cross(half).extend(1.0) / (1.0 + squared).sqrt();
         let moved = (half - self.rest * squared) * (2.0 * self.length / (1.0 + squared));

@@ -1,7 +1,7 @@
 use glam::{Mat3A, Vec3, Vec3A};
 
 use crate::Side;
-use crate::math::direction;
+use crate::math::{at_least, at_most, direction};
 
 /// An arm or leg to solve: two bones from a fixed root, with a hinge between them.
 ///
@@ -91,7 +91,7 @@ impl Circle {
     #[inline]
     pub fn new(root: Vec3A, axis: Vec3A, distance: f32, lengths: [f32; 2]) -> Self {
         let [upper, lower] = lengths;
-        let span = distance.min(upper + lower).max((upper - lower).abs()).max(1e-6);
+        let span = at_least(at_most(distance, upper + lower), (upper - lower).abs().max(1e-6));
         let (along, radius) = apex(upper, lower, span);
         Self { root, axis, distance, span, along, radius, lengths }
     }
@@ -105,16 +105,21 @@ impl Circle {
     /// The unit directions of both bones.
     #[inline]
     pub fn directions(&self, out: Vec3A) -> (Vec3A, Vec3A) {
-        let joint = self.joint(out);
-        (joint / self.lengths[0], (self.axis * self.span - joint) / self.lengths[1])
+        let [upper, lower] = self.lengths.map(f32::recip);
+        (
+            self.axis * (self.along * upper) + out * (self.radius * upper),
+            self.axis * ((self.span - self.along) * lower) - out * (self.radius * lower),
+        )
     }
 
     /// The normalised rotation of an untwisted forearm.
     #[inline]
     pub fn forearm_frame(&self, out: Vec3A, side: Side) -> Mat3A {
-        let x = self.directions(out).1 * side.sign();
-        let y = self.axis.cross(out) * side.sign();
-        Mat3A::from_cols(x, y, x.cross(y))
+        let scale = self.lengths[1].recip();
+        let (cos, sin) = ((self.span - self.along) * scale, self.radius * scale);
+        let (axis, sign) = (self.axis, side.sign());
+        let x = axis * (cos * sign) - out * (sin * sign);
+        Mat3A::from_cols(x, (axis * sign).cross(out), axis * -sin - out * cos)
     }
 }
 

@@ -1,7 +1,7 @@
 use glam::{Quat, Vec3A};
 
 use super::tuning::{MAX_WRIST_SPEED, UNWIND_SPEED, WRIST_LIMITS};
-use crate::math::sin_cos;
+use crate::math::{at_most, sin_cos};
 
 /// Stands for half a turn, whose tangent is infinite.
 const HALF_TURN: f32 = 1e3;
@@ -50,14 +50,18 @@ impl Wrist {
     /// This wrist, twisted and flexed to put the back of the hand along `back`.
     #[inline]
     pub(crate) fn with_back(self, back: Vec3A, last: Self) -> Self {
+        let level = (back.y * back.y + back.z * back.z).sqrt();
         // A palm that faces along the arm does so at any twist, so there it keeps its own.
-        let keep = 2.0 * (back.x * back.x - 0.75).max(0.0);
-        let (sin, cos) = sin_cos(self.0.x);
-        let (y, z) = (back.y + keep * cos, back.z + keep * sin);
-        let twist = half_tangent(z, y, (y * y + z * z).sqrt());
+        let keep = 2.0 * (back.x * back.x - 0.75);
+        let twist = if keep > 0.0 {
+            let (sin, cos) = sin_cos(self.0.x);
+            let (y, z) = (back.y + keep * cos, back.z + keep * sin);
+            half_tangent(z, y, (y * y + z * z).sqrt())
+        } else {
+            half_tangent(back.z, back.y, level)
+        };
         let twist =
             if twist.abs() > self.0.x.abs() * 1.01 { last.on_same_side(twist) } else { twist };
-        let level = (back.y * back.y + back.z * back.z).sqrt();
         Self(Vec3A::new(twist, self.0.y, -back.x / (1.0 + level)))
     }
 
@@ -145,7 +149,7 @@ impl WristRange {
     /// goes to 1, the hand straightens to add its length to the arm's.
     #[inline]
     pub fn new(posed: Wrist, strictness: f32, stretch: f32, flexibility: f32) -> Self {
-        let bend = (1.25 - 1.25 * stretch).max(0.3).min(flexibility);
+        let bend = at_most((1.25 - 1.25 * stretch).max(0.3), flexibility);
         let limits = WRIST_LIMITS * Vec3A::new(1.0, bend, bend);
         Self {
             least: posed.0.min(-limits).lerp(-limits, strictness),
