@@ -120,13 +120,15 @@ impl HandShape {
     }
 
     /// Half the thickness of the palm, in metres.
+    #[inline]
     pub fn depth(&self) -> f32 {
         let [index, little] =
             [Finger::Index, Finger::Little].map(|it| self.joints[it as usize][0].y);
-        (index.midpoint(little) - self.palm.y).max(0.5 * self.finger_radius)
+        (0.5 * (index + little) - self.palm.y).max(0.5 * self.finger_radius)
     }
 
     /// The middle of the skin on the back of the hand.
+    #[inline]
     pub fn back(&self) -> Vec3 {
         self.palm + Vec3::Y * 2.0 * self.depth()
     }

@@ -42,7 +42,7 @@ impl Isometry {
     /// Where `point`, given in the outer space, lies in this frame.
     #[inline]
     pub fn local(self, point: Vec3) -> Vec3 {
-        self.rotation.conjugate() * (point - self.position)
+        IsometryA::from(self).local(point.into()).into()
     }
 
     /// Goes from `self` at 0 to `other` at 1, along a line and the shorter arc.
@@ -77,7 +77,7 @@ impl Mul<Vec3> for Isometry {
     /// Takes a point of this frame to the outer space.
     #[inline]
     fn mul(self, point: Vec3) -> Vec3 {
-        self.position + self.rotation * point
+        IsometryA::from(self).place(point).into()
     }
 }
 

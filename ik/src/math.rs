@@ -24,7 +24,9 @@ pub(crate) fn loose_rotation(x: Vec3A, y: Vec3A, z: Vec3A) -> Quat {
     // Each row is the quaternion times one of its own parts, and a large part is chosen.
     match (z.z > 0.0, x.x + y.y > 0.0, x.x > y.y) {
         (false, _, true) => Quat::from_xyzw(1.0 - z.z + x.x - y.y, x.y + y.x, x.z + z.x, y.z - z.y),
-        (false, _, false) => Quat::from_xyzw(x.y + y.x, 1.0 - z.z - x.x + y.y, y.z + z.y, z.x - x.z),
+        (false, _, false) => {
+            Quat::from_xyzw(x.y + y.x, 1.0 - z.z - x.x + y.y, y.z + z.y, z.x - x.z)
+        }
         (true, false, _) => Quat::from_xyzw(x.z + z.x, y.z + z.y, 1.0 + z.z - x.x - y.y, x.y - y.x),
         (true, true, _) => Quat::from_xyzw(y.z - z.y, z.x - x.z, x.y - y.x, 1.0 + z.z + x.x + y.y),
     }

@@ -32,7 +32,8 @@ impl Points {
     #[inline]
     pub fn beside(self, start: Vec3A, run: Vec3A) -> Self {
         let from_start = self + Self::along(-start, Vec4::ONE);
-        let share = from_start.dot(Self::along(run, Vec4::ONE)) * run.length_squared().max(1e-9).recip();
+        let share =
+            from_start.dot(Self::along(run, Vec4::ONE)) * run.length_squared().max(1e-9).recip();
         from_start + Self::along(-run, share.clamp(Vec4::ZERO, Vec4::ONE))
     }
 }

@@ -1,7 +1,8 @@
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, RangeInclusive};
 
-use glam::{Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3, Vec4};
 
+use crate::isometry::IsometryA;
 use crate::{Bone, Fingers, Isometry, Side, Skeleton};
 
 /// A posed body: every bone's joint and normalised rotation in one common space, usually the
@@ -42,11 +43,31 @@ impl Pose {
 
     /// Recomputes every joint's position from the hips' position and the bones' rotations.
     pub fn place_joints(&mut self, skeleton: &Skeleton) {
-        for bone in Bone::ALL {
-            if let Some(parent) = bone.parent() {
-                self[bone].position = self[parent] * skeleton.offset(bone);
-            }
+        let hips = IsometryA::from(self[Bone::Hips]);
+        let chest = self.place_chain(skeleton, hips, Bone::Spine..=Bone::UpperChest);
+        self.place_chain(skeleton, chest, Bone::Neck..=Bone::Head);
+        for side in Side::BOTH {
+            self.place_chain(skeleton, chest, side.shoulder()..=side.hand());
+            self.place_chain(skeleton, hips, side.upper_leg()..=side.toes());
         }
+    }
+
+    /// Hangs each of `bones` from the one before, and the first from `parent`. Returns the last.
+    #[inline]
+    fn place_chain(
+        &mut self,
+        skeleton: &Skeleton,
+        mut parent: IsometryA,
+        bones: RangeInclusive<Bone>,
+    ) -> IsometryA {
+        for &bone in &Bone::ALL[*bones.start() as usize..=*bones.end() as usize] {
+            parent = IsometryA {
+                position: parent.place(skeleton.offset(bone)),
+                rotation: self[bone].rotation,
+            };
+            self[bone].position = parent.position.into();
+        }
+        parent
     }
 
     /// The middle of the palm's skin in the pose's space, turned like the hand: it faces its -Y.
@@ -58,8 +79,16 @@ impl Pose {
 
     /// Moves the whole body from the frame `by` to the outer space.
     pub fn transform(&mut self, by: Isometry) {
-        for bone in &mut self.bones {
-            *bone = by * *bone;
+        self.transform_bones(Bone::Hips..=Bone::RightToes, by);
+    }
+
+    /// The same for only some `bones`.
+    #[inline]
+    pub(crate) fn transform_bones(&mut self, bones: RangeInclusive<Bone>, by: Isometry) {
+        let matrix = Affine3A::from_rotation_translation(by.rotation, by.position);
+        for bone in &mut self.bones[*bones.start() as usize..=*bones.end() as usize] {
+            let position = matrix.transform_point3a(bone.position.into());
+            *bone = Isometry::new(position.into(), by.rotation * bone.rotation);
         }
     }
 
@@ -80,7 +109,12 @@ impl Pose {
 
     /// Whether every number is finite.
     pub fn is_finite(&self) -> bool {
-        self.bones.iter().all(|bone| bone.position.is_finite() && bone.rotation.is_finite())
+        // Only a finite number times zero is zero.
+        let zeros = self
+            .bones
+            .iter()
+            .map(|bone| bone.position.extend(0.0) * 0.0 + Vec4::from(bone.rotation) * 0.0);
+        zeros.sum::<Vec4>() == Vec4::ZERO
             && self.fingers.iter().flat_map(|hand| hand.curl).all(f32::is_finite)
     }
 }

@@ -1,11 +1,13 @@
 use glam::Vec3;
 use handfast_ik::{Bone, Side};
 
+use crate::by_id::Hints;
 use crate::contact::Contact;
 use crate::holds::Holds;
+use crate::per_player::Seats;
 use crate::poses::ShownPoses;
-use crate::schedule::{LONGEST_PERIOD, Schedule};
-use crate::snapshot::{Roster, Snapshot};
+use crate::schedule::{Due, LONGEST_PERIOD, Schedule};
+use crate::snapshot::Snapshot;
 use crate::targets::Targets;
 use crate::{
     Clasp, Consent, Event, Grip, HandInput, Hold, HoldState, ObjectError, ObjectEvent,
@@ -31,12 +33,13 @@ pub struct Interaction {
     contact: Contact,
     shown: ShownPoses,
     schedule: Schedule,
-    /// Who was in the last frame, and how often that has changed.
+    /// Who was in the last frame, and whether anyone has been removed since.
     ids: Vec<PlayerId>,
-    roster_version: u64,
-    /// The numbers from 0, and those of each cohort's players.
-    slots: Vec<usize>,
-    cohorts: [Vec<usize>; LONGEST_PERIOD],
+    has_removed: bool,
+    /// For the room and a cohort.
+    hints: [Hints; 2],
+    /// Those of a cohort's players.
+    seats: Vec<usize>,
     /// Always empty: they keep the allocations for the room and a cohort from frame to frame.
     players: [Vec<Player<'static>>; 2],
 }
@@ -54,9 +57,9 @@ impl Interaction {
             shown: ShownPoses::default(),
             schedule: Schedule::default(),
             ids: Vec::new(),
-            roster_version: 0,
-            slots: Vec::new(),
-            cohorts: Default::default(),
+            has_removed: false,
+            hints: Default::default(),
+            seats: Vec::new(),
             players: Default::default(),
         }
     }
@@ -75,13 +78,15 @@ impl Interaction {
         let elapsed = self.now.replace(now).map_or(0.0, |last| (now - last) as f32);
         let elapsed = if elapsed > 0.0 { elapsed.min(LONGEST_FRAME) } else { 0.0 };
         let has_changed = self.note_roster(&players);
-        let Self { holds, objects, contact, shown, settings, schedule, cohorts, .. } = self;
-        let roster = Roster { players: &players, version: self.roster_version };
-        let eye = roster.get(self.me).map(|me| me.pose[Bone::Head].position);
+        let Self { holds, objects, contact, shown, settings, schedule, seats, .. } = self;
+        let [room_hints, hints] = &mut self.hints;
+        let eye = room_hints.find(&players, self.me, |player| player.id).ok();
+        let eye = eye.map(|me| players[me].pose[Bone::Head].position);
         let room = Snapshot {
             players: &players,
-            roster,
-            slots: &self.slots,
+            hints: room_hints,
+            seats: Seats::NONE,
+            room: &players,
             eye,
             viewer: self.me,
             now,
@@ -89,8 +94,7 @@ impl Interaction {
         };
 
         schedule.begin(room, has_changed);
-        schedule.list(cohorts);
-        shown.begin_frame(room, schedule);
+        shown.begin_frame(room, has_changed, schedule);
         holds.step(
             Targets { snapshot: room, shown, objects },
             schedule,
@@ -98,33 +102,44 @@ impl Interaction {
             contact.presses(),
             settings,
         );
+        schedule.note_partners(room, has_changed, holds, settings.magnet);
+        schedule.seat_players(room, shown, settings);
         let mut members: Vec<Player<'a>> = std::mem::take(&mut self.players[1]);
-        members.reserve(players.len());
-        for (cohort, slots) in
-            cohorts.iter().enumerate().filter(|(cohort, it)| *cohort == 0 || !it.is_empty())
-        {
+        for cohort in 0..LONGEST_PERIOD {
             members.clear();
-            members.extend(slots.iter().map(|&slot| players[slot]));
+            seats.clear();
+            members.reserve(schedule.seating.len());
+            seats.reserve(schedule.seating.len());
+            for Due { slot, seat, .. } in schedule.cohort(cohort) {
+                members.push(players[slot]);
+                seats.push(seat);
+            }
+            if cohort > 0 && members.is_empty() {
+                continue;
+            }
+            hints.note(members.iter().map(|player| player.id));
+            let seats = Seats { of_players: seats, seating: &schedule.seating };
             let elapsed = schedule.elapsed(cohort).min(2.0 * LONGEST_FRAME);
-            let snapshot = Snapshot { players: &members, slots, elapsed, ..room };
+            let snapshot = Snapshot { players: &members, hints, seats, elapsed, ..room };
             if cohort == 0 {
                 holds.follow_strikes(snapshot, settings);
             }
-            shown.align(snapshot);
+            shown.align(schedule.cohort(cohort).map(|due| due.slot));
             contact.step(snapshot, cohort == 0, holds, settings, objects, shown);
         }
-        schedule.plan(room, holds, settings);
+        schedule.plan(room, settings);
 
         self.players = [recycle(players), recycle(members)];
     }
 
     /// Tells whether anyone has come or gone since the last frame.
     fn note_roster(&mut self, players: &[Player]) -> bool {
-        let has_changed = !players.iter().map(|player| &player.id).eq(&self.ids);
+        let has_changed = std::mem::take(&mut self.has_removed)
+            || !players.iter().map(|player| &player.id).eq(&self.ids);
         if has_changed {
             self.ids = players.iter().map(|player| player.id).collect();
-            self.slots = (0..players.len()).collect();
-            self.roster_version += 1;
+            self.hints[0].note(self.ids.iter().copied());
+            self.holds.admit(players);
         }
         has_changed
     }
@@ -137,7 +152,12 @@ impl Interaction {
 
     fn sorted<'a>(&mut self, players: impl IntoIterator<Item = Player<'a>>) -> Vec<Player<'a>> {
         let mut sorted: Vec<Player<'a>> = std::mem::take(&mut self.players[0]);
-        sorted.extend(players.into_iter().filter(|player| player.pose.is_finite()));
+        sorted.extend(players.into_iter().filter(|player| {
+            match self.is_resting(player.id) && !player.teleported {
+                true => player.pose[Bone::Hips].position.is_finite(),
+                false => player.pose.is_finite(),
+            }
+        }));
         sorted.sort_unstable_by_key(|player| player.id);
         sorted.dedup_by_key(|player| player.id);
         for player in &mut sorted {
@@ -162,6 +182,7 @@ impl Interaction {
             self.holds.remove(player);
             self.objects.left(player);
             self.shown.remove(player);
+            self.has_removed = true;
         }
     }
 
@@ -180,13 +201,13 @@ impl Interaction {
 impl Interaction {
     /// What a hand does on this screen: [`Hold::Free`] if its claim is refused or impossible.
     pub fn hold(&self, player: PlayerId, side: Side) -> Hold {
-        self.holds.of(player)[side]
+        *self.holds.of(player, side)
     }
 
     /// The clasp that two hands are drawn in, for either of them. It is what the holder asked for,
     /// as far as both wrists allow.
     pub fn clasp(&self, player: PlayerId, side: Side) -> Option<Clasp> {
-        self.contact.clasp(player, side)
+        self.contact.clasp(self.schedule.seat(player)?, side)
     }
 
     /// The part of another player that a hand is on, or that it was [refused](Event::Refused). It

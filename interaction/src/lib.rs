@@ -4,6 +4,7 @@
 //! [`BasePose`], and gives the [`ShownPose`]s to draw and the [`HoldState`]s to replicate, by any
 //! means. Units are metres, seconds and radians; space is right-handed with +Y up.
 
+mod by_id;
 mod clasp;
 mod contact;
 mod holds;

@@ -1,151 +1,101 @@
 //! What one stage keeps about each player.
+//!
+//! Most of a crowd is distant and holds nothing, and no stage need know of them. The others each
+//! have a **seat**: the place of their values in every stage's memory.
 
 use std::ops::{Index, IndexMut};
 
-use crate::PlayerId;
-use crate::snapshot::{HandIndex, Player, Snapshot};
+use crate::snapshot::{HandIndex, Snapshot};
 
-/// A value for each player, in order of id.
-#[derive(Clone, Debug)]
-pub(crate) struct ById<T> {
-    ids: Vec<PlayerId>,
-    values: Vec<T>,
+/// Hands out seats, and hands those that are given up out again.
+#[derive(Debug, Default)]
+pub(crate) struct Seating {
+    /// For each seat, the `version` since which it has had its player.
+    taken_at: Vec<u64>,
+    free: Vec<usize>,
+    version: u64,
 }
 
-/// A value for each player in the room. Once it is [aligned](Self::align) with a snapshot, the two
-/// share their indices, and it shows only that snapshot's players.
-#[derive(Clone, Debug)]
+/// The seats of a snapshot's players.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Seats<'a> {
+    pub of_players: &'a [usize],
+    pub seating: &'a Seating,
+}
+
+/// A value for each seated player. Once it is [aligned](Self::align) with a snapshot, the two share
+/// their indices.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct PerPlayer<T> {
-    all: ById<T>,
-    slots: Vec<usize>,
-    /// That of the roster which it has the players of.
-    version: Option<u64>,
+    values: Vec<T>,
+    seats: Vec<usize>,
+    /// That of the seating which it has the players of.
+    version: u64,
 }
 
 /// A value for each hand.
 pub(crate) type PerHand<T> = PerPlayer<[T; 2]>;
 
-impl<T> ById<T> {
-    pub fn get(&self, id: PlayerId) -> Option<&T> {
-        self.ids.binary_search(&id).ok().map(|index| &self.values[index])
+impl Seating {
+    pub fn take(&mut self) -> usize {
+        self.version += 1;
+        let seat = self.free.pop().unwrap_or(self.taken_at.len());
+        self.taken_at.resize(self.taken_at.len().max(seat + 1), 0);
+        self.taken_at[seat] = self.version;
+        self.free.reserve(self.taken_at.len() - self.free.len());
+        seat
     }
 
-    pub fn remove(&mut self, id: PlayerId) -> Option<T> {
-        let index = self.ids.binary_search(&id).ok()?;
-        self.ids.remove(index);
-        Some(self.values.remove(index))
-    }
-
+    /// How many seats there are, taken or free.
     pub fn len(&self) -> usize {
-        self.ids.len()
+        self.taken_at.len()
     }
 
-    pub fn id(&self, index: usize) -> PlayerId {
-        self.ids[index]
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (PlayerId, &T)> + Clone {
-        self.ids.iter().copied().zip(&self.values)
-    }
-
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.values.iter_mut()
-    }
-
-    /// Keeps exactly these `players`, who are in order of id.
-    fn keep(&mut self, players: &[Player], new: impl Fn(&Player) -> T) {
-        for (index, player) in players.iter().enumerate() {
-            while self.ids.get(index).is_some_and(|&id| id < player.id) {
-                self.remove(self.ids[index]);
-            }
-            if self.ids.get(index) != Some(&player.id) {
-                self.ids.insert(index, player.id);
-                self.values.insert(index, new(player));
-            }
-        }
-        self.ids.truncate(players.len());
-        self.values.truncate(players.len());
+    pub fn give_up(&mut self, seat: usize) {
+        self.free.push(seat);
     }
 }
 
-impl<T: Default> ById<T> {
-    /// The value of this player, who is added if new.
-    pub fn entry(&mut self, id: PlayerId) -> &mut T {
-        let index = self.ids.binary_search(&id).unwrap_or_else(|index| {
-            self.ids.insert(index, id);
-            self.values.insert(index, T::default());
-            index
-        });
-        &mut self.values[index]
-    }
-}
-
-impl<T> PerPlayer<T> {
-    /// The value of anyone in the room.
-    pub fn get(&self, id: PlayerId) -> Option<&T> {
-        self.all.get(id)
-    }
-
-    /// It must be aligned again after this.
-    pub fn remove(&mut self, id: PlayerId) {
-        self.all.remove(id);
-        self.slots.clear();
-        self.version = None;
-    }
-
-    pub fn len(&self) -> usize {
-        self.slots.len()
-    }
-
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        let (mut values, mut next) = (self.all.values.iter_mut(), 0);
-        self.slots
-            .iter()
-            .filter_map(move |&slot| values.nth(slot - std::mem::replace(&mut next, slot + 1)))
-    }
-
-    /// Keeps exactly the players of the room, and shows those of `snapshot`. `new` makes the value
-    /// of one who has just come.
-    pub fn align_with(&mut self, snapshot: Snapshot, new: impl Fn(&Player) -> T) {
-        self.slots.clear();
-        if self.version.replace(snapshot.roster.version) != Some(snapshot.roster.version) {
-            self.all.keep(snapshot.roster.players, new);
-            self.slots.reserve(self.all.len());
-        }
-        self.slots.extend_from_slice(snapshot.slots);
-    }
+impl Seats<'_> {
+    /// For the whole room, which no stage sees.
+    pub const NONE: Self = Self {
+        of_players: &[],
+        seating: &Seating { taken_at: Vec::new(), free: Vec::new(), version: 0 },
+    };
 }
 
 impl<T: Default> PerPlayer<T> {
-    /// Keeps exactly the players of the room, and shows those of `snapshot`.
-    pub fn align(&mut self, snapshot: Snapshot) {
-        self.align_with(snapshot, |_| T::default());
+    /// Shows the players of `snapshot`. One who has just been seated has the default value.
+    pub fn align(&mut self, Snapshot { seats: Seats { of_players, seating }, .. }: Snapshot) {
+        self.seats.clear();
+        if self.version != seating.version {
+            for (value, &taken_at) in self.values.iter_mut().zip(&seating.taken_at) {
+                if taken_at > self.version {
+                    *value = T::default();
+                }
+            }
+            self.make_room(seating.taken_at.len());
+            self.version = seating.version;
+        }
+        self.seats.extend_from_slice(of_players);
     }
-}
 
-impl<T> Default for ById<T> {
-    fn default() -> Self {
-        Self { ids: Vec::new(), values: Vec::new() }
+    /// In place of [`align`](Self::align), for what lasts only one step: all have the default value.
+    pub fn reset(&mut self, snapshot: Snapshot) {
+        self.seats.clear();
+        self.values.clear();
+        self.make_room(snapshot.players.len());
+        self.seats.extend(0..snapshot.players.len());
     }
-}
 
-impl<T> Default for PerPlayer<T> {
-    fn default() -> Self {
-        Self { all: ById::default(), slots: Vec::new(), version: None }
+    fn make_room(&mut self, players: usize) {
+        self.values.resize_with(players, T::default);
+        self.seats.reserve(players);
     }
-}
 
-impl<T> Index<usize> for ById<T> {
-    type Output = T;
-
-    fn index(&self, index: usize) -> &T {
-        &self.values[index]
-    }
-}
-
-impl<T> IndexMut<usize> for ById<T> {
-    fn index_mut(&mut self, index: usize) -> &mut T {
-        &mut self.values[index]
+    /// The value of whoever has this `seat`.
+    pub fn at(&self, seat: usize) -> Option<&T> {
+        self.values.get(seat)
     }
 }
 
@@ -153,13 +103,13 @@ impl<T> Index<usize> for PerPlayer<T> {
     type Output = T;
 
     fn index(&self, player: usize) -> &T {
-        &self.all[self.slots[player]]
+        &self.values[self.seats[player]]
     }
 }
 
 impl<T> IndexMut<usize> for PerPlayer<T> {
     fn index_mut(&mut self, player: usize) -> &mut T {
-        &mut self.all[self.slots[player]]
+        &mut self.values[self.seats[player]]
     }
 }
 

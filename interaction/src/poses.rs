@@ -5,6 +5,7 @@ use std::ops::Deref;
 use handfast_ik::{Isometry, Pose, Side, Skeleton};
 
 use crate::PlayerId;
+use crate::by_id::ById;
 use crate::per_player::PerPlayer;
 use crate::schedule::Schedule;
 use crate::snapshot::Snapshot;
@@ -34,7 +35,11 @@ pub(crate) struct PlacedPoses(PerPlayer<Option<Pose>>);
 
 /// Everyone's [`ShownPose`], and whether it differs from their base pose.
 #[derive(Debug, Default)]
-pub(crate) struct ShownPoses(PerPlayer<(ShownPose, bool)>);
+pub(crate) struct ShownPoses {
+    room: ById<(ShownPose, bool)>,
+    /// Where each player of the current snapshot is in the room.
+    slots: Vec<usize>,
+}
 
 impl PlacedPose<'_> {
     pub fn palm(&self, side: Side) -> Isometry {
@@ -45,8 +50,7 @@ impl PlacedPose<'_> {
 impl PlacedPoses {
     /// Puts everyone in their base pose.
     pub fn reset(&mut self, snapshot: Snapshot) {
-        self.0.align(snapshot);
-        self.0.values_mut().for_each(|pose| *pose = None);
+        self.0.reset(snapshot);
     }
 
     pub fn get<'a>(&'a self, snapshot: Snapshot<'a>, index: usize) -> PlacedPose<'a> {
@@ -73,9 +77,13 @@ impl PlacedPoses {
 impl ShownPoses {
     /// Starts a frame with the best that is known of what the viewer sees: the last frame's pose of
     /// a body that contact had changed, and the new base pose of any other.
-    pub fn begin_frame(&mut self, room: Snapshot, schedule: &Schedule) {
-        self.align(room);
-        for (index, ((shown, changed), player)) in self.0.values_mut().zip(room.players).enumerate()
+    pub fn begin_frame(&mut self, room: Snapshot, has_changed: bool, schedule: &Schedule) {
+        if has_changed {
+            self.room.keep(room.players, |player| (ShownPose(player.pose.0.clone()), false));
+        }
+        self.align(0..room.players.len());
+        for (index, ((shown, changed), player)) in
+            self.room.values_mut().zip(room.players).enumerate()
         {
             match schedule.glide(index) {
                 Some(travel) => shown.0.translate(travel),
@@ -85,14 +93,16 @@ impl ShownPoses {
         }
     }
 
-    /// Takes on the indices of `snapshot`.
-    pub fn align(&mut self, snapshot: Snapshot) {
-        self.0.align_with(snapshot, |player| (ShownPose(player.pose.0.clone()), false));
+    /// Takes on the indices of a snapshot whose players have these `slots` in the room.
+    pub fn align(&mut self, slots: impl Iterator<Item = usize>) {
+        self.slots.clear();
+        self.slots.extend(slots);
     }
 
     /// Shows everyone in their placed pose, ready for the arms.
     pub fn reset(&mut self, snapshot: Snapshot, placed: &PlacedPoses) {
-        for (index, (shown, changed)) in self.0.values_mut().enumerate() {
+        for (index, &slot) in self.slots.iter().enumerate() {
+            let (shown, changed) = &mut self.room[slot];
             let moved = placed.is_moved(index);
             if std::mem::replace(changed, moved) || moved {
                 shown.0.clone_from(&placed.get(snapshot, index));
@@ -101,21 +111,26 @@ impl ShownPoses {
     }
 
     pub fn get(&self, index: usize) -> &ShownPose {
-        &self.0[index].0
+        &self.room[self.slots[index]].0
+    }
+
+    /// Whether contact has changed this player's pose.
+    pub fn is_changed(&self, index: usize) -> bool {
+        self.room[self.slots[index]].1
     }
 
     pub fn of(&self, player: PlayerId) -> Option<&ShownPose> {
-        self.0.get(player).map(|(shown, _)| shown)
+        self.room.get(player).map(|(shown, _)| shown)
     }
 
     pub fn edit(&mut self, index: usize) -> &mut Pose {
-        let (shown, changed) = &mut self.0[index];
+        let (shown, changed) = &mut self.room[self.slots[index]];
         *changed = true;
         &mut shown.0
     }
 
     pub fn remove(&mut self, player: PlayerId) {
-        self.0.remove(player);
+        self.room.remove(player);
     }
 }
 

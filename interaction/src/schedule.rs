@@ -3,14 +3,17 @@
 //! Players who are in contact form a **party**, and are always posed together, so their hands stay
 //! joined. Those who are posed in a frame, after the same number of frames, are a **cohort**, which
 //! goes through the contact solve by itself. In between, a party only glides with its roots.
+//! A distant player who has no part in any hold is posed, but spared the solve.
 
 use glam::Vec3;
-use handfast_ik::Bone;
+use handfast_ik::{Bone, Side};
 
+use crate::by_id::ById;
 use crate::holds::Holds;
-use crate::per_player::PerPlayer;
+use crate::per_player::Seating;
+use crate::poses::ShownPoses;
 use crate::snapshot::Snapshot;
-use crate::{Hold, PlayerId, Settings, Target};
+use crate::{Hold, Magnet, Player, PlayerId, Settings, Target};
 
 /// A room of up to this many players is posed whole in every frame.
 const CROWD: usize = 32;
@@ -22,10 +25,21 @@ pub(crate) const LONGEST_PERIOD: usize = 16;
 
 #[derive(Debug, Default)]
 pub(crate) struct Schedule {
-    turns: PerPlayer<Turn>,
+    turns: ById<Turn>,
+    pub seating: Seating,
+    due: Vec<Due>,
     frame: usize,
     /// The lengths of the last frames in seconds, the newest first.
     elapsed: [f32; LONGEST_PERIOD],
+}
+
+/// A player who goes through the contact solve in this frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Due {
+    cohort: usize,
+    /// Their index in the room.
+    pub slot: usize,
+    pub seat: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +47,11 @@ struct Turn {
     /// The frames that were skipped since the last pose.
     skipped: usize,
     is_resting: bool,
+    /// The indices of those whom the hands have to do with, as of the last pose.
+    partners: [Option<usize>; 2],
+    /// Whether a hold that is drawn is on this player, or by them.
+    is_involved: bool,
+    seat: Option<usize>,
     /// The index of the first player of the party, as of the last plan.
     party: usize,
     /// For the first of a party: the frames between its poses, and whether the next is due.
@@ -45,7 +64,11 @@ struct Turn {
 impl Schedule {
     /// Begins a frame of the whole `room`. If it has `changed`, parties are not known until the next.
     pub fn begin(&mut self, room: Snapshot, changed: bool) {
-        self.turns.align(room);
+        if changed {
+            let gone = self.turns.iter().filter(|&(id, _)| room.index_of(id).is_none());
+            gone.filter_map(|(_, turn)| turn.seat).for_each(|seat| self.seating.give_up(seat));
+            self.turns.keep(room.players, |_| Turn::default());
+        }
         self.frame += 1;
         self.elapsed.rotate_right(1);
         self.elapsed[0] = room.elapsed;
@@ -54,6 +77,7 @@ impl Schedule {
             (turn.travel, turn.party) =
                 ((Vec3::ZERO, 0.0), if changed { index } else { turn.party });
             turn.is_resting &= !player.teleported;
+            turn.is_involved = false;
             let hips = player.pose[Bone::Hips].position;
             let (travel, party) = (hips - std::mem::replace(&mut turn.hips, hips), turn.party);
             if turn.is_resting {
@@ -75,15 +99,62 @@ impl Schedule {
         self.turns.get(player).is_some_and(|turn| turn.is_resting)
     }
 
-    /// Lists each cohort's players by how many frames they skipped. The viewer's is the first.
-    pub fn list(&self, cohorts: &mut [Vec<usize>; LONGEST_PERIOD]) {
-        for cohort in cohorts.iter_mut() {
-            cohort.clear();
-            cohort.reserve(if self.turns.len() > CROWD { self.turns.len() } else { 0 });
+    /// A player's place in the memory of the contact solve, if they take part in it.
+    pub fn seat(&self, player: PlayerId) -> Option<usize> {
+        self.turns.get(player)?.seat
+    }
+
+    /// Notes who has to do with whom. Only the holds of those who are posed can have changed, unless
+    /// the room has.
+    pub fn note_partners(&mut self, room: Snapshot, changed: bool, holds: &Holds, magnet: Magnet) {
+        for (index, player) in room.players.iter().enumerate() {
+            if self.turns[index].is_resting && !changed {
+                continue;
+            }
+            for side in Side::BOTH {
+                let hold = holds.of(player.id, side);
+                let (partner, is_object) = match (hold, hold.target()) {
+                    (&Hold::Offered(other), _) | (_, Some(Target::Body(other, _))) => {
+                        (room.index_of(other), false)
+                    }
+                    // Objects move in every frame, so whoever has a hand on one goes with the viewer.
+                    (_, Some(Target::Object(_))) => (room.index_of(room.viewer), true),
+                    (_, None) => (None, false),
+                };
+                self.turns[index].partners[side] = partner;
+                if is_object || partner.is_some() && player.visible && magnet != Magnet::Off {
+                    self.turns[index].is_involved = true;
+                    self.turns[partner.unwrap_or(index)].is_involved = true;
+                }
+            }
         }
-        for index in (0..self.turns.len()).filter(|&index| !self.turns[index].is_resting) {
-            cohorts[self.turns[index].skipped].push(index);
+    }
+
+    /// Seats those who are near, in a hold or on their way back from one, and unseats the others.
+    pub fn seat_players(&mut self, room: Snapshot, shown: &ShownPoses, settings: &Settings) {
+        self.due.clear();
+        self.due.reserve(self.seating.len());
+        for (index, (turn, player)) in self.turns.values_mut().zip(room.players).enumerate() {
+            if turn.is_resting {
+                continue;
+            }
+            let is_near = || {
+                room.players.len() <= CROWD
+                    || player.id == room.viewer
+                    || player.visible && distance(room.eye, player) <= settings.full_detail
+            };
+            if turn.is_involved || shown.is_changed(index) || is_near() {
+                let seat = *turn.seat.get_or_insert_with(|| self.seating.take());
+                self.due.push(Due { cohort: turn.skipped, slot: index, seat });
+            } else if let Some(seat) = turn.seat.take() {
+                self.seating.give_up(seat);
+            }
         }
+    }
+
+    /// The seated players who are posed after they have `skipped` so many frames. The viewer skips none.
+    pub fn cohort(&self, skipped: usize) -> impl Iterator<Item = Due> {
+        self.due.iter().copied().filter(move |due| due.cohort == skipped)
     }
 
     /// The seconds since a cohort was posed.
@@ -92,11 +163,10 @@ impl Schedule {
     }
 
     /// Ends the frame, and decides who rests in the next.
-    pub fn plan(&mut self, room: Snapshot, holds: &Holds, settings: &Settings) {
+    pub fn plan(&mut self, room: Snapshot, settings: &Settings) {
         let eye = room.eye.filter(|_| room.players.len() > CROWD && room.elapsed > 0.0);
         for (index, player) in room.players.iter().enumerate() {
-            let to = |bone| eye.map_or(0.0, |eye| eye.distance_squared(player.pose[bone].position));
-            let distance = to(Bone::Head).min(to(Bone::Hips)).sqrt();
+            let distance = distance(eye, player);
             let period = match () {
                 () if eye.is_some() && !player.visible => LONGEST_PERIOD,
                 () if distance <= settings.full_detail => 1,
@@ -107,7 +177,7 @@ impl Schedule {
             (turn.party, turn.period) = (index, period.min(LONGEST_PERIOD));
         }
         if eye.is_some() {
-            self.form_parties(room, holds);
+            self.form_parties();
         }
         for index in 0..self.turns.len() {
             let first = self.first_of(index);
@@ -116,20 +186,15 @@ impl Schedule {
             let is_due = skipped + 1 >= period
                 || (self.frame + first.wrapping_mul(2_654_435_761) / 64).is_multiple_of(period);
             let skipped = if period == 1 { 0 } else { skipped };
-            self.turns[index] =
-                Turn { party: first, is_resting: !is_due, skipped, ..self.turns[index] };
+            let turn = &mut self.turns[index];
+            (turn.party, turn.is_resting, turn.skipped) = (first, !is_due, skipped);
         }
     }
 
-    fn form_parties(&mut self, room: Snapshot, holds: &Holds) {
-        for (player, hold) in holds.all() {
-            let other = match (hold, hold.target()) {
-                (Hold::Offered(other), _) | (_, Some(Target::Body(other, _))) => other,
-                // Objects move in every frame, so whoever has a hand on one goes with the viewer.
-                _ => room.viewer,
-            };
-            if let Some((own, other)) = room.index_of(player).zip(room.index_of(other)) {
-                let [own, other] = [own, other].map(|it| self.first_of(it));
+    fn form_parties(&mut self) {
+        for index in 0..self.turns.len() {
+            for partner in self.turns[index].partners.into_iter().flatten() {
+                let [own, other] = [index, partner].map(|it| self.first_of(it));
                 let (first, second) = (own.min(other), own.max(other));
                 self.turns[first].period = self.turns[first].period.min(self.turns[second].period);
                 self.turns[second].party = first;
@@ -143,4 +208,10 @@ impl Schedule {
         }
         player
     }
+}
+
+/// From the viewer's `eye` to a player's head or hips, in metres. To a spectator all are near.
+fn distance(eye: Option<Vec3>, player: &Player) -> f32 {
+    let to = |bone| eye.map_or(0.0, |eye| eye.distance_squared(player.pose[bone].position));
+    to(Bone::Head).min(to(Bone::Hips)).sqrt()
 }

@@ -3,6 +3,8 @@
 use glam::Vec3;
 use handfast_ik::{Isometry, Side, Skeleton};
 
+use crate::by_id::Hints;
+use crate::per_player::Seats;
 use crate::{BasePose, PlayerId, Settings};
 
 /// One player in one frame, the local one included. Start from [`Player::new`].
@@ -60,9 +62,11 @@ impl<'a> Player<'a> {
 pub(crate) struct Snapshot<'a> {
     /// In order of id, so that no result depends on the order in which a host lists them.
     pub players: &'a [Player<'a>],
-    /// The whole room, and where each of the `players` is in it.
-    pub roster: Roster<'a>,
-    pub slots: &'a [usize],
+    /// For finding them.
+    pub hints: &'a Hints,
+    pub seats: Seats<'a>,
+    /// The whole room, in the same order.
+    pub room: &'a [Player<'a>],
     /// The viewer's head.
     pub eye: Option<Vec3>,
     /// Whose screen this is. A spectator is not among the `players`.
@@ -73,23 +77,6 @@ pub(crate) struct Snapshot<'a> {
     pub elapsed: f32,
 }
 
-/// Everyone in the room, in order of id.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Roster<'a> {
-    pub players: &'a [Player<'a>],
-    /// Changes whenever someone comes or goes.
-    pub version: u64,
-}
-
-impl<'a> Roster<'a> {
-    pub fn get(self, id: PlayerId) -> Option<&'a Player<'a>> {
-        self.players
-            .binary_search_by_key(&id, |player| player.id)
-            .ok()
-            .map(|index| &self.players[index])
-    }
-}
-
 /// One hand of a [`Snapshot`]. It is valid for that frame only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct HandIndex {
@@ -98,12 +85,19 @@ pub(crate) struct HandIndex {
 }
 
 impl<'a> Snapshot<'a> {
+    #[inline]
     pub fn index_of(self, id: PlayerId) -> Option<usize> {
-        self.players.binary_search_by_key(&id, |player| player.id).ok()
+        self.hints.find(self.players, id, |player| player.id).ok()
     }
 
+    #[inline]
     pub fn get(self, id: PlayerId) -> Option<&'a Player<'a>> {
         self.index_of(id).map(|index| &self.players[index])
+    }
+
+    /// Anyone in the room, of this cohort or not.
+    pub fn in_room(self, id: PlayerId) -> Option<&'a Player<'a>> {
+        self.room.binary_search_by_key(&id, |player| player.id).ok().map(|index| &self.room[index])
     }
 
     pub fn hands(self) -> impl Iterator<Item = HandIndex> + use<> {

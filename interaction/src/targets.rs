@@ -8,7 +8,7 @@ use crate::objects::{Attraction, ObjectView, Objects};
 use crate::poses::ShownPoses;
 use crate::proximity::Proximity;
 use crate::snapshot::{HandIndex, Snapshot};
-use crate::{Hold, Parts, PlayerId, Surface, Target};
+use crate::{Hold, Parts, Player, PlayerId, Surface, Target};
 
 /// How far from a palm another hand attracts it, in metres.
 const HAND_RANGE: f32 = 0.25;
@@ -120,12 +120,12 @@ impl<'a> Targets<'a> {
         Some(Hand::of(self.snapshot.get(player)?.skeleton, side))
     }
 
-    /// Where in its target's frame a hold puts the hand whose base `palm` is given in world space.
-    pub fn spot_of(self, hold: Hold, palm: Isometry, side: Side) -> Option<Vec3> {
+    /// Where in its target's frame a hold puts the hand of this `holder`.
+    pub fn spot_of(self, hold: Hold, holder: &Player, side: Side) -> Option<Vec3> {
         match hold {
             Hold::Touching { spot, .. } => Some(spot),
-            Hold::Attracted(target) => Some(self.frame(target)?.local(palm.position)),
-            _ => hold.spot(self, palm, side).map(|spot| spot.position),
+            Hold::Attracted(target) => Some(self.frame(target)?.local(holder.palm(side).position)),
+            _ => hold.spot(self, holder, side).map(|spot| spot.position),
         }
     }
 

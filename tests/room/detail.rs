@@ -1,7 +1,7 @@
 //! Distant bodies are posed in turns. That is not to show.
 
 use glam::Vec3;
-use handfast::ik::{Bone, Isometry, Pose, Side, Skeleton};
+use handfast::ik::{Bone, Pose, Side, Skeleton};
 use handfast::interaction::{self, BasePose, HoldState, Interaction, Player};
 use handfast::scene::Scene;
 use handfast::sim::{FRAME_RATE, Link, Replay};
@@ -32,45 +32,71 @@ fn within_couple(mut state: HoldState, first: u64) -> HoldState {
     state
 }
 
-/// Couples dance in a row that runs from 4 to 60 m. Compares a screen with one that poses them all
-/// in every frame.
-fn assert_turns_do_not_show(scene: &Scene) {
-    const COUPLES: u64 = 19;
-    let ((skeletons, steps), me) = (record(scene), PlayerId(99));
-    let mut screens = [8.0, f32::INFINITY].map(|full_detail| {
-        let mut settings = interaction::Settings::default();
-        settings.full_detail = full_detail;
-        Interaction::new(me, settings)
-    });
-    let (own, mut angles, mut near) = (BasePose(Pose::rest(&skeletons[0])), Vec::new(), 0.0_f32);
-    let (mut rests, mut joined, mut parted) = (0, 0, 0);
-    for frame in 0..450 {
+const COUPLES: u64 = 19;
+const FRAMES: usize = 450;
+
+/// Couples who dance in a row that runs from 4 to 60 m along Z.
+struct Row {
+    skeletons: [Skeleton; 2],
+    steps: Vec<Step>,
+    /// One that poses them in turns, and one that poses them all in every frame.
+    screens: [Interaction; 2],
+}
+
+impl Row {
+    const VIEWER: PlayerId = PlayerId(99);
+
+    fn new(scene: &Scene) -> Self {
+        let (skeletons, steps) = record(scene);
+        let screens = [8.0, f32::INFINITY].map(|full_detail| {
+            let mut settings = interaction::Settings::default();
+            settings.full_detail = full_detail;
+            Interaction::new(Self::VIEWER, settings)
+        });
+        Self { skeletons, steps, screens }
+    }
+
+    fn players() -> impl Iterator<Item = PlayerId> {
+        (0..2 * COUPLES).map(PlayerId)
+    }
+
+    /// Plays a frame for a viewer who stands at `place`, and returns where their eye is.
+    fn step(&mut self, frame: usize, place: Vec3) -> Vec3 {
+        let Self { skeletons, steps, screens } = self;
         let mut poses = Vec::new();
-        for id in 0..2 * COUPLES {
-            let (couple, part) = (id / 2, id as usize % 2);
+        for id in Self::players() {
+            let (couple, part) = (id.0 / 2, id.0 as usize % 2);
             let (mut pose, holds) =
-                steps[frame + (37 * couple as usize) % (steps.len() - 450)][part].clone();
-            pose.transform(Isometry::at(Vec3::Z * (4.0 + 3.1 * couple as f32)));
+                steps[frame + (37 * couple as usize) % (steps.len() - FRAMES)][part].clone();
+            pose.translate(Vec3::Z * (4.0 + 3.1 * couple as f32));
             poses.push(BasePose(pose));
-            for screen in &mut screens {
-                Side::BOTH.into_iter().for_each(|side| {
-                    screen.receive_hold(PlayerId(id), side, within_couple(holds[side], 2 * couple))
-                });
+            for screen in screens.iter_mut() {
+                for side in Side::BOTH {
+                    screen.receive_hold(id, side, within_couple(holds[side], 2 * couple));
+                }
             }
         }
-        rests += (0..2 * COUPLES).filter(|&id| screens[0].is_resting(PlayerId(id))).count();
-        for screen in &mut screens {
-            let others = (0..)
+        let mut own = BasePose(Pose::rest(&skeletons[0]));
+        own.0.translate(place);
+        for screen in screens {
+            let others = Self::players()
                 .zip(&poses)
-                .map(|(id, pose)| Player::new(PlayerId(id), &skeletons[id as usize % 2], pose));
-            screen.step(
-                frame as f64 / FRAME_RATE,
-                others.chain([Player::new(me, &skeletons[0], &own)]),
-                &[HandInput::OPEN; 2],
-            );
+                .map(|(id, pose)| Player::new(id, &skeletons[id.0 as usize % 2], pose));
+            let players = others.chain([Player::new(Self::VIEWER, &skeletons[0], &own)]);
+            screen.step(frame as f64 / FRAME_RATE, players, &[HandInput::OPEN; 2]);
         }
-        let eye = own[Bone::Head].position;
-        for id in (0..2 * COUPLES).map(PlayerId).filter(|_| frame > 45) {
+        own[Bone::Head].position
+    }
+}
+
+fn assert_turns_do_not_show(scene: &Scene) {
+    let (mut row, mut angles, mut near) = (Row::new(scene), Vec::new(), 0.0_f32);
+    let (mut rests, mut joined, mut parted) = (0, 0, 0);
+    for frame in 0..FRAMES {
+        rests += Row::players().filter(|&id| row.screens[0].is_resting(id)).count();
+        let eye = row.step(frame, Vec3::ZERO);
+        let Row { skeletons, screens, .. } = &row;
+        for id in Row::players().filter(|_| frame > 45) {
             let [turns, always] = screens.each_ref().map(|screen| screen.shown(id).unwrap());
             // A move towards the eye counts in full, as if the viewer stood to one side.
             let misses = Bone::ALL.map(|bone| turns[bone].position.distance(always[bone].position));
@@ -104,9 +130,52 @@ fn assert_turns_do_not_show(scene: &Scene) {
     assert!(joined > 5000 && parted * 50 < joined);
 }
 
+/// The viewer walks down the row, so that bodies come into full detail and leave it, while hands
+/// take hold and let go. Around those moments, no joint may jump much further than a fast one
+/// does between any two turns.
+fn assert_changes_do_not_pop(scene: &Scene) {
+    /// The frames for which a change is watched.
+    const WAKE: usize = 45;
+    let (mut row, mut last) = (Row::new(scene), Vec::new());
+    let (mut changed_at, mut changes, mut worst) =
+        ([[0; 2]; 2 * COUPLES as usize], [0; 2], [0.0_f32; 3]);
+    for frame in 0..FRAMES {
+        let eye = row.step(frame, Vec3::new(3.0, 0.0, 5.0 * frame as f32 / FRAME_RATE as f32));
+        let now = Vec::from_iter(Row::players().map(|id| {
+            let [turns, always] = row.screens.each_ref().map(|screen| screen.shown(id).unwrap());
+            let misses = Bone::ALL.map(|bone| turns[bone].position - always[bone].position);
+            let holds = Side::BOTH.map(|side| row.screens[1].hold(id, side).held());
+            (misses, holds, always[Bone::Hips].position.distance(eye))
+        }));
+        let before = std::mem::replace(&mut last, now);
+        for ((old, new), changed_at) in
+            before.iter().zip(&last).zip(&mut changed_at).filter(|_| frame > WAKE)
+        {
+            let jump =
+                (old.0.iter().zip(new.0)).map(|(old, new)| old.distance(new)).fold(0.0, f32::max);
+            let angle = (jump / new.2).to_degrees();
+            for (kind, has_changed) in
+                [old.1 != new.1, (old.2 < 8.0) != (new.2 < 8.0)].into_iter().enumerate()
+            {
+                if has_changed {
+                    (changed_at[kind], changes[kind]) = (frame, changes[kind] + 1);
+                }
+            }
+            let kind = changed_at.iter().position(|&at| frame - at < WAKE).unwrap_or(2);
+            worst[kind] = worst[kind].max(angle);
+        }
+    }
+    println!(
+        "{changes:?} changes of hold and detail; the worst jumps there and elsewhere: {worst:.2?}°"
+    );
+    assert!(changes.iter().all(|&count| count >= 10));
+    assert!(worst[0].max(worst[1]) < 1.5 * worst[2]);
+}
+
 #[test]
 fn posing_in_turns_does_not_show_in_the_built_in_dance() {
     assert_turns_do_not_show(&Scene::demo());
+    assert_changes_do_not_pop(&Scene::demo());
 }
 
 #[test]
@@ -114,6 +183,48 @@ fn posing_in_turns_does_not_show_in_the_built_in_dance() {
 fn posing_in_turns_does_not_show_in_salsa() {
     for take in ["03", "14"] {
         let path = format!("{}/../shared/data/duets/salsa-{take}.toml", env!("CARGO_MANIFEST_DIR"));
-        assert_turns_do_not_show(&Scene::open(path).unwrap());
+        let scene = Scene::open(path).unwrap();
+        assert_turns_do_not_show(&scene);
+        assert_changes_do_not_pop(&scene);
     }
+}
+
+/// What a screen keeps for each of 500 players who stand in a row from 20 m on, in bytes.
+fn bytes_for_each_distant_player(holds_hands: bool) -> i64 {
+    const PLAYERS: u64 = 500;
+    let (skeletons, steps) = record(&Scene::demo());
+    let step =
+        steps.iter().find(|step| step.iter().all(|it| it.1[0].hold.held().is_some())).unwrap();
+    let poses = Vec::from_iter((0..=PLAYERS).map(|id| {
+        let mut pose = step[id as usize % 2].0.clone();
+        pose.translate(Vec3::Z * if id == PLAYERS { 0.0 } else { 20.0 + 2.0 * (id / 2) as f32 });
+        BasePose(pose)
+    }));
+    let mut screen = Interaction::new(PlayerId(PLAYERS), interaction::Settings::default());
+    let kept = allocation_counter::measure(|| {
+        for (id, side) in
+            (0..PLAYERS).filter(|_| holds_hands).flat_map(|id| Side::BOTH.map(|side| (id, side)))
+        {
+            screen.receive_hold(
+                PlayerId(id),
+                side,
+                within_couple(step[id as usize % 2].1[side], id & !1),
+            );
+        }
+        for frame in 0..40 {
+            let players = (0..)
+                .zip(&poses)
+                .map(|(id, pose)| Player::new(PlayerId(id), &skeletons[id as usize % 2], pose));
+            screen.step(f64::from(frame) / FRAME_RATE, players, &[HandInput::OPEN; 2]);
+        }
+    });
+    assert_eq!(screen.grips().count() >= PLAYERS as usize, holds_hands);
+    kept.bytes_current / PLAYERS as i64
+}
+
+#[test]
+fn a_distant_player_who_holds_nothing_takes_little_memory() {
+    let [idle, holding] = [false, true].map(bytes_for_each_distant_player);
+    println!("{idle} bytes for each distant player, and {holding} for one who holds hands");
+    assert!(idle < 2000);
 }

@@ -10,7 +10,10 @@ use super::reach;
 use super::tuning::*;
 use crate::isometry::IsometryA;
 use crate::limb::{Circle, Swivel, Wrist, WristRange};
-use crate::math::{direction, loose_rotation, reject, rotate, rotate_loosely, smoothstep, square_to, transport, unit_across};
+use crate::math::{
+    direction, loose_rotation, reject, rotate, rotate_loosely, smoothstep, square_to, transport,
+    unit_across,
+};
 use crate::{Bone, Capsule, Isometry, Pose, Side, Skeleton};
 
 /// An arm to solve over an existing pose: clavicle, elbow, wrist and the twist between them.
@@ -156,6 +159,12 @@ pub struct PlacedArm {
 }
 
 impl PlacedArm {
+    /// Where the palm is to go.
+    #[inline]
+    pub fn target(&self) -> Vec3 {
+        self.target.into()
+    }
+
     /// The wrist as the pose has it.
     #[inline]
     pub fn posed(&self) -> Wrist {
@@ -172,7 +181,8 @@ impl PlacedArm {
     #[inline]
     pub fn turned(&self, rotation: Quat) -> Wrist {
         let back = self.frame.mul_transpose_vec3a(rotate(rotation, Vec3A::Y));
-        let deviated = self.posed.wrist.with_deviation(rotate(rotation.conjugate(), self.frame.x_axis));
+        let deviated =
+            self.posed.wrist.with_deviation(rotate(rotation.conjugate(), self.frame.x_axis));
         self.range.clamp(deviated.with_back(back, self.last_wrist()))
     }
 
@@ -226,7 +236,8 @@ impl PlacedArm {
         };
         pose[side.shoulder()].rotation = self.clavicle;
         pose[side.upper_arm()] = bone(Vec3A::ZERO, bone_frame(upper, hinge, *side) * upper_roll);
-        pose[side.lower_arm()] = bone(limb.joint(out), bone_frame(lower, hinge, *side) * lower_roll);
+        pose[side.lower_arm()] =
+            bone(limb.joint(out), bone_frame(lower, hinge, *side) * lower_roll);
         pose[side.hand()] = bone(axis * limb.span, hand);
         memory.0 = Some(Remembered { elbow: self.elbow, wrist: wanted, posed_wrist: posed.wrist });
         (distance - limb.span).abs()
@@ -298,8 +309,8 @@ struct Posed {
 impl Posed {
     #[inline(always)]
     fn read(pose: &Pose, side: Side, bones: &Bones, weight: f32) -> Self {
-        let [shoulder, elbow, hand] =
-            [side.upper_arm(), side.lower_arm(), side.hand()].map(|bone| IsometryA::from(pose[bone]));
+        let [shoulder, elbow, hand] = [side.upper_arm(), side.lower_arm(), side.hand()]
+            .map(|bone| IsometryA::from(pose[bone]));
         let upper = (elbow.position - shoulder.position) / bones.upper;
         let lower = (hand.position - elbow.position) / bones.lower;
         let (limb, extension) = direction(hand.position - shoulder.position, upper);

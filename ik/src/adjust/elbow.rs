@@ -4,10 +4,10 @@ use glam::{Mat3A, Vec3A, Vec4};
 
 use super::Arm;
 use super::tuning::*;
+use crate::Spring;
 use crate::limb::{Circle, Swivel, elbow_by_position};
 use crate::math::{square_to, transport};
 use crate::points::Points;
-use crate::Spring;
 
 /// Directions are in the chest's frame.
 #[derive(Clone, Copy, Debug)]
@@ -38,8 +38,11 @@ impl Steering<'_> {
     ) -> (Vec3A, ElbowMemory) {
         let Self { arm, chest, circle: Circle { axis, span, lengths, .. }, .. } = *self;
         let inward = chest.transpose();
-        let natural =
-            chest * elbow_by_position(arm.side, inward * axis * (span * (lengths[0] + lengths[1]).recip()));
+        let natural = chest
+            * elbow_by_position(
+                arm.side,
+                inward * axis * (span * (lengths[0] + lengths[1]).recip()),
+            );
         let weight = NATURAL_ELBOW_WEIGHT * (1.0 - posed_axis.dot(axis));
         let preferred = square_to(axis, transport(posed_out, posed_axis, axis) + natural * weight);
 
@@ -76,7 +79,8 @@ impl Steering<'_> {
                 let distances = Vec4::from_array(squared.to_array().map(f32::sqrt));
                 let depths = (clearance - distances * radius.recip()).max(Vec4::ZERO);
                 let scales = weight / distances.max(Vec4::splat(radius));
-                push += outward.get(2) * (scales.z * depths.x) + outward.get(3) * (scales.w * depths.y);
+                push +=
+                    outward.get(2) * (scales.z * depths.x) + outward.get(3) * (scales.w * depths.y);
             }
             weight *= NEXT_OBSTACLE_WEIGHT;
         }

@@ -5,14 +5,8 @@ use super::tuning::*;
 use crate::math::{small_turn, smoothstep};
 use crate::{Bone, Isometry, Pose, Side, Skeleton, Spring};
 
-/// Each joint's share of the turn, and the last bone that it carries. The shares add up to
-/// zero, so the head keeps looking where it did.
-const JOINTS: [(Bone, f32, Bone); 4] = [
-    (Bone::Spine, 1.0 - CHEST_SHARE, Bone::RightHand),
-    (Bone::Chest, CHEST_SHARE, Bone::RightHand),
-    (Bone::Neck, -0.4, Bone::Head),
-    (Bone::Head, -0.6, Bone::Head),
-];
+/// The neck's share in undoing the turn. The head undoes the rest, and keeps looking where it did.
+const NECK_SHARE: f32 = 0.4;
 
 /// A body's bend and twist towards what its hands cannot comfortably reach. The hips and legs
 /// stay, and the head keeps looking where it did. The default is upright.
@@ -42,13 +36,21 @@ impl Lean {
         }
         let turn = back.limit(hips * self.0.value);
         let gaze = pose[Bone::Head].rotation;
-        for (joint, share, last) in JOINTS {
+        let [waist, chest, neck] = [
+            (Bone::Spine, 1.0 - CHEST_SHARE),
+            (Bone::Chest, CHEST_SHARE),
+            (Bone::Neck, -NECK_SHARE),
+        ]
+        .map(|(joint, share)| {
             let (pivot, turn) = (pose[joint].position, small_turn((turn * share).into()));
-            let bend = Isometry::new(pivot - turn * pivot, turn);
-            for &bone in &Bone::ALL[joint as usize..=last as usize] {
-                pose[bone] = bend * pose[bone];
-            }
-        }
+            Isometry::new(pivot - turn * pivot, turn)
+        });
+        // All three turn about one axis, so each may pivot where its joint was before the others.
+        let (chest, neck) = (waist * chest, waist * chest * neck);
+        pose[Bone::Spine] = waist * pose[Bone::Spine];
+        pose.transform_bones(Bone::Chest..=Bone::UpperChest, chest);
+        pose.transform_bones(Bone::Neck..=Bone::Head, neck);
+        pose.transform_bones(Bone::LeftShoulder..=Bone::RightHand, chest);
         pose[Bone::Head].rotation = gaze;
     }
 

@@ -5,13 +5,13 @@
 
 use arrayvec::ArrayVec;
 use glam::{Quat, Vec3};
-use handfast_ik::{Arm, ArmMemory, Bone, Capsule, Side};
+use handfast_ik::{Arm, ArmMemory, Bone, Capsule, PlacedArm, Side, Wrist};
 
 use super::attachment::ArmInput;
 use super::blend::{Aim, Blends};
 use super::clasps::{Crossing, Joined};
 use super::limiter::Limiter;
-use super::mutual::{self, Partner, SharedContact};
+use super::mutual::{self, LastArm, Partner, SharedContact};
 use crate::per_player::PerHand;
 use crate::poses::ShownPoses;
 use crate::proximity::Proximity;
@@ -32,6 +32,8 @@ pub(super) struct Arms {
     memory: PerHand<Option<Memory>>,
     /// In order of hand. Kept so that a frame allocates nothing.
     jobs: Vec<Job>,
+    /// The two arms of each shared contact, as they were placed to find it.
+    placed: Vec<PlacedArm>,
 }
 
 /// What one arm keeps from frame to frame.
@@ -60,6 +62,10 @@ struct Job {
     stale: bool,
     /// From the shared contact to where the palm got in the first pass.
     miss: Vec3,
+    /// The job of the hand that it shares the contact with.
+    other: usize,
+    /// Which of the arms that are already placed is this one.
+    placed: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -130,16 +136,16 @@ impl Arms {
                 break;
             }
             for job in self.jobs.iter_mut().filter(|job| job.stale) {
-                let palm =
-                    job.solve(input, self.memory[job.hand].unwrap_or_default(), blends, shown);
-                if let Some(contact) = job.next.contact.filter(|_| pass == 0) {
-                    job.miss = palm + self.memory[job.hand].map_or(Vec3::ZERO, |it| it.pivot)
-                        - contact.point;
+                let Some(last) = &self.memory[job.hand] else { continue };
+                let placed = job.placed.take().map(|arm| &self.placed[arm]);
+                let palm = job.solve(input, last, placed, blends, shown);
+                if let Some(contact) = job.next.contact.as_ref().filter(|_| pass == 0) {
+                    job.miss = palm + last.pivot - contact.point;
                 }
             }
         }
-        for &Job { hand, next, aim, .. } in &self.jobs {
-            self.memory[hand] = Some(next);
+        for &Job { hand, ref next, aim, .. } in &self.jobs {
+            self.memory[hand] = Some(*next);
             blends.record(hand, input.body(hand.player), aim, input.snapshot.elapsed);
         }
     }
@@ -149,14 +155,22 @@ impl Arms {
         self.memory.align(input.snapshot);
         self.jobs.clear();
         for hand in input.snapshot.hands() {
-            let lagging = self.memory[hand].as_ref().is_some_and(|it| it.limiter.is_lagging());
             let busy = input.attachments.get(hand).is_some()
                 || input.nudges.get(hand).is_some()
                 || blends.is_running(hand)
-                || lagging;
+                || self.memory[hand].as_ref().is_some_and(|it| it.limiter.is_lagging());
             if busy && input.snapshot.players[hand.player].visible {
+                self.memory[hand].get_or_insert_default();
                 let (next, aim) = (Memory::default(), Aim { palm: Vec3::ZERO, weight: 0.0 });
-                self.jobs.push(Job { hand, next, aim, stale: true, miss: Vec3::ZERO });
+                self.jobs.push(Job {
+                    hand,
+                    next,
+                    aim,
+                    stale: true,
+                    miss: Vec3::ZERO,
+                    other: 0,
+                    placed: None,
+                });
             } else {
                 self.memory[hand] = None;
             }
@@ -169,21 +183,31 @@ impl Arms {
 
     /// Solves each mutual hold once, for both of its hands.
     fn solve_shared_contacts(&mut self, input: ArmInput) {
+        self.placed.clear();
+        self.placed.reserve(self.jobs.len());
         for index in 0..self.jobs.len() {
             let hand = self.jobs[index].hand;
             let Some(other) = input.attachments.mutual(hand).filter(|&other| hand < other) else {
                 continue;
             };
-            let memory = [hand, other].map(|it| self.memory[it].as_ref());
+            let (Some(own), Some(theirs)) = (&self.memory[hand], &self.memory[other]) else {
+                continue;
+            };
             let unchanged = ![hand, other].iter().any(|it| input.attachments.changed.contains(it));
-            let last = memory[0].and_then(|it| it.contact).filter(|_| unchanged);
-            let arms = memory.map(|it| it.map(|it| it.ik).unwrap_or_default());
+            let last = own.contact.as_ref().filter(|_| unchanged);
             let clasp = input.clasps.get(hand).map_or(Clasp::SideBySide, |it| it.wanted);
             let partners = [hand, other].map(|it| partner(input, it));
-            let contact = mutual::solve(partners, clasp, &arms, last, input.snapshot.elapsed);
+            let arms = [own, theirs].map(|it| LastArm { memory: &it.ik, pivot: it.pivot });
+            let (contact, arms) =
+                mutual::solve(partners, clasp, arms, last, input.snapshot.elapsed);
             let other = self.job_of(other);
-            self.jobs[index].next.contact = Some(contact);
-            self.jobs[other].next.contact = Some(contact.reversed());
+            let halves = [(index, other, contact), (other, index, contact.reversed())];
+            for ((own, other, contact), arm) in halves.into_iter().zip(arms) {
+                let job = &mut self.jobs[own];
+                job.next.contact = Some(contact);
+                (job.other, job.placed) = (other, Some(self.placed.len()));
+                self.placed.push(arm);
+            }
         }
     }
 
@@ -199,52 +223,56 @@ impl Arms {
 
     /// What a hand's attachment asks of it, given the arms as they are `shown` so far.
     fn goal(&self, input: ArmInput, job: &Job, shown: &ShownPoses, pass: usize) -> Option<Goal> {
-        let (attachment, own) = (input.attachments.get(job.hand)?, partner(input, job.hand));
-        let spot = input.locate(attachment, shown)?;
-        let (mut point, mut normal) = (spot.position, spot.rotation * Vec3::NEG_Y);
-        let (mut weight, mut veer) = (attachment.weight(), Veer::Radians(0.0));
-        if let Some(Joined { other, wanted, .. }) =
-            input.clasps.get(job.hand).filter(|it| Some(it.other) == attachment.hand)
-        {
-            let rotation = shown.get(other.player)[other.side.hand()].rotation;
-            point += rotation * input.clasps.pivot(other);
-            veer = job
-                .next
-                .contact
-                .map_or(Veer::Into(wanted, other.side, rotation), |it| Veer::Radians(it.veers[0]));
-        }
-        match (input.attachments.reciprocal(job.hand), &job.next.contact) {
+        let (attachment, side) = (input.attachments.get(job.hand)?, job.hand.side);
+        let joined = input.clasps.get(job.hand).filter(|it| Some(it.other) == attachment.hand);
+        let (contact, reciprocal) =
+            (job.next.contact.as_ref(), input.attachments.reciprocal(job.hand));
+        let veer = match (joined, contact) {
+            (None, _) => Veer::Radians(0.0),
+            (Some(_), Some(contact)) => Veer::Radians(contact.veers[0]),
+            (Some(Joined { other, wanted, .. }), None) => {
+                Veer::Into(wanted, other.side, shown.get(other.player)[other.side.hand()].rotation)
+            }
+        };
+        let (mut weight, facing) = (attachment.weight(), |normal| Turn::Facing { normal, veer });
+        let (point, turn) = match (reciprocal, contact) {
             // While the other hand is still blending in, this one stays on it instead.
-            (Some((other, back)), Some(contact)) if back.age >= attachment.age => {
-                (point, normal) = (contact.point, contact.normal);
+            (Some((_, back)), Some(contact)) if back.age >= attachment.age => {
+                let mut point = contact.point;
                 if back.age == attachment.age {
-                    point += make_up(job.miss, self.jobs[self.job_of(other)].miss);
+                    point += make_up(job.miss, self.jobs[job.other].miss);
                 }
+                (point, facing(contact.normal))
             }
             // Being held moves nobody.
             (Some((_, back)), None) if back.closed => return None,
             // Both hands are attracted: this one covers the distance that the other does not.
             (Some((other, back)), None) if !attachment.closed => {
-                let other = partner(input, other);
-                let theirs = other.body.palm(other.side);
-                (point, normal) = (theirs.position, theirs.rotation * Vec3::Y);
-                weight *= 1.0 - back.weight() * mutual::priority([other, own]);
+                let theirs = input.body(other.player).palm(other.side);
+                let priority = mutual::priority([other, job.hand].map(|it| partner(input, it)));
+                weight *= 1.0 - back.weight() * priority;
+                (theirs.position, facing(theirs.rotation * Vec3::Y))
             }
-            _ => {}
-        }
-        if attachment.closed {
-            // Until the arm is solved, the last frame tells best how the hand will be turned.
-            point -= if pass == 0 {
-                self.memory[job.hand].unwrap_or_default().pivot
-            } else {
-                job.next.pivot
-            };
-        }
-        let turn = match attachment.target {
-            Target::Body(..) => Turn::Facing { normal, veer },
-            Target::Object(_) => Turn::Exactly(spot.rotation),
+            _ => {
+                let spot = input.locate(attachment, shown)?;
+                let their_pivot = joined.map_or(Vec3::ZERO, |Joined { other, .. }| {
+                    shown.get(other.player)[other.side.hand()].rotation * input.clasps.pivot(other)
+                });
+                let turn = match attachment.target {
+                    Target::Body(..) => facing(spot.rotation * Vec3::NEG_Y),
+                    Target::Object(_) => Turn::Exactly(spot.rotation),
+                };
+                (spot.position + their_pivot, turn)
+            }
         };
-        let palm = own.body.palm(own.side).position.lerp(point, weight);
+        let palm = match &self.memory[job.hand] {
+            _ if !attachment.closed => {
+                input.body(job.hand.player).palm(side).position.lerp(point, weight)
+            }
+            // Until the arm is solved, the last frame tells best how the hand will be turned.
+            Some(last) if pass == 0 => point - last.pivot,
+            _ => point - job.next.pivot,
+        };
         Some(Goal { aim: Aim { palm, weight }, turn })
     }
 }
@@ -254,13 +282,14 @@ impl Job {
     fn solve(
         &mut self,
         input: ArmInput,
-        last: Memory,
+        last: &Memory,
+        placed: Option<&PlacedArm>,
         blends: &Blends,
         shown: &mut ShownPoses,
     ) -> Vec3 {
         let (HandIndex { player, side }, elapsed) = (self.hand, input.snapshot.elapsed);
-        let (body, shown, goal) = (input.body(player), shown.edit(player), self.next.goal);
-        self.aim = blends.aim(self.hand, body, goal.map(|goal| goal.aim));
+        let (body, shown) = (input.body(player), shown.edit(player));
+        self.aim = blends.aim(self.hand, body, self.next.goal.map(|goal| goal.aim));
         if blends.is_free(self.hand) {
             let tracked = body.palm(side).position - input.nudges.offset(self.hand);
             self.aim.palm = limit_shift(input, self.hand, tracked, self.aim.palm);
@@ -274,28 +303,24 @@ impl Job {
         self.next.crossing = last.crossing;
 
         if self.aim.weight > 0.0 {
-            let torsos = obstacles(input, self.hand, self.next.embraced);
-            let mut arm = Arm::new(body.skeleton, side, self.aim.palm, elapsed);
-            (arm.weight, arm.obstacles) = (self.aim.weight, &torsos);
-            let arm = arm.place(&body, &last.ik);
-            let wrist = goal.map_or(arm.posed(), |goal| match goal.turn {
-                Turn::Facing { normal, veer } => {
-                    let wrist = arm.facing(normal);
-                    let radians = match veer {
-                        Veer::Radians(radians) => radians,
-                        Veer::Into(clasp, other, theirs) => self.next.crossing.veer(
-                            clasp,
-                            [side, other],
-                            [arm.rotation(wrist), theirs],
-                        ),
-                    };
-                    arm.veered(wrist, radians)
+            let is_ready = |arm: &&PlacedArm| {
+                arm.target() == self.aim.palm
+                    && self.aim.weight == 1.0
+                    && self.next.embraced.is_none()
+            };
+            let arm = match placed.filter(is_ready) {
+                Some(arm) => arm,
+                None => {
+                    let torsos = obstacles(input, self.hand, self.next.embraced);
+                    let mut arm = Arm::new(body.skeleton, side, self.aim.palm, elapsed);
+                    (arm.weight, arm.obstacles) = (self.aim.weight, &torsos);
+                    &arm.place(&body, &last.ik)
                 }
-                Turn::Exactly(rotation) => arm.turned(rotation),
-            });
-            arm.finish(wrist, shown, &mut self.next.ik);
+            };
+            arm.finish(self.next.wrist(arm, side), shown, &mut self.next.ik);
         }
-        self.next.limiter = last.limiter.apply(
+        self.next.limiter = last.limiter;
+        self.next.limiter.apply(
             body.skeleton,
             input.nudges.unmoved(self.hand, &body),
             shown,
@@ -307,6 +332,26 @@ impl Job {
         }
         self.next.pivot = shown[side.hand()].rotation * input.clasps.pivot(self.hand);
         shown.palm(body.skeleton, side).position
+    }
+}
+
+impl Memory {
+    /// The wrist with which a placed `arm` comes nearest to the goal's turn.
+    fn wrist(&mut self, arm: &PlacedArm, side: Side) -> Wrist {
+        match self.goal.map(|goal| goal.turn) {
+            None => arm.posed(),
+            Some(Turn::Exactly(rotation)) => arm.turned(rotation),
+            Some(Turn::Facing { normal, veer }) => {
+                let wrist = arm.facing(normal);
+                let radians = match veer {
+                    Veer::Radians(radians) => radians,
+                    Veer::Into(clasp, other, theirs) => {
+                        self.crossing.veer(clasp, [side, other], [arm.rotation(wrist), theirs])
+                    }
+                };
+                arm.veered(wrist, radians)
+            }
+        }
     }
 }
 
@@ -341,7 +386,7 @@ fn obstacles(input: ArmInput, hand: HandIndex, embraced: Option<PlayerId>) -> Ar
 }
 
 fn partner(input: ArmInput<'_>, hand: HandIndex) -> Partner<'_> {
-    Partner { body: input.body(hand.player), side: hand.side, pivot: input.clasps.pivot(hand) }
+    Partner::new(input.body(hand.player), hand.side, input.clasps.pivot(hand))
 }
 
 /// How far a hand goes to make up for the other's miss: the one that misses less does.

@@ -4,7 +4,7 @@
 //! listed as changed, so that it can be blended.
 
 use glam::Vec3;
-use handfast_ik::{Isometry, Side, Spring, smoothstep};
+use handfast_ik::{Isometry, Spring, smoothstep};
 
 use super::clasps::Clasps;
 use super::nudge::Nudges;
@@ -90,16 +90,15 @@ impl Attachments {
         let snapshot = targets.snapshot;
         let switched = std::mem::replace(&mut self.magnet, magnet) != magnet;
         self.hands.align(snapshot);
-        self.fresh.align(snapshot);
+        self.fresh.reset(snapshot);
         self.changed.clear();
         self.changed.reserve(4 * snapshot.players.len());
-        for (index, player) in snapshot.players.iter().enumerate() {
-            let drawn = player.visible && magnet != Magnet::Off;
-            let holds = if drawn { holds.drawn(player.id) } else { [Hold::Free; 2] };
-            for hand in Side::BOTH.map(|side| HandIndex { player: index, side }) {
+        for hand in snapshot.hands().filter(|_| magnet != Magnet::Off) {
+            let player = &snapshot.players[hand.player];
+            let hold = if player.visible { holds.drawn(player.id, hand.side) } else { Hold::Free };
+            if !matches!(hold, Hold::Free) {
                 let was_on_back = self.hands[hand].as_ref().is_some_and(|it| it.on_back);
-                self.fresh[hand] =
-                    Attachment::new(targets, placed, hand, holds[hand.side], was_on_back);
+                self.fresh[hand] = Attachment::new(targets, placed, hand, hold, was_on_back);
             }
         }
         self.piles.arrange(targets, &mut self.fresh, &self.hands);
@@ -206,7 +205,7 @@ impl Attachment {
                     attraction.nearness,
                 )
             }
-            _ => (hold.spot(targets, snapshot.players[hand.player].palm(side), side)?, 1.0),
+            _ => (hold.spot(targets, &snapshot.players[hand.player], side)?, 1.0),
         };
         Some(Self {
             target,

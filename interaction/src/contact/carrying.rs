@@ -29,14 +29,14 @@ impl Carrying {
         self.holders.extend(holds.grips().filter_map(|Grip { player, side, target }| {
             let Target::Object(object) = target else { return None };
             objects.get(object).filter(|view| view.is_enabled())?;
-            let (grip, sliding) = match holds.of(player)[side] {
+            let (grip, sliding) = match *holds.of(player, side) {
                 Hold::Grabbed { placement, .. } => (placement, false),
                 _ => (Isometry::IDENTITY, true),
             };
             let palm = placed.get(snapshot, snapshot.index_of(player)?).palm(side);
             Some(Holder { object, player, side, grip, palm, sliding })
         }));
-        objects.step(snapshot.now, &mut self.holders, |player| snapshot.roster.get(player)?.time);
+        objects.step(snapshot.now, &mut self.holders, |player| snapshot.in_room(player)?.time);
 
         let own =
             |side| self.holders.iter().find(|it| (it.player, it.side) == (snapshot.viewer, side));

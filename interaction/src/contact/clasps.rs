@@ -6,11 +6,11 @@ use glam::{Quat, Vec3};
 use handfast_ik::{Side, Spring};
 
 use super::attachment::Attachments;
+use crate::Clasp;
 use crate::clasp::{self, Hand};
 use crate::per_player::PerHand;
 use crate::snapshot::HandIndex;
 use crate::targets::Targets;
-use crate::{Clasp, PlayerId};
 
 /// How far a hand trails a change of clasp, in seconds.
 const FLOW_LAG: f32 = 0.12;
@@ -46,7 +46,8 @@ impl Clasps {
         let snapshot = targets.snapshot;
         let shape = |it: HandIndex| Hand::of(snapshot.players[it.player].skeleton, it.side);
         self.0.align(snapshot);
-        for memory in self.0.values_mut().flatten() {
+        for hand in snapshot.hands() {
+            let memory = &mut self.0[hand];
             memory.was_interlaced =
                 memory.joined.take().is_some_and(|it| it.drawn == Clasp::Interlaced);
         }
@@ -88,8 +89,8 @@ impl Clasps {
         self.0[hand].joined
     }
 
-    pub fn drawn(&self, player: PlayerId, side: Side) -> Option<Clasp> {
-        Some(self.0.get(player)?[side].joined?.drawn)
+    pub fn drawn(&self, seat: usize, side: Side) -> Option<Clasp> {
+        Some(self.0.at(seat)?[side].joined?.drawn)
     }
 
     /// From a palm to the point that its clasp joins, in the hand's frame.

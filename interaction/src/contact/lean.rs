@@ -37,10 +37,8 @@ impl Leans {
         self.leans.align(snapshot);
         let goal = |hand: HandIndex| {
             let attachment = attachments.get(hand).filter(|it| it.closed)?;
-            let partner = |HandIndex { player, side }| Partner {
-                body: placed.get(snapshot, player),
-                side,
-                pivot: Vec3::ZERO,
+            let partner = |HandIndex { player, side }| {
+                Partner::new(placed.get(snapshot, player), side, Vec3::ZERO)
             };
             let hold = match attachments.mutual(hand) {
                 Some(other) => mutual::reach_target([hand, other].map(partner)),

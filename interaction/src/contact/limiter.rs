@@ -3,6 +3,8 @@
 //! Geometry asks an elbow to move at any speed when its arm snaps straight, or when the hand passes
 //! the shoulder. Only there does the arm lag; everywhere else it is left exactly as it was solved.
 
+use std::f32::consts::PI;
+
 use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton, TwoBone};
 
@@ -18,6 +20,8 @@ const WRIST_SPEED: f32 = 9.0;
 const ROLL_SPEED: f32 = 10.0;
 /// The same for a hand, which a folded arm can ask to turn over at once.
 const HAND_SPEED: f32 = 50.0;
+/// The share of its acceleration that a joint steers with, however much its bone pulls.
+const STEERING: f32 = 0.5;
 /// A joint that catches up plans to brake with half this share of its acceleration.
 const BRAKING: f32 = 0.7;
 /// A shoulder that moves faster than this, in metres a second, is in a snap turn or a teleport.
@@ -29,7 +33,8 @@ pub(super) struct Limiter {
     shoulder: Trajectory,
     elbow: Joint,
     wrist: Joint,
-    roll: Roll,
+    /// The upper arm's turn about its own length, which a fully folded arm leaves undecided.
+    roll: Turn,
     hand: Turn,
     /// How many frames it has seen, up to the two that give a velocity.
     frames: u8,
@@ -49,15 +54,7 @@ struct Trajectory {
     velocity: Vec3,
 }
 
-/// The upper arm's turn about its own length, which a fully folded arm leaves undecided.
-#[derive(Clone, Copy, Debug, Default)]
-struct Roll {
-    shown: Quat,
-    placed: Quat,
-    lags: bool,
-}
-
-/// The hand's whole turn.
+/// A bone's rotation in the last frame.
 #[derive(Clone, Copy, Debug, Default)]
 struct Turn {
     shown: Quat,
@@ -82,17 +79,16 @@ impl Limiter {
         is_behind || self.roll.lags || self.hand.lags
     }
 
-    /// Holds the arm in `shown` back to what it can do in `elapsed` seconds. Returns the momentum
-    /// for the next frame. `placed` has its three bones as its player moves them.
-    #[must_use]
+    /// Holds the arm in `shown` back to what it can do in `elapsed` seconds. `placed` has its
+    /// three bones as its player moves them.
     pub fn apply(
-        mut self,
+        &mut self,
         skeleton: &Skeleton,
         placed: [Isometry; 3],
         shown: &mut Pose,
         side: Side,
         elapsed: f32,
-    ) -> Self {
+    ) {
         let (upper, lower, hand) = (side.upper_arm(), side.lower_arm(), side.hand());
         let placed = |bone: Bone| placed[bone as usize - upper as usize];
         let continuous = placed(upper).position.distance(self.shoulder.extrapolate(elapsed))
@@ -122,33 +118,45 @@ impl Limiter {
             .middle
         };
         if moving && let Some(lagging) = self.elbow.lag(elbow, ELBOW_SPEED, in_touch) {
+            let lagging = self.wrist.bearable_pivot(joint_goal(shown, lower, hand), lagging);
             swing(shown, &[upper, lower, hand], elbow.goal, lagging);
             swing(shown, &[lower, hand], shown.palm(skeleton, side).position, palm);
         }
         self.elbow.record(shown[lower].position, elbow);
         let along = (shown[lower].position - shown[upper].position).normalize_or_zero();
-        self.roll.follow(
-            &mut shown[upper].rotation,
-            placed(upper).rotation,
-            along,
-            moving.then_some(elapsed),
-        );
+        let (rotation, own) = (&mut shown[upper].rotation, placed(upper).rotation);
+        let lagging = self.roll.lag_in_roll(*rotation, own, along, elapsed).filter(|_| moving);
+        self.roll.record(rotation, own, lagging);
 
         let wrist = joint_goal(shown, lower, hand);
         if moving && let Some(lagging) = self.wrist.lag(wrist, WRIST_SPEED, |near| near) {
             swing(shown, &[lower, hand], wrist.goal, lagging);
         }
         self.wrist.record(shown[hand].position, wrist);
-        self.hand.follow(
-            &mut shown[hand].rotation,
-            placed(hand).rotation,
-            moving.then_some(elapsed),
-        );
-        self
+        let (rotation, own) = (&mut shown[hand].rotation, placed(hand).rotation);
+        let lagging = self.hand.lag(*rotation, own, elapsed).filter(|_| moving);
+        self.hand.record(rotation, own, lagging);
     }
 }
 
 impl Joint {
+    /// How many metres the joint may stray from coasting in this frame.
+    fn budget(&self, JointGoal { placed, elapsed, .. }: JointGoal) -> f32 {
+        let of_player = PLACED_MARGIN * (placed - self.placed.extrapolate(elapsed));
+        ((ACCELERATION * elapsed * elapsed).powi(2) + of_player.length_squared()).sqrt()
+    }
+
+    /// The place nearest to `pivot` from which the bone does not jerk this joint past its budget.
+    fn bearable_pivot(&self, joint_goal: JointGoal, pivot: Vec3) -> Vec3 {
+        let (coasting, budget) =
+            (self.shown.extrapolate(joint_goal.elapsed), self.budget(joint_goal));
+        let (way, distance) = (coasting - pivot).normalize_and_length();
+        let stretch = distance - joint_goal.goal.distance(joint_goal.pivot);
+        pivot
+            + way
+                * (stretch.abs() - remaining(budget, STEERING * budget)).max(0.0).copysign(stretch)
+    }
+
     /// Where the joint gets to, unless it keeps up. `in_touch` gives the place nearest to another
     /// from which the hand would stay on its target.
     fn lag(
@@ -159,12 +167,13 @@ impl Joint {
     ) -> Option<Vec3> {
         let JointGoal { goal, placed, pivot, elapsed } = joint_goal;
         let (from, coasting) = (self.shown.position, self.shown.extrapolate(elapsed));
-        let budget = (ACCELERATION * elapsed * elapsed)
-            .hypot(PLACED_MARGIN * placed.distance(self.placed.extrapolate(elapsed)));
+        let budget = self.budget(joint_goal);
         let max_step = top_speed * elapsed + placed.distance(self.placed.position);
         // It closes in no faster than it can stop again, or it would swing past.
-        let closing = (BRAKING * budget * self.behind.length()).sqrt();
-        let left = self.behind - self.behind.clamp_length_max(closing);
+        let left = match self.behind {
+            Vec3::ZERO => Vec3::ZERO,
+            behind => behind - behind.clamp_length_max((BRAKING * budget * behind.length()).sqrt()),
+        };
         if left == Vec3::ZERO
             && goal.distance(coasting) <= budget
             && goal.distance(from) <= max_step
@@ -173,7 +182,7 @@ impl Joint {
         }
         // The budget goes to the bone's length first, then to staying in touch, then to catching up.
         let on_bone = pivot + (coasting - pivot).normalize_or_zero() * goal.distance(pivot);
-        let budget = remaining(budget, on_bone.distance(coasting)).max(0.5 * budget);
+        let budget = remaining(budget, on_bone.distance(coasting)).max(STEERING * budget);
         let touching = in_touch(on_bone);
         let wanted = in_touch(from.move_towards(goal - left, max_step));
         let chasing = touching.move_towards(wanted, remaining(budget, touching.distance(on_bone)));
@@ -187,37 +196,32 @@ impl Joint {
     }
 }
 
-impl Roll {
-    /// Rolls `shown` back to what it can do in `elapsed` seconds; without them, only notes it.
-    fn follow(&mut self, shown: &mut Quat, placed: Quat, along: Vec3, elapsed: Option<f32>) {
-        let excess = elapsed.and_then(|elapsed| self.excess(*shown, placed, along, elapsed));
-        if let Some(excess) = excess {
-            *shown = (Quat::from_axis_angle(along, -excess) * *shown).normalize();
+impl Turn {
+    /// Where the bone gets to in `elapsed` seconds, unless it keeps up with its `goal`.
+    fn lag(&self, goal: Quat, placed: Quat, elapsed: f32) -> Option<Quat> {
+        // An angle is at most π times the sine of its half, which spares most hands the rest.
+        if PI * PI * (1.0 - goal.dot(self.shown).powi(2)) < (HAND_SPEED * elapsed).powi(2) {
+            return None;
         }
-        *self = Self { shown: *shown, placed, lags: excess.is_some() };
+        let allowed = HAND_SPEED * elapsed + placed.angle_between(self.placed);
+        (goal.angle_between(self.shown) > allowed).then(|| self.shown.rotate_towards(goal, allowed))
     }
 
-    /// By how many radians `goal` is rolled too far about the unit vector `along`, if it is.
-    fn excess(&self, goal: Quat, placed: Quat, along: Vec3, elapsed: f32) -> Option<f32> {
+    /// The same for only its roll about the unit vector `along`.
+    fn lag_in_roll(&self, goal: Quat, placed: Quat, along: Vec3, elapsed: f32) -> Option<Quat> {
         let turn = goal * self.shown.conjugate();
         let half_tangent = turn.xyz().dot(along) / turn.w;
         let allowed =
             ROLL_SPEED * elapsed + 2.0 * (placed * self.placed.conjugate()).xyz().length();
         let roll = (2.0 * half_tangent.abs() > allowed).then(|| 2.0 * half_tangent.atan())?;
-        (roll.abs() > allowed).then(|| roll - allowed.copysign(roll))
+        (roll.abs() > allowed)
+            .then(|| Quat::from_axis_angle(along, allowed.copysign(roll) - roll) * goal)
     }
-}
 
-impl Turn {
-    /// Turns `shown` back to what it can do in `elapsed` seconds; without them, only notes it.
-    fn follow(&mut self, shown: &mut Quat, placed: Quat, elapsed: Option<f32>) {
-        let allowed = elapsed
-            .map(|elapsed| HAND_SPEED * elapsed + placed.angle_between(self.placed))
-            .filter(|&allowed| shown.angle_between(self.shown) > allowed);
-        if let Some(allowed) = allowed {
-            *shown = self.shown.rotate_towards(*shown, allowed).normalize();
-        }
-        *self = Self { shown: *shown, placed, lags: allowed.is_some() };
+    /// Holds `shown` back to where it is `lagging`, if it is, and remembers the frame.
+    fn record(&mut self, shown: &mut Quat, placed: Quat, lagging: Option<Quat>) {
+        *shown = lagging.map_or(*shown, Quat::normalize);
+        *self = Self { shown: *shown, placed, lags: lagging.is_some() };
     }
 }
 
@@ -250,17 +254,15 @@ fn swing(pose: &mut Pose, bones: &[Bone], from: Vec3, to: Vec3) {
 
 #[cfg(test)]
 mod tests {
-    use std::f32::consts::PI;
-
     use super::*;
 
     #[test]
     fn a_hand_turns_over_in_several_frames_unless_its_player_turns_it() {
-        let (over, frame) = (Quat::from_rotation_x(0.98 * PI), Some(1.0 / 90.0));
+        let (over, frame) = (Quat::from_rotation_x(0.98 * PI), 1.0 / 90.0);
         let frames_to_turn = |placed| {
             let mut turn = Turn::default();
             (1..10).find(|_| {
-                turn.follow(&mut { over }, placed, frame);
+                turn.record(&mut { over }, placed, turn.lag(over, placed, frame));
                 !turn.lags
             })
         };

@@ -33,7 +33,7 @@ use crate::holds::{Holds, Press};
 use crate::poses::{PlacedPoses, ShownPoses};
 use crate::snapshot::Snapshot;
 use crate::targets::Targets;
-use crate::{Clasp, Magnet, Objects, PlayerId, Settings};
+use crate::{Clasp, Magnet, Objects, Settings};
 
 /// The memory of every stage.
 #[derive(Debug, Default)]
@@ -121,8 +121,8 @@ impl Contact {
         self.solids.presses
     }
 
-    pub fn clasp(&self, player: PlayerId, side: Side) -> Option<Clasp> {
-        self.clasps.drawn(player, side)
+    pub fn clasp(&self, seat: usize, side: Side) -> Option<Clasp> {
+        self.clasps.drawn(seat, side)
     }
 
     /// How far the viewer's tracking origin must move for them to hang from a climbable hold.

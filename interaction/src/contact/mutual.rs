@@ -64,13 +64,15 @@ impl SharedContact {
 pub(super) struct Partner<'a> {
     pub body: PlacedPose<'a>,
     pub side: Side,
-    /// From the palm to the point of the hand that is joined, in its frame.
-    pub pivot: Vec3,
+    /// The point of the placed hand that is joined, in world space.
+    palm: Vec3,
 }
 
-impl Partner<'_> {
-    fn palm(&self) -> Vec3 {
-        self.body.palm(self.side) * self.pivot
+impl<'a> Partner<'a> {
+    /// `pivot` leads from the palm to the point that is joined, in the hand's frame.
+    #[inline]
+    pub fn new(body: PlacedPose<'a>, side: Side, pivot: Vec3) -> Self {
+        Self { body, side, palm: body[side.hand()] * (body.skeleton.hand(side).palm + pivot) }
     }
 
     fn torso(&self) -> Capsule {
@@ -82,15 +84,23 @@ impl Partner<'_> {
         let reach = Reach::towards(self.body.skeleton, &self.body, self.side, towards);
         let mut inner = (1.0 - SOFTNESS) * reach.radius;
         if self.body.is_viewer {
-            inner = inner.max(self.palm().distance(reach.centre));
+            inner = inner.max(self.palm.distance(reach.centre));
         }
         SoftReach { centre: reach.centre, inner, outer: reach.radius.max(inner) }
+    }
+
+    /// The move that eases `point` into reach. None is needed for what is near without a shrug.
+    fn ease(&self, point: Vec3) -> Vec3 {
+        let inner = (1.0 - SOFTNESS) * Reach::radius(self.body.skeleton, self.side);
+        let is_near =
+            point.distance_squared(self.body[self.side.upper_arm()].position) < inner * inner;
+        if is_near { Vec3::ZERO } else { self.reach(point).ease(point) }
     }
 
     /// The move of `point` that takes this hand, and the forearm from its `elbow`, out of its own
     /// torso, and the hand away from its shoulder.
     fn detour(&self, point: Vec3, elbow: Option<Vec3>) -> Vec3 {
-        let (Self { body, side, .. }, torso, palm) = (*self, self.torso(), self.palm());
+        let (Self { body, side, palm }, torso) = (*self, self.torso());
         let mut moved = point + self.push_out(torso, point, palm);
         if let Some(elbow) = elbow {
             let forearm = palm.midpoint(body[side.lower_arm()].position);
@@ -105,9 +115,13 @@ impl Partner<'_> {
 
     /// The least move that takes `point` out of `zone`. The viewer may go as deep as they really
     /// are, at `tracked`.
+    #[inline(always)]
     fn push_out(&self, zone: Capsule, point: Vec3, tracked: Vec3) -> Vec3 {
-        let allowed = if self.body.is_viewer { zone.distance(tracked).min(0.0) } else { 0.0 };
         let outward = point - zone.nearest_on_axis(point);
+        if outward.length_squared() >= zone.radius * zone.radius {
+            return Vec3::ZERO;
+        }
+        let allowed = if self.body.is_viewer { zone.distance(tracked).min(0.0) } else { 0.0 };
         outward.normalize_or_zero() * (zone.radius + allowed - outward.length()).max(0.0)
     }
 }
@@ -127,13 +141,22 @@ impl SoftReach {
         if over <= 0.0 {
             return Vec3::ZERO;
         }
-        (self.centre - point).normalize() * (over - over * room / over.hypot(room))
+        (self.centre - point).normalize()
+            * (over - over * room / (over * over + room * room).sqrt())
     }
 
     /// The least move that brings `point` within `outer`.
     fn clamp(&self, point: Vec3) -> Vec3 {
         let inward = self.centre - point;
-        inward.normalize_or_zero() * (inward.length() - self.outer).max(0.0)
+        if self.contains(point) {
+            Vec3::ZERO
+        } else {
+            inward * (1.0 - self.outer / inward.length())
+        }
+    }
+
+    fn contains(&self, point: Vec3) -> bool {
+        point.distance_squared(self.centre) <= self.outer * self.outer
     }
 }
 
@@ -144,31 +167,42 @@ pub(super) fn priority([first, second]: [Partner; 2]) -> f32 {
 }
 
 fn preferred_point(partners: [Partner; 2]) -> Vec3 {
-    partners[0].palm().lerp(partners[1].palm(), priority(partners))
+    partners[0].palm.lerp(partners[1].palm, priority(partners))
 }
 
 /// What the first partner has to reach for: the preferred point, as far as the second gets to it.
 pub(super) fn reach_target(partners: [Partner; 2]) -> Vec3 {
     let preferred = preferred_point(partners);
-    preferred + partners[1].reach(preferred).ease(preferred)
+    preferred + partners[1].ease(preferred)
 }
 
-/// The contact as the first partner has it, given the last frame's and that frame's `arms`.
-/// Swapping the partners only reverses it.
+/// What an arm brings to a contact from the last frame.
+#[derive(Clone, Copy)]
+pub(super) struct LastArm<'a> {
+    pub memory: &'a ArmMemory,
+    /// From its palm to the point that is joined, in world space.
+    pub pivot: Vec3,
+}
+
+/// The contact as the first partner has it, given the last frame's, and both arms as they are placed
+/// for it. Swapping the partners only reverses it.
 pub(super) fn solve(
     partners: [Partner; 2],
     clasp: Clasp,
-    arms: &[ArmMemory; 2],
-    last: Option<SharedContact>,
+    arms: [LastArm; 2],
+    last: Option<&SharedContact>,
     elapsed: f32,
-) -> SharedContact {
+) -> (SharedContact, [PlacedArm; 2]) {
     let preferred = preferred_point(partners);
-    let [first, second] = [partners, [partners[1], partners[0]]]
-        .map(|partners| partners[0].reach(reach_target(partners)));
+    let first = partners[0].reach(preferred + partners[1].ease(preferred));
+    let second = partners[1].reach(preferred + partners[0].ease(preferred));
     let within_reach = |mut point: Vec3| {
         // The exact projection onto both balls moves infinitely fast as they part; a few steps
         // towards it do not.
         for _ in 0..6 {
+            if first.contains(point) && second.contains(point) {
+                break;
+            }
             point += (first.clamp(point) + second.clamp(point)) * 0.8;
         }
         point
@@ -178,19 +212,26 @@ pub(super) fn solve(
     let mut detour = last.map_or_else(Spring::default, |last| last.detour);
     let avoid =
         |point, index: usize| partners[index].detour(point, last.map(|it| it.elbows[index]));
-    let clear = (0..2).fold(point + detour.value * DETOUR_HYSTERESIS, |point, _| {
-        point + (avoid(point, 0) + avoid(point, 1))
-    });
+    let mut clear = point + detour.value * DETOUR_HYSTERESIS;
+    for _ in 0..2 {
+        match avoid(clear, 0) + avoid(clear, 1) {
+            Vec3::ZERO => break,
+            step => clear += step,
+        }
+    }
     let next = detour.value.move_towards(clear - point, DETOUR_SPEED * DETOUR_LAG);
     let point = within_reach(point + detour.follow(next, DETOUR_LAG, elapsed));
 
     let torsos = partners.map(|partner| partner.torso());
-    let arms = [0, 1].map(|index| {
-        let Partner { body, side, .. } = partners[index];
-        let mut arm = Arm::new(body.skeleton, side, point, elapsed);
-        arm.obstacles = &torsos;
-        arm.place(&body, &arms[index])
-    });
+    let place = |index: usize| {
+        let (Partner { body, side, .. }, LastArm { memory, pivot }) =
+            (partners[index], arms[index]);
+        let obstacles = [torsos[index], torsos[1 - index]];
+        let mut arm = Arm::new(body.skeleton, side, point - pivot, elapsed);
+        arm.obstacles = &obstacles;
+        arm.place(&body, memory)
+    };
+    let arms = [place(0), place(1)];
     // What the last frame's turn counts for, beside 1 for this frame's: a lag, integrated implicitly.
     let inertia = last.map_or(0.0, |_| TURN_LAG / elapsed.max(1e-5));
     let last_normal = last.map_or(Vec3::ZERO, |it| it.preferred_normal);
@@ -206,7 +247,7 @@ pub(super) fn solve(
         let inertia = VEER_LAG / elapsed.max(1e-5);
         veers = [0, 1].map(|it| (veers[it] + last.veers[it] * inertia) / (1.0 + inertia));
     }
-    SharedContact { point, normal, preferred_normal, crossing, veers, detour, elbows }
+    (SharedContact { point, normal, preferred_normal, crossing, veers, detour, elbows }, arms)
 }
 
 /// Shares the veer that is `needed` between the wrists. The viewer's does only what the other cannot.
@@ -245,9 +286,11 @@ fn preferred_normal(partners: [Partner; 2], [first, second]: &[PlacedArm; 2]) ->
 /// A way for the first palm to face that is near to `normal`, and that both wrists can manage.
 fn manageable([first, second]: &[PlacedArm; 2], mut normal: Vec3) -> Vec3 {
     for _ in 0..2 {
-        normal = normal.normalize_or(Vec3::Y);
-        normal =
-            first.normal(first.facing(normal)) - second.normal(second.facing(-normal)) - normal;
+        let tried = normal.normalize_or(Vec3::Y);
+        normal = first.normal(first.facing(tried)) - second.normal(second.facing(-tried)) - tried;
+        if normal.abs_diff_eq(tried, 1e-5) {
+            return tried;
+        }
     }
     normal.normalize_or(Vec3::Y)
 }

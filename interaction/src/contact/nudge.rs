@@ -43,9 +43,8 @@ struct MovedArm {
 
 impl Nudges {
     pub fn reset(&mut self, snapshot: Snapshot) {
-        self.wanted.align(snapshot);
+        self.wanted.reset(snapshot);
         self.moved.align(snapshot);
-        self.wanted.values_mut().for_each(|hands| *hands = [None; 2]);
     }
 
     /// An arm's three bones as they were placed, before any nudge.

@@ -33,8 +33,7 @@ type Attached = PerHand<Option<Attachment>>;
 impl Piles {
     /// `last` has the last frame's result.
     pub fn arrange(&mut self, targets: Targets, attached: &mut Attached, last: &Attached) {
-        self.palms.align(targets.snapshot);
-        self.palms.values_mut().for_each(|palms| *palms = [None; 2]);
+        self.palms.reset(targets.snapshot);
         self.links.clear();
         self.links.reserve(2 * targets.snapshot.players.len());
         self.links.extend(targets.snapshot.hands().filter_map(|hand| {
@@ -60,6 +59,11 @@ impl Piles {
                 self.palms[held] = Some(hand);
             }
         }
+        let is_on_back =
+            |&(hand, _): &(HandIndex, bool)| attached[hand].as_ref().is_some_and(|it| it.on_back);
+        if !self.links.iter().any(is_on_back) {
+            return;
+        }
         // Open hands yield first, and then those that did not ask for a back.
         for rank in [(false, false), (false, true), (true, false), (true, true)] {
             for &(hand, asked) in &self.links {
@@ -75,8 +79,7 @@ impl Piles {
     /// Puts the hands that want the same back on top of each other, the lowest first.
     fn stack(&mut self, targets: Targets, attached: &mut Attached, last: &Attached) {
         let players = targets.snapshot.players;
-        self.backs.align(targets.snapshot);
-        self.backs.values_mut().for_each(|backs| *backs = [None; 2]);
+        self.backs.reset(targets.snapshot);
         self.climbers.clear();
         self.climbers.extend(self.links.iter().filter_map(|&(hand, _)| {
             let wanted = attached[hand].as_ref().filter(|it| it.on_back)?.target;

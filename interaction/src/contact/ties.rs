@@ -47,6 +47,8 @@ pub(super) enum TieKind {
 pub(super) struct Ties {
     /// In order of hand.
     ties: Vec<Tie>,
+    /// Where those of each player begin, and where the last end.
+    starts: Vec<usize>,
     /// The hands on objects that are carried together, and their grips at the object's size.
     carriers: Vec<(Target, HandIndex, Vec3)>,
 }
@@ -59,18 +61,18 @@ impl Ties {
         self.carriers.clear();
         for hand @ HandIndex { player, side } in snapshot.hands().filter(|_| magnet == Magnet::On) {
             let id = snapshot.players[player].id;
-            let hold = holds.of(id)[side];
+            let hold = holds.of(id, side);
             let Some(target) = hold.held().filter(|_| snapshot.players[player].visible) else {
                 continue;
             };
-            let Some(spot) = hold.spot(targets, snapshot.players[player].palm(side), side) else {
+            let Some(spot) = hold.spot(targets, &snapshot.players[player], side) else {
                 continue;
             };
             if let Target::Body(held, bone) = target
                 && let Some(partner) = visible(held)
             {
                 let holds_back = |other: &HandIndex| {
-                    holds.of(held)[other.side].held() == Some(Target::hand(id, side))
+                    holds.of(held, other.side).held() == Some(Target::hand(id, side))
                 };
                 let mutual = targets.hand(target).filter(holds_back).map(TieKind::Mutual);
                 let kind = mutual.unwrap_or(TieKind::OnBody(bone, spot.position));
@@ -89,6 +91,11 @@ impl Ties {
             }
         }
         self.ties.sort_unstable_by_key(|tie| (tie.hand, tie.partner));
+        self.starts.clear();
+        for (index, tie) in self.ties.iter().enumerate() {
+            self.starts.resize(tie.hand.player + 1, index);
+        }
+        self.starts.resize(snapshot.players.len() + 1, self.ties.len());
     }
 
     pub fn all(&self) -> &[Tie] {
@@ -97,8 +104,7 @@ impl Ties {
 
     /// Those of one player's hands. Whoever has any has agreed to be with a partner.
     pub fn of(&self, player: usize) -> &[Tie] {
-        let rest = &self.ties[self.ties.partition_point(|tie| tie.hand.player < player)..];
-        &rest[..rest.partition_point(|tie| tie.hand.player == player)]
+        &self.ties[self.starts[player]..self.starts[player + 1]]
     }
 }
 

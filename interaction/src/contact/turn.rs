@@ -83,8 +83,12 @@ fn turn_for(snapshot: Snapshot, placed: &PlacedPoses, &Tie { hand, partner, kind
         let point = chest.local(point);
         (-hand.side.sign() * point.x).atan2(point.z)
     };
-    let excess = (across(hold) - across(palm).max(ACROSS)).max(0.0);
-    let is_in_front = smoothstep((BEHIND - across(hold)) / 0.5 + 1.0);
+    let angle = across(hold);
+    if angle <= ACROSS {
+        return 0.0;
+    }
+    let excess = (angle - across(palm).max(ACROSS)).max(0.0);
+    let is_in_front = smoothstep((BEHIND - angle) / 0.5 + 1.0);
     // An arm passes over the head.
     let head = body[Bone::Head].position.y;
     let is_low = smoothstep((head - hold.y) / (head - chest.position.y).max(1e-3) + 1.0);

@@ -21,11 +21,11 @@ mod touch;
 
 use handfast_ik::{Bone, Side};
 
-use crate::per_player::ById;
+use crate::by_id::ById;
 use crate::schedule::Schedule;
 use crate::snapshot::Snapshot;
 use crate::targets::Targets;
-use crate::{PlayerId, Settings, Target};
+use crate::{Player, PlayerId, Settings, Target};
 pub use consent::Consent;
 pub use event::{Event, Grip, Release};
 use haptics::Haptics;
@@ -48,8 +48,6 @@ pub(crate) struct Holds {
     permissions: Permissions,
     /// Everyone who has been heard of and has not left, with or without a pose.
     replicas: ById<Replica>,
-    /// That of the roster whose players all have a replica.
-    roster_version: Option<u64>,
     own: [OwnHand; 2],
     pub strikes: Strikes,
     shakes: [ShakeDetector; 2],
@@ -66,7 +64,6 @@ impl Holds {
             consent: Consent::default(),
             permissions: Permissions::NONE,
             replicas: ById::default(),
-            roster_version: None,
             own: Default::default(),
             strikes: Strikes::default(),
             shakes: Default::default(),
@@ -74,6 +71,11 @@ impl Holds {
             events: Vec::new(),
             queued: Vec::new(),
         }
+    }
+
+    /// Makes sure that each of the room's `players` has a replica.
+    pub fn admit(&mut self, players: &[Player]) {
+        players.iter().for_each(|player| _ = self.replicas.entry(player.id));
     }
 
     /// `presses` are where solid things stopped the viewer's hands in the last frame.
@@ -87,10 +89,6 @@ impl Holds {
     ) {
         self.events.clear();
         self.events.append(&mut self.queued);
-        let roster = targets.snapshot.roster;
-        if self.roster_version.replace(roster.version) != Some(roster.version) {
-            roster.players.iter().for_each(|player| _ = self.replicas.entry(player.id));
-        }
         if settings.shake_gesture {
             self.detect_shakes(targets, inputs);
         }
@@ -122,11 +120,16 @@ impl Holds {
     fn update_remote_hands(&mut self, targets: Targets, schedule: &Schedule) {
         for index in 0..self.replicas.len() {
             let player = self.replicas.id(index);
+            if player == self.viewer || schedule.is_resting(player) {
+                continue;
+            }
             for side in Side::BOTH {
                 let hand = &self.replicas[index].hands[side];
                 let idle = hand.touch_pause == 0.0
-                    && [hand.latest.hold, hand.claimed, hand.accepted] == [Hold::Free; 3];
-                if idle || player == self.viewer || schedule.is_resting(player) {
+                    && [&hand.latest.hold, &hand.claimed, &hand.accepted]
+                        .iter()
+                        .all(|it| matches!(it, Hold::Free));
+                if idle {
                     continue;
                 }
                 let (mut hand, snapshot) = (*hand, targets.snapshot);
@@ -172,7 +175,7 @@ impl Holds {
     }
 
     fn update_haptics(&mut self, side: Side, threshold: f32, elapsed: f32) {
-        let (hold, magnetization) = (self.of(self.viewer)[side], self.magnetization(side));
+        let (hold, magnetization) = (*self.of(self.viewer, side), self.magnetization(side));
         self.haptics[side].pulse(self.viewer, side, &self.events, elapsed);
         self.events.extend(self.haptics[side].follow(side, hold, magnetization, threshold));
     }
@@ -211,17 +214,15 @@ impl Holds {
     }
 
     pub fn remove(&mut self, player: PlayerId) {
-        self.roster_version = None;
         if let Some(replica) = self.replicas.remove(player) {
             self.queued.extend(replica.farewells(player));
         }
     }
 
-    /// The holds to draw, by [`Side`]. The viewer's own touch is exact. A touch is drawn only once
-    /// the hand has come to rest, so that one which brushes past is not caught.
-    pub fn drawn(&self, player: PlayerId) -> [Hold; 2] {
-        let holds = self.of(player);
-        Side::BOTH.map(|side| match holds[side] {
+    /// The hold to draw. The viewer's own touch is exact. A touch is drawn only once the hand has
+    /// come to rest, so that one which brushes past is not caught.
+    pub fn drawn(&self, player: PlayerId, side: Side) -> Hold {
+        match *self.of(player, side) {
             Hold::Touching { .. } if player == self.viewer => (self.own[side].touch.resting)
                 .map_or(Hold::Free, |(target, spot)| Hold::Touching {
                     target,
@@ -230,7 +231,7 @@ impl Holds {
                 }),
             Hold::Touching { resting: false, .. } => Hold::Free,
             hold => hold,
-        })
+        }
     }
 
     /// The part of a body that a hand is on or was refused, as of the last step.
@@ -238,19 +239,10 @@ impl Holds {
         self.replicas.get(player)?.hands[side].part
     }
 
-    /// A player's accepted holds, by [`Side`].
-    pub fn of(&self, player: PlayerId) -> [Hold; 2] {
-        self.replicas
-            .get(player)
-            .map_or([Hold::Free; 2], |it| it.hands.each_ref().map(|it| it.accepted))
-    }
-
-    /// Every accepted hold but [`Hold::Free`], with its player.
-    pub fn all(&self) -> impl Iterator<Item = (PlayerId, Hold)> {
-        self.replicas
-            .hands()
-            .map(|(player, _, hand)| (player, hand.accepted))
-            .filter(|it| !matches!(it.1, Hold::Free))
+    /// A hand's accepted hold.
+    #[inline]
+    pub fn of(&self, player: PlayerId, side: Side) -> &Hold {
+        self.replicas.get(player).map_or(&Hold::Free, |it| &it.hands[side].accepted)
     }
 
     pub fn grips(&self) -> impl Iterator<Item = Grip> + Clone {

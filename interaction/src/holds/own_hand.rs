@@ -233,7 +233,7 @@ impl<'a> HandContext<'a> {
 
     fn shortfall_of(self, player: &Player, side: Side, hold: Hold) -> Option<f32> {
         let targets = self.rules.targets;
-        let spot = hold.spot(targets, player.palm(side), side)?;
+        let spot = hold.spot(targets, player, side)?;
         let placed = hold.held()?.player().and_then(|held| {
             let base = targets.snapshot.get(held)?.pose[Bone::Hips].position;
             Some(targets.shown.of(held)?[Bone::Hips].position - base)
@@ -253,7 +253,7 @@ impl<'a> HandContext<'a> {
                 Some(Hold::Sliding { target, anchor: Isometry::new(position, rotation) })
             }
             hold @ Hold::Sliding { target, .. } if !self.input.slide => {
-                let placement = hold.spot(targets, palm, self.side)?;
+                let placement = hold.spot(targets, self.me, self.side)?;
                 Some(Hold::Grabbed { target, placement, clasp: None })
             }
             _ => None,

@@ -4,7 +4,7 @@ use handfast_ik::Side;
 
 use super::{Event, Grip, Hold, HoldState, Parts, Permissions, Release};
 use crate::PlayerId;
-use crate::per_player::ById;
+use crate::by_id::ById;
 
 /// The longest that a grab waits for its pose, in seconds, whatever time it carries.
 const LONGEST_WAIT: f32 = 0.5;

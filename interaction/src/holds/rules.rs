@@ -5,7 +5,7 @@ use handfast_ik::{Isometry, Side};
 
 use super::replica::{HandReplica, Replica};
 use super::{Consent, Event, Grip, Hold, Parts, Release};
-use crate::per_player::ById;
+use crate::by_id::ById;
 use crate::targets::Targets;
 use crate::{PlayerId, Target};
 
@@ -89,8 +89,11 @@ impl Rules<'_> {
             let is_welcome = matches!(claimed, Hold::Offered(to) if self.allows_offer(holder, to));
             return Ok(if is_welcome { claimed } else { Hold::Free });
         };
-        let player = targets.snapshot.get(holder).filter(|_| targets.contains(target));
-        let (player, palm) = player.map(|it| (it, it.palm(side))).ok_or(Release::Gone)?;
+        let player = targets
+            .snapshot
+            .get(holder)
+            .filter(|_| targets.contains(target))
+            .ok_or(Release::Gone)?;
         let hold = match claimed {
             Hold::Grabbed { placement, clasp, .. } => {
                 let placement = targets.validate_spot(target, placement).ok_or(Release::Gone)?;
@@ -100,20 +103,20 @@ impl Rules<'_> {
                 targets.validate_spot(target, Isometry::at(spot)).ok_or(Release::Gone)?;
                 let gap = targets
                     .locate(target, Isometry::at(spot))
-                    .map(|it| it.position.distance(palm.position));
+                    .map(|it| it.position.distance(player.palm(side).position));
                 let is_near = gap.is_none_or(|gap| gap < TOUCH_RANGE + TOUCH_DRIFT * player.delay);
                 is_near.then_some(claimed).ok_or(Release::TooFar)?
             }
             hold => hold,
         };
-        let spot = targets.spot_of(hold, palm, side).unwrap_or_default();
+        let spot = targets.spot_of(hold, player, side).unwrap_or_default();
         let is_allowed = self.allows(holder, target, spot, hold.held().is_some());
         if is_allowed { Ok(hold) } else { Err(Release::Forbidden) }
     }
 
     fn part_under(self, holder: PlayerId, side: Side, hold: Hold) -> Option<Parts> {
-        let (target, palm) = (hold.target()?, self.targets.snapshot.get(holder)?.palm(side));
-        self.targets.part(target, self.targets.spot_of(hold, palm, side)?)
+        let (target, player) = (hold.target()?, self.targets.snapshot.get(holder)?);
+        self.targets.part(target, self.targets.spot_of(hold, player, side)?)
     }
 
     /// Accepts or refuses one hand's claim for this frame, and reports what changed. `reason` is

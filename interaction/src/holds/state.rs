@@ -3,7 +3,7 @@ use handfast_ik::{Isometry, Side};
 use serde::{Deserialize, Serialize};
 
 use crate::targets::Targets;
-use crate::{Clasp, PlayerId, Target};
+use crate::{Clasp, Player, PlayerId, Target};
 
 /// What one hand is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -70,12 +70,12 @@ impl Hold {
         }
     }
 
-    /// Where a closed hand is in its target's frame, given its base `palm` in world space.
-    pub(crate) fn spot(&self, targets: Targets, palm: Isometry, side: Side) -> Option<Isometry> {
+    /// Where the closed hand of this `holder` is in its target's frame.
+    pub(crate) fn spot(&self, targets: Targets, holder: &Player, side: Side) -> Option<Isometry> {
         match *self {
             Self::Grabbed { placement, .. } => Some(placement),
             Self::Sliding { target, anchor } => {
-                Some(targets.attraction(target, anchor.inverse() * palm, side)?.spot)
+                Some(targets.attraction(target, anchor.inverse() * holder.palm(side), side)?.spot)
             }
             _ => None,
         }

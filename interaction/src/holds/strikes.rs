@@ -6,7 +6,8 @@ use handfast_ik::{Bone, Reach, Side, smoothstep};
 
 use super::replica::Replica;
 use super::{Event, Grip, Hold};
-use crate::per_player::{ById, PerHand};
+use crate::by_id::ById;
+use crate::per_player::PerHand;
 use crate::snapshot::{HandIndex, Snapshot};
 use crate::targets::MAX_FREE_SHIFT;
 use crate::{PlayerId, Target};

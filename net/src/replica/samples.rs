@@ -6,9 +6,9 @@ use std::ops::Deref;
 use super::curve::Lanes;
 use crate::wire::pose::Context;
 
-/// Poses that fit at first, and that are kept at most: the deepest buffer at the full rate, and
-/// two that have been played.
-const CAPACITY: (usize, usize) = (20, 40);
+/// The steps by which a buffer grows: for a far stream, for a near one, and the most that is kept,
+/// which is the deepest buffer at the full rate and two poses that have been played.
+const CAPACITIES: [usize; 3] = [5, 20, 40];
 /// Two times within this many seconds are the same moment.
 pub const INSTANT: f64 = 1e-4;
 
@@ -23,14 +23,8 @@ pub struct Sample {
     pub is_copy: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Samples(VecDeque<Sample>);
-
-impl Default for Samples {
-    fn default() -> Self {
-        Self(VecDeque::with_capacity(CAPACITY.0))
-    }
-}
 
 impl Deref for Samples {
     type Target = VecDeque<Sample>;
@@ -42,8 +36,9 @@ impl Deref for Samples {
 
 impl Samples {
     pub fn insert(&mut self, sample: Sample) {
-        if self.len() == CAPACITY.1 {
-            self.0.pop_front();
+        match CAPACITIES.into_iter().find(|&capacity| capacity > self.len()) {
+            Some(capacity) => self.0.reserve_exact(capacity - self.len()),
+            None => _ = self.0.pop_front(),
         }
         self.0.insert(self.after(sample.time), sample);
     }

@@ -103,10 +103,12 @@ impl Placement {
         }
         for _ in 0..ROUNDS {
             ties.all().iter().for_each(|tie| self.keep_tie(snapshot, placed, ties, tie));
-            self.make_moves();
+            let has_moved = self.make_moves();
             // Last, so that bodies stay apart when not everything can be had.
             self.for_pairs(|a, b| constraints::stays_apart(a.shifted(), b.shifted()));
-            self.make_moves();
+            if !(self.make_moves() || has_moved) {
+                break;
+            }
         }
         for &(_, index) in &self.members {
             self.players[index].follow_goal(snapshot.elapsed);
@@ -126,22 +128,24 @@ impl Placement {
     }
 
     fn find_groups(&mut self, snapshot: Snapshot, ties: &Ties) {
-        self.players.values_mut().for_each(|player| player.group = None);
+        let everyone = 0..snapshot.players.len();
+        everyone.clone().for_each(|index| self.players[index].group = None);
         let mut is_settled = false;
         while !is_settled {
             is_settled = true;
             for tie in ties.all() {
                 is_settled &= self.join(tie.hand.player, tie.partner);
             }
-            for index in 0..self.players.len() {
+            for index in everyone.clone() {
                 if let Role::Returning(partner, _) = self.players[index].role {
                     is_settled &= self.join(index, snapshot.index_of(partner).unwrap_or(index));
                 }
             }
         }
         self.members.clear();
-        self.members.reserve(self.players.len());
-        for (index, player) in self.players.values_mut().enumerate() {
+        self.members.reserve(everyone.len());
+        for index in everyone {
+            let player = &mut self.players[index];
             match player.group {
                 Some(group) => self.members.push((group, index)),
                 None => (player.tracker, player.last_centre) = Default::default(),
@@ -218,17 +222,26 @@ impl Placement {
 
     /// Shares a move of `a` against `b` between those of them who may move.
     fn share(&mut self, a: usize, b: usize, step: Vec3) {
+        if step == Vec3::ZERO {
+            return;
+        }
         let [first, second] = [a, b].map(|it| f32::from(self.players[it].role != Role::Fixed));
         let step = step / (first + second).max(1.0);
         self.players[a].moves.add(step * first);
         self.players[b].moves.add(-step * second);
     }
 
-    fn make_moves(&mut self) {
+    /// Returns whether any were asked for.
+    fn make_moves(&mut self) -> bool {
+        let mut has_moved = false;
         for &(_, index) in &self.members {
             let Placed { goal, moves, anchor, leash, .. } = &mut self.players[index];
-            *goal = *anchor + (*goal + moves.take_mean() - *anchor).clamp_length_max(*leash);
+            if moves.weight > 0.0 || goal.distance_squared(*anchor) > *leash * *leash {
+                *goal = *anchor + (*goal + moves.take_mean() - *anchor).clamp_length_max(*leash);
+                has_moved = true;
+            }
         }
+        has_moved
     }
 }
 

@@ -86,7 +86,7 @@ impl Solids {
         self.presses = [None; 2];
         for &(player, _) in &self.near {
             let (id, body) = (snapshot.players[player].id, scene.placed.get(snapshot, player));
-            for (side, hold) in Side::BOTH.into_iter().zip(scene.holds.of(id)) {
+            for side in Side::BOTH {
                 let (hand, shape) = (HandIndex { player, side }, Hand::of(body.skeleton, side));
                 let frame = body[side.hand()];
                 let goal = frame * (shape.shape.palm + Vec3::Y * shape.depth());
@@ -98,7 +98,7 @@ impl Solids {
                 let mut proxy =
                     last.unwrap_or(Proxy { goal, is_passing: true, ..Proxy::default() });
                 // Being held moves nobody, so an arm that is held gives way to nothing.
-                let is_open = hold.held().is_none() && !self.held[hand];
+                let is_open = scene.holds.of(id, side).held().is_none() && !self.held[hand];
                 let field = is_open
                     .then(|| self.gather(scene, player, [proxy.goal + proxy.offset.value, goal]));
                 let (nudge, press) = proxy.follow(field.as_ref(), shape, frame, snapshot.elapsed);
@@ -148,10 +148,9 @@ impl Solids {
     }
 
     fn find_held_arms(&mut self, Scene { targets: Targets { snapshot, .. }, holds, .. }: Scene) {
-        self.held.align(snapshot);
-        self.held.values_mut().for_each(|arms| *arms = [false; 2]);
-        for grip in holds.grips() {
-            if let Target::Body(id, bone) = grip.target
+        self.held.reset(snapshot);
+        for HandIndex { player, side } in snapshot.hands() {
+            if let Some(Target::Body(id, bone)) = holds.of(snapshot.players[player].id, side).held()
                 && let Some((player, side)) = snapshot.index_of(id).zip(arm_of(bone))
             {
                 self.held[player][side] = true;
