@@ -1,27 +1,27 @@
 //! One peer's whole frame in a relayed room of couples, of whose hands half are held.
 
-use std::collections::BTreeSet;
 use std::hint::black_box;
 use std::time::Duration;
 
 use glam::Vec3;
 use handfast::ik::Side;
-use handfast::net::{Subscription, Topology};
+use handfast::net::Topology;
 use handfast::scene::{Actor, Scene};
-use handfast::sim::FRAME_RATE;
+use handfast::sim::{FRAME_RATE, Relay};
 use handfast::{HandInput, Input, Magnet, Peer, PlayerId, Recipient, Settings, Target};
 
 use crate::timing::{processor_time, quantile};
 use crate::{Ratios, solvers};
 
+const VIEWER: PlayerId = PlayerId(0);
 /// Metres between couples.
 const SPACING: f32 = 2.5;
 /// Frames between two poses of a far stream.
 const FAR: usize = 30;
-/// Frames after which all regular work repeats: far streams, runs of poses, plans and pings.
-const PERIOD: usize = 360;
+/// Frames after which all regular work repeats: trails, runs of poses, plans and pings.
+const PERIOD: usize = 1080;
 /// How many frames are timed, after a period in which the players meet.
-const FRAMES: usize = 3 * PERIOD;
+const FRAMES: usize = PERIOD;
 /// Each crowd plays so many frames in a turn, so that its data stays in the caches as an application's would.
 const TURN: usize = 30;
 /// Both hands are joined in this part of the dance, which is played to and fro. In seconds.
@@ -37,7 +37,7 @@ pub fn compare() -> Ratios {
         }
     }
     let [few, many, most] = [0, 1, 2].map(|crowd| {
-        let (players, near) = (crowds[crowd].peers.len(), crowds[crowd].near.len());
+        let (players, near) = (crowds[crowd].peers.len(), crowds[crowd].near_streams());
         let [median, p99] = [0.5, 0.99].map(|share| quantile(&mut times[crowd], share));
         crowds[crowd].check();
         println!(
@@ -55,12 +55,14 @@ pub fn compare() -> Ratios {
     ]
 }
 
-/// The first peer is the one that is timed. The others hear only it and their partners.
+/// The first peer is the one that is timed. The others hear only their partners, and it.
 struct Crowd {
     peers: Vec<Peer>,
     actors: Vec<Actor>,
-    /// Whose near streams the first peer listens to.
-    near: BTreeSet<PlayerId>,
+    /// What the first peer listens to.
+    relay: Relay,
+    /// Whom it has addressed. They hear it from then on.
+    acquainted: Vec<bool>,
     frame: usize,
 }
 
@@ -79,9 +81,10 @@ impl Crowd {
             peer
         };
         let peers = (0..players).map(peer).collect();
-        let mut crowd = Self { peers, actors, near: BTreeSet::new(), frame: 0 };
+        let (relay, acquainted) = (Relay::default(), vec![false; players]);
+        let mut crowd = Self { peers, actors, relay, acquainted, frame: 0 };
         while crowd.frame < PERIOD || crowd.holds() < players {
-            assert!(crowd.frame < 20 * PERIOD, "only {} of {players} have met", crowd.holds());
+            assert!(crowd.frame < 3 * PERIOD, "only {} of {players} have met", crowd.holds());
             crowd.play(TURN);
         }
         crowd
@@ -105,10 +108,10 @@ impl Crowd {
             let (from, input) = (PlayerId(index as u64), self.input(index, now));
             self.peers[index].step(now, &input);
             for (to, bytes) in packets(&mut self.peers[index]) {
-                if index > 1 && reaches(to, index ^ 1, true) {
+                if index > 1 && to != Recipient::Player(VIEWER) {
                     self.peers[index ^ 1].receive(now, from, &bytes);
                 }
-                if reaches(to, 0, self.near.contains(&from)) {
+                if self.relay.reaches(from, to, VIEWER) {
                     arrived.push((from, bytes));
                 }
             }
@@ -127,15 +130,19 @@ impl Crowd {
             sent = packets(viewer);
         });
 
-        for change in viewer.subscriptions() {
-            match change {
-                Subscription::Start(player) => self.near.insert(player),
-                Subscription::Stop(player) => self.near.remove(&player),
-            };
-        }
+        viewer.subscriptions().for_each(|change| self.relay.subscribe(VIEWER, change));
         for (to, bytes) in &sent {
-            for index in (1..self.peers.len()).filter(|&index| reaches(*to, index, index == 1)) {
-                self.peers[index].receive(now, PlayerId(0), bytes);
+            for index in 1..self.peers.len() {
+                let is_addressed = *to == Recipient::Player(PlayerId(index as u64));
+                self.acquainted[index] |= is_addressed;
+                let is_listening = match to {
+                    Recipient::Room => self.acquainted[index] || index == 1,
+                    Recipient::Near | Recipient::Far => index == 1,
+                    _ => is_addressed,
+                };
+                if is_listening {
+                    self.peers[index].receive(now, VIEWER, bytes);
+                }
             }
         }
         elapsed
@@ -162,6 +169,10 @@ impl Crowd {
         holds.filter(|hold| hold.held().is_some()).count()
     }
 
+    fn near_streams(&self) -> usize {
+        self.peers.iter().filter(|it| self.relay.reaches(it.id(), Recipient::Near, VIEWER)).count()
+    }
+
     fn check(&self) {
         assert_eq!(self.holds(), self.peers.len());
     }
@@ -169,12 +180,4 @@ impl Crowd {
 
 fn packets(peer: &mut Peer) -> Vec<(Recipient, Vec<u8>)> {
     peer.outgoing().map(|packet| (packet.to, packet.bytes.to_vec())).collect()
-}
-
-fn reaches(to: Recipient, listener: usize, is_near: bool) -> bool {
-    match to {
-        Recipient::Player(player) => player.0 == listener as u64,
-        Recipient::Near => is_near,
-        Recipient::Far => true,
-    }
 }

@@ -17,7 +17,8 @@ pub enum Event {
     ProfileChanged(PlayerId),
     /// Nothing has come from a player for 0.5 s or five expected packets, whichever is longer.
     FellSilent(PlayerId),
-    /// A player has been silent for 2 s or two round trips, and holds nothing until they return.
+    /// A player has been silent for 2 s, two round trips or six expected packets, and holds nothing
+    /// until they return.
     Lost(PlayerId),
     /// A silent or lost player is heard again.
     Returned(PlayerId),

@@ -2,6 +2,8 @@
 
 use handfast_interaction::PlayerId;
 
+use crate::Region;
+
 /// How a packet should travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Delivery {
@@ -16,10 +18,26 @@ pub enum Delivery {
 pub enum Recipient {
     /// One player. A mesh uses nothing else.
     Player(PlayerId),
-    /// In a relayed room, those who have a [`Subscription`] to the sender's near stream.
+    /// In a relayed room, those who listen to the sender's [`Stream::Near`].
     Near,
-    /// In a relayed room, everyone else in it: the sender's far stream.
+    /// In a relayed room, those who listen to the sender's [`Stream::Far`].
     Far,
+    /// In a relayed room, those who listen to this [`Stream::Region`].
+    Region(Region),
+    /// In a relayed room, everyone else in it.
+    Room,
+}
+
+impl Recipient {
+    /// The stream that a packet from `sender` is part of, unless it needs no subscription.
+    pub fn stream(self, sender: PlayerId) -> Option<Stream> {
+        match self {
+            Self::Near => Some(Stream::Near(sender)),
+            Self::Far => Some(Stream::Far(sender)),
+            Self::Region(region) => Some(Stream::Region(region)),
+            Self::Player(_) | Self::Room => None,
+        }
+    }
 }
 
 /// A packet to send.
@@ -33,13 +51,24 @@ pub struct Outgoing<'a> {
     pub bytes: &'a [u8],
 }
 
-/// In a relayed room, a change to the near streams that this player listens to.
+/// What a player of a relayed room can listen to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Stream {
+    /// One player's fine poses, 30 a second.
+    Near(PlayerId),
+    /// One player's coarse poses, 3 a second.
+    Far(PlayerId),
+    /// The trails of everyone in a region: six rough poses from each, every two seconds.
+    Region(Region),
+}
+
+/// In a relayed room, a change to the streams that this player listens to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subscription {
-    /// Start delivering what this player sends to [`Recipient::Near`].
-    Start(PlayerId),
+    /// Start delivering it.
+    Start(Stream),
     /// Stop delivering it.
-    Stop(PlayerId),
+    Stop(Stream),
 }
 
 /// How the players of a room reach each other.

@@ -1,14 +1,16 @@
 //! How often poses are sent, and to whom: by distance, within a budget.
 
 use crate::limits::PACKET_OVERHEAD;
+use crate::link::reception::Tier;
 use crate::wire::pose::Detail;
 
 /// Seconds between poses at the full rate. Everything else is a whole number of these ticks.
 pub const TICK: f64 = 1.0 / 30.0;
 /// Ticks between the keep-alives of a still body.
 pub const STILL_TICKS: u64 = 3;
-/// By pace: ticks between poses, and up to how many metres away it is wanted.
-const PACES: [(u64, f32); 5] = [(1, 8.0), (2, 12.0), (3, 18.0), (6, 30.0), (10, f32::INFINITY)];
+/// By pace: ticks between packets, and up to how many metres away it is wanted.
+const PACES: [(u64, f32); 6] =
+    [(1, 8.0), (2, 12.0), (3, 18.0), (6, 30.0), (10, f32::INFINITY), (60, f32::INFINITY)];
 /// Someone keeps a faster pace until they are this much further than where they would get it.
 pub const HYSTERESIS: f32 = 1.2;
 
@@ -18,11 +20,13 @@ pub struct Pace(u8);
 
 impl Pace {
     pub const FULL: Self = Self(0);
-    /// Also that of a relayed room's far stream.
-    pub const SLOWEST: Self = Self(PACES.len() as u8 - 1);
+    /// The slowest with a packet for each pose. Also that of a relayed room's far stream.
+    pub const SLOWEST: Self = Self(4);
+    /// That of a relayed room's trails, each of which has several poses.
+    pub const TRAIL: Self = Self(5);
 
     pub fn from_code(code: u8) -> Option<Self> {
-        (Self(code) <= Self::SLOWEST).then_some(Self(code))
+        (Self(code) <= Self::TRAIL).then_some(Self(code))
     }
 
     pub fn code(self) -> u8 {
@@ -33,7 +37,7 @@ impl Pace {
         PACES[usize::from(self.0)].0
     }
 
-    /// Seconds between poses.
+    /// Seconds between packets.
     pub fn interval(self) -> f64 {
         self.ticks() as f64 * TICK
     }
@@ -62,9 +66,14 @@ pub struct Claim {
     pub index: usize,
     /// In metres.
     pub distance: f32,
+    /// Settles equal distances in the same way at both ends.
+    pub tie: u64,
     /// Whether they hold us or we them, which no budget overrules.
     pub is_partner: bool,
+    /// What they are sent in a mesh.
     pub pace: Pace,
+    /// What we listen to in a relayed room.
+    pub tier: Tier,
 }
 
 /// Puts partners first, then the nearest.
@@ -72,7 +81,7 @@ pub fn rank(claims: &mut [Claim]) {
     claims.sort_unstable_by(|a, b| {
         (b.is_partner.cmp(&a.is_partner))
             .then(a.distance.total_cmp(&b.distance))
-            .then(a.index.cmp(&b.index))
+            .then((a.tie, a.index).cmp(&(b.tie, b.index)))
     });
 }
 

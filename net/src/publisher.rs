@@ -181,6 +181,11 @@ impl Publisher {
         self.tick
     }
 
+    /// The body that frames are made of, if there is one, and a number that changes with it.
+    pub fn sampled(&self) -> Option<(&Pose, &Context, u64)> {
+        self.has_body.then_some((&self.sampled.pose, &self.sampled.context, self.version))
+    }
+
     /// Bytes in a packet at full detail, lately, when its pose stands alone.
     pub fn packet_size(&self) -> usize {
         self.encoded[Detail::Fine as usize].1.len() + FRAMING

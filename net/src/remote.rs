@@ -6,8 +6,12 @@ use handfast_interaction::{BasePose, HoldState, Permissions, PlayerId};
 
 use crate::link::transfer::Fetch;
 use crate::link::{Link, Liveness, Presence};
+use crate::pace::Pace;
 use crate::replica::Playhead;
 use crate::{AvatarOffer, Expressions, Profile, Statistics};
+
+/// Seconds by which the hold of someone who is played from trails may be ahead of their pose.
+const HOLD_LEAD: f64 = 0.4;
 
 /// Another player, as of the session's last [`advance`](crate::Session::advance).
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +37,13 @@ impl<'a> Remote<'a> {
     /// Their name, skeleton and avatar.
     pub fn profile(self) -> &'a Profile {
         &self.presence.profile
+    }
+
+    /// Whether they are a distant player of a relayed crowd, with whom no greetings have passed.
+    /// Their profile then has their name, no avatar, and the mannequin's skeleton at their size.
+    /// [`ProfileChanged`](crate::Event::ProfileChanged) tells when that ends.
+    pub fn is_stranger(self) -> bool {
+        self.presence.card_stature.is_some()
     }
 
     /// Who in the room may touch them where.
@@ -82,9 +93,14 @@ impl<'a> Remote<'a> {
     }
 
     /// The newest hold of one hand, which may be ahead of the pose: compare its time with
-    /// [`time`](Self::time). `None` if it has never changed, and while they are lost.
+    /// [`time`](Self::time). `None` if it has never changed, while they are lost, and in a crowd,
+    /// while it is seconds ahead.
     pub fn hold(self, side: Side) -> Option<HoldState> {
-        self.link.holds.theirs[side].filter(|_| !self.is_lost() && !self.presence.is_withheld)
+        let is_due = |state: &HoldState| {
+            self.presence.replica.pace < Pace::TRAIL || self.time() > Some(state.time - HOLD_LEAD)
+        };
+        let hold = self.link.holds.theirs[side].filter(is_due);
+        hold.filter(|_| !self.is_lost() && !self.presence.is_withheld)
     }
 
     /// How many seconds ago they did what is now played: half the round trip, and the buffer.
@@ -94,12 +110,17 @@ impl<'a> Remote<'a> {
         round_trip.unwrap_or(0.0) / 2.0 + buffer
     }
 
+    /// The seconds between the packets that are expected of them: up to 6, far off in a crowd.
+    pub fn packet_interval(self) -> f64 {
+        self.link.interval()
+    }
+
     /// Whether nothing has come for 0.5 s or five expected packets, whichever is longer.
     pub fn is_silent(self) -> bool {
         self.presence.liveness >= Liveness::Silent
     }
 
-    /// Whether nothing has come for 2 s or two round trips, whichever is longer.
+    /// Whether nothing has come for 2 s, two round trips or six expected packets, whichever is longest.
     pub fn is_lost(self) -> bool {
         self.link.is_lost()
     }
@@ -127,7 +148,7 @@ impl<'a> Remote<'a> {
         let meter = &self.link.meter;
         let buffer =
             self.presence.replica.playback.delay().map_or(0.0, |delay| delay - meter.transit);
-        let pose_rate = self.presence.replica.pace.interval().recip().round();
+        let pose_rate = self.presence.replica.pace.min(Pace::SLOWEST).interval().recip().round();
         Statistics { buffer: buffer.max(0.0), pose_rate, ..meter.statistics }
     }
 }

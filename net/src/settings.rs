@@ -14,9 +14,15 @@ pub struct Settings {
     pub avatar_budget: u32,
     /// Bits a second that a relayed room's subscriptions may add up to. 2,000,000 by default.
     pub download_budget: u32,
+    /// How many of the nearest players of a relayed room are greeted, whether or not there is
+    /// anything to tell them. The rest are [strangers](crate::Remote::is_stranger). 200 by default.
+    pub acquaintances: usize,
+    /// Whether strangers are among the remotes, as they are by default.
+    pub shows_strangers: bool,
     /// Bytes in the largest avatar that is fetched. 32 MiB by default.
     pub avatar_limit: u32,
-    /// Seconds of silence after which a player has left. 15 by default.
+    /// Seconds of silence after which a player has left, or seven of their packets if that is
+    /// longer. 15 by default.
     pub timeout: f64,
     /// Whether the others' bodies are played back, as they are by default. A program that shows
     /// nobody saves most of its time without, and every [`Remote::pose`](crate::Remote::pose) is `None`.
@@ -33,6 +39,8 @@ impl Default for Settings {
             upload_budget: 1_000_000,
             avatar_budget: 100_000_000,
             download_budget: 2_000_000,
+            acquaintances: 200,
+            shows_strangers: true,
             avatar_limit: 32 << 20,
             timeout: 15.0,
             plays_bodies: true,

@@ -84,6 +84,8 @@ impl Peer {
 
     fn publish(&mut self, now: f64, input: &Input) {
         self.session.set_permissions(self.interaction.permissions());
+        let named = input.hands.iter().filter_map(|hand| hand.target?.player());
+        named.for_each(|player| self.session.attend_to(player));
         let mut publication = Publication::default();
         publication.pose = self.body.pose();
         publication.origin = self.body.origin();

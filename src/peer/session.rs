@@ -31,9 +31,15 @@ impl Peer {
         self.session.outgoing()
     }
 
-    /// In a relayed room, the changes to the near streams that the transport should deliver.
+    /// In a relayed room, the changes to the streams that the transport should deliver.
     pub fn subscriptions(&mut self) -> impl Iterator<Item = Subscription> {
         self.session.subscriptions()
+    }
+
+    /// Treats `player` as a partner for a quarter of a second: however far off they are, they are
+    /// greeted, and their poses come at the full rate. A hand's named target is attended to by itself.
+    pub fn attend_to(&mut self, player: PlayerId) {
+        self.session.attend_to(player);
     }
 
     /// Queues the last messages and a goodbye for [`outgoing`](Self::outgoing). The peer meets

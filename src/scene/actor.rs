@@ -14,6 +14,9 @@ use super::target::Named;
 use super::timing::InTimeWith;
 use crate::{Clasp, Input, Peer, PlayerId, Settings, Target};
 
+/// Seconds in which two players meet on the slowest line.
+const MEETING: f64 = 6.0;
+
 /// One player of a scene. It turns the time into that player's [`Input`], for any kind of room.
 #[derive(Clone)]
 pub struct Actor {
@@ -70,6 +73,17 @@ impl Actor {
     /// When this player's hands are closed.
     pub fn grips(&self) -> &[ScriptedGrip] {
         &self.grips
+    }
+
+    /// The places among `actors` of the players whom this one has to see, and in which seconds.
+    pub(crate) fn cues(&self, actors: &[Self]) -> impl Iterator<Item = (PlayerId, Range<f64>)> {
+        let held = self.grips.iter().filter_map(|grip| match &grip.target {
+            Some(Named::Body(name, _)) => Some((&name[..], grip.from - MEETING..grip.to)),
+            _ => None,
+        });
+        let partner = self.timing.as_ref().map(|timing| (timing.partner(), 0.0..f64::INFINITY));
+        let id = |name| find(actors, name).ok().map(|index| PlayerId(index as u64));
+        held.chain(partner).filter_map(move |(name, seconds)| Some((id(name)?, seconds)))
     }
 
     /// A peer with this player's name, body and consent, and the scene's objects.

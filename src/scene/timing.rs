@@ -17,6 +17,10 @@ impl InTimeWith {
         Self { partner, last: (0.0, 0.0) }
     }
 
+    pub fn partner(&self) -> &str {
+        &self.partner
+    }
+
     /// How many seconds the dancer is behind the scene. They wait while the partner is not shown.
     pub fn lateness(&mut self, seconds: f64, peer: &Peer) -> f64 {
         let (before, own) = self.last;

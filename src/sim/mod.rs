@@ -4,12 +4,14 @@
 
 mod gravity;
 mod link;
+mod relay;
 mod replay;
 mod room;
 
 pub(crate) use gravity::GRAVITY;
 pub use gravity::fall;
 pub use link::{Inbox, Link};
+pub use relay::Relay;
 pub use replay::Replay;
 pub use room::Room;
 

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use handfast_net::{Topology, limits};
 
 use super::{FRAME_RATE, Link, Room};
@@ -10,6 +12,13 @@ const FEW: usize = 8;
 /// Seconds beyond the line's delay by which a player comes early and stays late, so that all of their
 /// motion is shown.
 const MARGIN: f64 = 0.15;
+
+/// With more players than this at once, most screens show only who is near them. All screens
+/// together would take the square of the players in memory and time.
+const CROWD: usize = 250;
+/// In such a crowd: the first players, whose screens show everyone, and how many each other one shows.
+const WHOLE_SCREENS: usize = 4;
+const NEIGHBOURS: usize = 8;
 
 /// A [`Scene`] being played in a [`Room`] at [`FRAME_RATE`].
 ///
@@ -31,6 +40,10 @@ pub struct Replay {
     /// Each one's id is its index here.
     actors: Vec<Actor>,
     settings: Settings,
+    /// In a crowd, the players whose screens show everyone.
+    watchers: Option<Vec<PlayerId>>,
+    /// By player, whom their script names, and the seconds in which it needs them.
+    cues: Vec<Vec<(PlayerId, Range<f64>)>>,
     /// When each player joins (`true`) or leaves, the next last.
     door: Vec<(f64, bool, usize)>,
     /// The bytes and changes of hold of those who have left.
@@ -42,7 +55,20 @@ pub struct Replay {
 impl Replay {
     /// Seats the players of `scene`, each with these `settings`. A player's id is their place in the
     /// scene, from 0. If more are present at once than a mesh holds, they meet by relay.
+    ///
+    /// With over 250 at once, only the first four screens show the whole room. The others show the
+    /// nearest players, and those whom their holds name.
     pub fn new(scene: &Scene, link: Link, settings: &Settings) -> Self {
+        Self::watched_by(scene, link, settings, [])
+    }
+
+    /// The same, but the screens of these `watchers` also show the whole room.
+    pub fn watched_by(
+        scene: &Scene,
+        link: Link,
+        settings: &Settings,
+        watchers: impl IntoIterator<Item = PlayerId>,
+    ) -> Self {
         let mut door = Vec::new();
         for (index, actor) in scene.actors().iter().enumerate() {
             // The first player grants the objects.
@@ -59,12 +85,26 @@ impl Replay {
         });
         let mut settings = settings.clone();
         settings.network.run.get_or_insert(0);
-        if counts.max() > Some(limits::MESH_PLAYERS) {
+        let most = counts.max().unwrap_or(0);
+        if most > limits::MESH_PLAYERS {
             settings.network.topology = Topology::Relayed;
         }
+        let first = (0..WHOLE_SCREENS as u64).map(PlayerId);
+        let watchers = (most > CROWD).then(|| first.chain(watchers).collect());
+        let cues =
+            scene.actors().iter().map(|actor| actor.cues(scene.actors()).collect()).collect();
         let (room, actors, duration) = (Room::new(link), scene.actors().to_vec(), scene.duration());
-        let mut replay =
-            Self { room, actors, settings, door, departed: (0, 0), duration, frame: 0 };
+        let mut replay = Self {
+            room,
+            actors,
+            settings,
+            watchers,
+            cues,
+            door,
+            departed: (0, 0),
+            duration,
+            frame: 0,
+        };
         replay.open_door(0.0);
         replay
     }
@@ -73,12 +113,22 @@ impl Replay {
         while let Some((_, joins, index)) = self.door.pop_if(|next| next.0 <= now) {
             let id = PlayerId(index as u64);
             if joins {
-                self.room.join(self.actors[index].peer(id, self.settings.clone()));
+                self.room.join(self.actors[index].peer(id, self.settings_of(id)));
             } else if let Some(traffic) = self.room.leave(id).map(|peer| peer.traffic()) {
                 self.departed =
                     (self.departed.0 + traffic.bytes_sent, self.departed.1 + traffic.hold_changes);
             }
         }
+    }
+
+    fn settings_of(&self, id: PlayerId) -> Settings {
+        let mut settings = self.settings.clone();
+        if self.watchers.as_ref().is_some_and(|watchers| !watchers.contains(&id)) {
+            let network = &mut settings.network;
+            (network.acquaintances, network.shows_strangers) = (NEIGHBOURS, false);
+            network.download_budget = 0;
+        }
+        settings
     }
 
     /// The payload bytes that all players have sent so far, and their changes of hold.
@@ -94,7 +144,14 @@ impl Replay {
             return None;
         }
         self.open_door(now);
-        self.room.step(now, |peer| self.actors[peer.id().0 as usize].input(now, peer));
+        self.room.step(now, |peer| {
+            let index = peer.id().0 as usize;
+            if self.watchers.is_some() {
+                let needed = self.cues[index].iter().filter(|(_, seconds)| seconds.contains(&now));
+                needed.for_each(|&(player, _)| peer.attend_to(player));
+            }
+            self.actors[index].input(now, peer)
+        });
         self.frame += 1;
         Some(now)
     }

@@ -1,9 +1,7 @@
-use std::collections::BTreeSet;
-
-use handfast_net::{Recipient, Subscription, Topology};
+use handfast_net::{Recipient, Topology};
 
 use super::link::Uplink;
-use super::{Inbox, Link};
+use super::{Inbox, Link, Relay};
 use crate::{Input, Peer, PlayerId};
 
 /// Players who all reach each other, as a mesh or through a relay, as their settings say.
@@ -15,6 +13,7 @@ pub struct Room {
     seats: Vec<Seat>,
     /// Beside the seats, so that one peer's packets can be posted while it is borrowed.
     ports: Vec<Port>,
+    relay: Relay,
 }
 
 #[derive(Debug)]
@@ -30,15 +29,13 @@ struct Port {
     id: PlayerId,
     inbox: Inbox,
     uplink: Uplink,
-    /// Whose near streams the relay delivers here.
-    subscriptions: BTreeSet<PlayerId>,
     is_cut_off: bool,
 }
 
 impl Room {
     /// An empty room whose every path has the faults of `link`.
     pub fn new(link: Link) -> Self {
-        Self { link, seats: Vec::new(), ports: Vec::new() }
+        Self { link, seats: Vec::new(), ports: Vec::new(), relay: Relay::default() }
     }
 
     /// Connects `peer` to everyone here. It replaces an earlier peer with the same id.
@@ -54,8 +51,7 @@ impl Room {
         let index = self.seats.partition_point(|seat| seat.peer.id() < id);
         let seed = self.link.seed ^ id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let inbox = Inbox::new(Link { seed, ..self.link });
-        let (uplink, subscriptions) = (Uplink::UNLIMITED, BTreeSet::new());
-        let port = Port { id, inbox, uplink, subscriptions, is_cut_off: false };
+        let port = Port { id, inbox, uplink: Uplink::UNLIMITED, is_cut_off: false };
         self.ports.insert(index, port);
         self.seats.insert(index, Seat { peer, clock: (0.0, 1.0) });
     }
@@ -75,6 +71,7 @@ impl Room {
     pub fn crash(&mut self, id: PlayerId) -> Option<Peer> {
         let index = self.index(id)?;
         self.ports.remove(index);
+        self.relay.forget(id);
         Some(self.seats.remove(index).peer)
     }
 
@@ -128,24 +125,22 @@ impl Room {
             let Some(now) = uplink.departure(now, packet.delivery, packet.bytes.len()) else {
                 continue;
             };
-            let is_addressed = |port: &Port| match packet.to {
-                Recipient::Player(to) => port.id == to,
-                Recipient::Near => port.subscriptions.contains(&from),
-                Recipient::Far => port.id != from,
-            };
-            for port in &mut self.ports {
-                if port.is_cut_off == is_cut_off && is_addressed(port) {
+            let post = |port: &mut Port| {
+                if port.is_cut_off == is_cut_off && port.id != from {
                     port.inbox.post(now, from, packet.delivery, packet.bytes);
                 }
+            };
+            let mut post_to = |id| {
+                let index = self.ports.binary_search_by_key(&id, |port| port.id);
+                index.into_iter().for_each(|index| post(&mut self.ports[index]));
+            };
+            match (packet.to, packet.to.stream(from)) {
+                (_, Some(stream)) => self.relay.listeners(stream).for_each(post_to),
+                (Recipient::Player(to), _) => post_to(to),
+                _ => self.ports.iter_mut().for_each(post),
             }
         }
-        let subscriptions = &mut self.ports[sender].subscriptions;
-        for change in peer.subscriptions() {
-            match change {
-                Subscription::Start(player) => subscriptions.insert(player),
-                Subscription::Stop(player) => subscriptions.remove(&player),
-            };
-        }
+        peer.subscriptions().for_each(|change| self.relay.subscribe(from, change));
     }
 
     /// Everyone here, in the order of their ids.

@@ -13,8 +13,9 @@ use crate::floor::{Floor, TOPOLOGIES, rough};
 
 const PLAYERS: u64 = 5;
 const MISHAPS: usize = 40;
-/// Seconds that a healed room gets. A lost reliable packet alone may take seven.
-const PATIENCE: f64 = 40.0;
+/// Seconds that a healed room gets. A lost reliable packet alone may take seven, and in a crowd
+/// a distant player's silence lasts 42.
+const PATIENCE: [f64; 2] = [40.0, 60.0];
 
 fn mishap(floor: &mut Floor, random: &mut Rng) {
     let [id, other] = [(); 2].map(|()| PlayerId(random.u64(..PLAYERS)));
@@ -92,6 +93,11 @@ fn run(seed: u64) -> Result<(), String> {
     let mut floor = Floor::new(TOPOLOGIES[seed as usize % 2], link);
     floor.rate = 10.0;
     floor.settings.network.timeout = 5.0;
+    // Half of the relayed rooms are as short of greetings and streams as a crowd.
+    let is_crowd = seed % 4 == 3;
+    if is_crowd {
+        (floor.settings.network.acquaintances, floor.settings.network.download_budget) = (0, 0);
+    }
     for _ in 0..MISHAPS {
         mishap(&mut floor, &mut random);
         floor.run(1.6 * random.f64().powi(3));
@@ -99,7 +105,7 @@ fn run(seed: u64) -> Result<(), String> {
 
     floor.room.partition(&[]);
     floor.room.set_link(link);
-    let (deadline, mut agreed) = (floor.now + PATIENCE, 0);
+    let (deadline, mut agreed) = (floor.now + PATIENCE[usize::from(is_crowd)], 0);
     while agreed < 4 {
         floor.run(0.5);
         match fault(&floor) {
@@ -110,7 +116,7 @@ fn run(seed: u64) -> Result<(), String> {
     }
 
     floor.dancers.values_mut().for_each(|dancer| dancer.hands = Default::default());
-    floor.run(0.8);
+    floor.run(if is_crowd { 5.0 } else { 0.8 });
     let is_stuck = |peer: &&Peer| peer.players().flat_map(|p| p.holds).any(|h| h.held().is_some());
     let stuck = floor.room.peers().find(is_stuck);
     stuck.map_or(Ok(()), |peer| Err(format!("{} sees a hand that is stuck", peer.id())))

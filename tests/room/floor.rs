@@ -26,6 +26,8 @@ static DANCE: LazyLock<Vec<[Pose; 2]>> = LazyLock::new(|| {
 pub struct Dancer {
     pub place: Vec3,
     pub hands: [HandInput; 2],
+    /// Whether the next frame is a teleport.
+    pub teleports: bool,
 }
 
 impl Dancer {
@@ -33,6 +35,7 @@ impl Dancer {
         let frame = (seconds * FRAME_RATE).round() as usize % (DANCE.len() - 1);
         let mut input = Input::pose(DANCE[frame][id.0 as usize % 2].clone());
         (input.origin, input.hands) = (Isometry::at(self.place), self.hands);
+        input.teleport = self.teleports;
         input
     }
 
@@ -97,6 +100,7 @@ impl Floor {
         for _ in 0..(seconds * self.rate).round().max(1.0) as u32 {
             self.now += 1.0 / self.rate;
             self.room.step(self.now, |peer| self.dancers[&peer.id()].input(peer.id(), self.now));
+            self.dancers.values_mut().for_each(|dancer| dancer.teleports = false);
             for peer in self.room.peers() {
                 self.events.extend(peer.events().iter().map(|event| (peer.id(), event.clone())));
             }

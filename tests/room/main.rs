@@ -10,4 +10,6 @@ mod network;
 mod objects;
 mod privacy;
 mod record;
+mod regions;
 mod slow_lines;
+mod strangers;

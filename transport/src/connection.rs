@@ -123,7 +123,7 @@ impl Connection {
         self.mailboxes.outbox.post_packet(command, delivery, bytes.len());
     }
 
-    /// Starts or stops a player's near stream. A mesh has no streams, and ignores this.
+    /// Starts or stops a stream. A mesh has no streams, and ignores this.
     pub fn subscribe(&mut self, change: Subscription) {
         self.mailboxes.outbox.post(Command::Subscribe(change));
     }

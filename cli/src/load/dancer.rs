@@ -7,16 +7,18 @@ use glam::Vec3;
 use handfast::PlayerId;
 use handfast::ik::Isometry;
 use handfast::interaction::HoldState;
-use handfast::net::{Profile, Publication, Remote, Session, Settings};
+use handfast::net::{Profile, Publication, Remote, Session, Settings, Stream, Subscription};
 use handfast_transport::{Address, Connection, Error, Event, Identity, Options, Refusal};
 
 use super::dance::Dance;
 use super::figures::Tally;
 
-/// Metres between couples.
-const SPACING: f32 = 2.5;
 /// Metres within which another couple counts as nearby: the eight around one's own.
 const NEARBY: f32 = 4.0;
+/// Metres within which everyone is seen to move.
+const SIGHT: f32 = 30.0;
+/// Packets that are due less often than this many seconds are trails.
+const TRAILS: f64 = 1.0;
 /// Poses a second from a player who is close by.
 const FULL_RATE: f64 = 30.0;
 /// Seconds by which each couple is further on in the dance than the one before.
@@ -32,6 +34,9 @@ const LOGIN_INTERVAL: f64 = 0.5;
 pub struct Floor {
     address: Address,
     options: Options,
+    settings: Settings,
+    /// Metres between couples.
+    spacing: f32,
     identities: Vec<Identity>,
     ids: Vec<PlayerId>,
     places: HashMap<PlayerId, usize>,
@@ -42,12 +47,22 @@ impl Floor {
     pub fn new(
         address: Address,
         options: Options,
+        settings: Settings,
         identities: Vec<Identity>,
-        dance: Dance,
+        spacing: f32,
     ) -> Self {
         let ids: Vec<_> = identities.iter().map(Identity::id).collect();
         let places = ids.iter().copied().zip(0..).collect();
-        Self { address, options, identities, ids, places, dance }
+        Self {
+            address,
+            options,
+            settings,
+            spacing,
+            identities,
+            ids,
+            places,
+            dance: Dance::rehearse(),
+        }
     }
 
     fn connect(&self, place: usize) -> Connection {
@@ -61,7 +76,7 @@ impl Floor {
 
     fn spot(&self, place: usize) -> Vec3 {
         let (couple, columns) = (place / 2, self.ids.len().div_ceil(2).isqrt());
-        Vec3::new((couple % columns) as f32, 0.0, (couple / columns) as f32) * SPACING
+        Vec3::new((couple % columns) as f32, 0.0, (couple / columns) as f32) * self.spacing
     }
 }
 
@@ -75,13 +90,14 @@ pub struct Dancer<'a> {
     holds: [HoldState; 2],
     /// By place, when their last packet came. The partner is only heard at the full rate.
     heard_at: Vec<f64>,
+    /// How many near streams, far streams and regions it listens to.
+    streams: [usize; 3],
     tally: Tally,
 }
 
 impl<'a> Dancer<'a> {
     pub fn join(floor: &'a Floor, place: usize) -> Self {
-        let mut settings = Settings::default();
-        settings.topology = floor.address.topology();
+        let mut settings = floor.settings.clone();
         settings.plays_bodies = floor.is_watcher(place);
         let profile = Profile::new(format!("bot {}", place + 1), floor.dance.skeleton.clone());
         Self {
@@ -93,6 +109,7 @@ impl<'a> Dancer<'a> {
             session: Session::new(floor.ids[place], profile, settings),
             holds: Default::default(),
             heard_at: vec![0.0; floor.ids.len()],
+            streams: [0; 3],
             tally: Tally::default(),
         }
     }
@@ -114,11 +131,11 @@ impl<'a> Dancer<'a> {
     }
 
     /// How many of the other bots it has yet to meet.
-    pub fn strangers(&self) -> usize {
-        self.floor.ids.len() - 1 - self.acquaintances().count()
+    pub fn unmet(&self) -> usize {
+        self.floor.ids.len() - 1 - self.other_bots().count()
     }
 
-    fn acquaintances(&self) -> impl Iterator<Item = Remote<'_>> {
+    fn other_bots(&self) -> impl Iterator<Item = Remote<'_>> {
         self.session.remotes().filter(|remote| self.floor.places.contains_key(&remote.id()))
     }
 
@@ -129,9 +146,10 @@ impl<'a> Dancer<'a> {
 
     pub fn end_tally(&mut self, now: f64) -> Tally {
         self.heard_at[self.place] = now;
-        self.heard_at.iter().for_each(|heard| self.tally.silence(now - heard));
-        self.tally.knows_everyone =
-            self.strangers() == 0 && !self.acquaintances().any(Remote::is_silent);
+        (0..self.heard_at.len()).for_each(|place| self.hear(place, now));
+        self.tally.streams = self.streams;
+        self.tally.strangers = self.session.remotes().filter(|it| it.is_stranger()).count();
+        self.tally.knows_everyone = self.unmet() == 0 && !self.other_bots().any(Remote::is_silent);
         std::mem::take(&mut self.tally)
     }
 
@@ -149,7 +167,7 @@ impl<'a> Dancer<'a> {
                     if let Some(&place) = self.floor.places.get(&packet.from)
                         && (place != self.place ^ 1 || self.has_full_rate(packet.from))
                     {
-                        self.tally.silence(now - std::mem::replace(&mut self.heard_at[place], now));
+                        self.hear(place, now);
                     }
                 }
                 Event::Connected(player) => self.session.connected(player),
@@ -166,6 +184,13 @@ impl<'a> Dancer<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Ends a silence. That of someone whose trails are played counts from when the next was due.
+    fn hear(&mut self, place: usize, now: f64) {
+        let interval = self.session.remote(self.floor.ids[place]).map(Remote::packet_interval);
+        let expected = interval.filter(|&it| it > TRAILS).unwrap_or(0.0);
+        self.tally.silence(now - std::mem::replace(&mut self.heard_at[place], now) - expected);
     }
 
     fn has_full_rate(&self, player: PlayerId) -> bool {
@@ -193,7 +218,16 @@ impl<'a> Dancer<'a> {
             self.tally.sent.add(packet.bytes.len());
             self.connection.send(packet);
         }
-        self.session.subscriptions().for_each(|change| self.connection.subscribe(change));
+        for change in self.session.subscriptions() {
+            let (Subscription::Start(stream) | Subscription::Stop(stream)) = change;
+            let count = &mut self.streams[match stream {
+                Stream::Near(_) => 0,
+                Stream::Far(_) => 1,
+                Stream::Region(_) => 2,
+            }];
+            *count = if change == Subscription::Start(stream) { *count + 1 } else { *count - 1 };
+            self.connection.subscribe(change);
+        }
     }
 
     /// All bots read one clock, so a pose's age is known exactly.
@@ -202,8 +236,11 @@ impl<'a> Dancer<'a> {
         for (place, played) in self.others_seen() {
             // Playback runs on when packets stop, but shows nothing newer than the last of them.
             let age = now - played.min(self.heard_at[place]);
-            let is_nearby = self.floor.spot(place).distance(here) < NEARBY;
-            if is_nearby { &mut tally.nearby } else { &mut tally.distant }.add(age);
+            match self.floor.spot(place).distance(here) {
+                ..NEARBY => tally.nearby.add(age),
+                ..SIGHT => tally.distant.add(age),
+                _ => tally.beyond_sight.add(age),
+            }
         }
         self.tally = tally;
     }

@@ -13,6 +13,10 @@ pub struct Tally {
     pub received: Flow,
     pub nearby: Ages,
     pub distant: Ages,
+    pub beyond_sight: Ages,
+    /// At the end: near streams, far streams and regions, and the bots that it had not greeted.
+    pub streams: [usize; 3],
+    pub strangers: usize,
     pub frames: usize,
     pub was_interrupted: bool,
     pub knows_everyone: bool,
@@ -85,6 +89,12 @@ pub struct Figures {
     nearby_age_p99_ms: Option<usize>,
     distant_age_p50_ms: Option<usize>,
     distant_age_p99_ms: Option<usize>,
+    beyond_sight_age_p50_ms: Option<usize>,
+    beyond_sight_age_p99_ms: Option<usize>,
+    near_streams: usize,
+    far_streams: usize,
+    regions: usize,
+    strangers: usize,
     longest_silence_s: f64,
     bots_interrupted: usize,
     bots_seeing_everyone: usize,
@@ -109,6 +119,9 @@ impl Figures {
         let most = |value: fn(&Tally) -> f64| tallies.iter().map(value).fold(0.0, f64::max);
         let nearby = Ages::pooled(tallies.iter().map(|tally| &tally.nearby));
         let distant = Ages::pooled(tallies.iter().map(|tally| &tally.distant));
+        let beyond_sight = Ages::pooled(tallies.iter().map(|tally| &tally.beyond_sight));
+        let mean =
+            |count: fn(&Tally) -> usize| tallies.iter().map(count).sum::<usize>() / tallies.len();
         Self {
             bots: tallies.len(),
             seconds: hundredths(seconds),
@@ -117,6 +130,12 @@ impl Figures {
             nearby_age_p99_ms: nearby.percentile(99),
             distant_age_p50_ms: distant.percentile(50),
             distant_age_p99_ms: distant.percentile(99),
+            beyond_sight_age_p50_ms: beyond_sight.percentile(50),
+            beyond_sight_age_p99_ms: beyond_sight.percentile(99),
+            near_streams: mean(|tally| tally.streams[0]),
+            far_streams: mean(|tally| tally.streams[1]),
+            regions: mean(|tally| tally.streams[2]),
+            strangers: mean(|tally| tally.strangers),
             longest_silence_s: hundredths(most(|tally| tally.longest_silence)),
             bots_interrupted: tallies.iter().filter(|tally| tally.was_interrupted).count(),
             bots_seeing_everyone: tallies.iter().filter(|tally| tally.knows_everyone).count(),
@@ -144,7 +163,19 @@ impl Figures {
                 "Pose age within 4 m: median, 99th percentile",
                 ages(self.nearby_age_p50_ms, self.nearby_age_p99_ms),
             ),
-            ("Pose age further off", ages(self.distant_age_p50_ms, self.distant_age_p99_ms)),
+            ("Pose age within 30 m", ages(self.distant_age_p50_ms, self.distant_age_p99_ms)),
+            (
+                "Pose age further off",
+                ages(self.beyond_sight_age_p50_ms, self.beyond_sight_age_p99_ms),
+            ),
+            (
+                "Each listens to",
+                format!(
+                    "{} near streams, {} far, {} regions",
+                    self.near_streams, self.far_streams, self.regions
+                ),
+            ),
+            ("Bots that each has not greeted", self.strangers.to_string()),
             ("Longest silence between any two bots", format!("{} s", self.longest_silence_s)),
             ("Bots that lost their server", self.bots_interrupted.to_string()),
             ("Bots that see all others at the end", self.bots_seeing_everyone.to_string()),

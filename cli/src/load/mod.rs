@@ -10,7 +10,7 @@ use std::thread;
 
 use anyhow::{Result, bail, ensure};
 use cpu_time::ProcessTime;
-use handfast::net::{Topology, limits};
+use handfast::net::{Settings, Topology, limits};
 use handfast_transport::{Address, Cluster, Identity, Options};
 
 use crate::arguments::within;
@@ -18,7 +18,6 @@ use crate::child::raise_file_limit;
 use crate::interrupt::Interrupt;
 use crate::metronome::Metronome;
 use crate::output;
-use dance::Dance;
 use dancer::{Dancer, Floor};
 pub use figures::Ages;
 use figures::Figures;
@@ -28,6 +27,8 @@ const FRAME_RATE: f64 = 60.0;
 const MEETING_TIMEOUT: f64 = 120.0;
 /// Seconds between the last meeting and the measurement, in which buffers and subscriptions settle.
 const SETTLING: f64 = 2.0;
+/// The same for a relayed room that is larger than a mesh. Its players take this long to count each other.
+const CROWD_SETTLING: f64 = 7.0;
 
 /// Play many dancers from one process, and report pose age, bytes and processor time
 #[derive(clap::Args)]
@@ -37,9 +38,18 @@ const SETTLING: f64 = 2.0;
 pub struct Args {
     /// The room: ws://HOST:PORT/ROOM, wss:// or nats://
     url: Address,
-    /// How many dancers; they stand as couples on a 2.5 m grid
+    /// How many dancers; they stand as couples on a grid
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = within(2..=limits::RELAYED_PLAYERS))]
     bots: usize,
+    /// Metres between couples
+    #[arg(long, value_name = "M", default_value_t = 2.5, value_parser = within(0.0..=1000.0))]
+    spacing: f32,
+    /// Each bot's download budget on a relay. With less, fewer bots behave as a crowd does
+    #[arg(long, value_name = "KBIT/S", default_value_t = Settings::default().download_budget / 1000, value_parser = within(0..=1_000_000))]
+    download: u32,
+    /// How many of the nearest each bot greets on a relay
+    #[arg(long, value_name = "N", default_value_t = Settings::default().acquaintances, value_parser = within(0..=limits::RELAYED_PLAYERS))]
+    acquaintances: usize,
     /// How long to measure, once all have met
     #[arg(long, value_name = "S", default_value_t = 30.0, value_parser = within(1.0..=86_400.0))]
     seconds: f64,
@@ -77,7 +87,10 @@ pub fn run(args: Args) -> Result<()> {
             (args.url, None)
         }
     };
-    let floor = Floor::new(address, options, identities, Dance::rehearse());
+    let mut settings = Settings::default();
+    settings.topology = address.topology();
+    (settings.download_budget, settings.acquaintances) = (1000 * args.download, args.acquaintances);
+    let floor = Floor::new(address, options, settings, identities, args.spacing);
     let dancers = (0..args.bots).map(|place| Dancer::join(&floor, place)).collect();
     let mut crowd = Crowd { dancers, metronome: Metronome::start(FRAME_RATE), interrupt };
 
@@ -100,7 +113,9 @@ struct Crowd<'a> {
 impl Crowd<'_> {
     fn measure(&mut self, seconds: f64) -> Result<Figures> {
         let met_after = self.gather()?;
-        let start = self.dance_until(met_after + SETTLING)?;
+        let is_crowd = self.dancers.len() > limits::MESH_PLAYERS;
+        let start =
+            self.dance_until(met_after + if is_crowd { CROWD_SETTLING } else { SETTLING })?;
         self.interrupt.check()?;
         self.dancers.iter_mut().for_each(|dancer| dancer.start_tally(start));
         output::note(format_args!("all have met; measuring for {seconds} s"));
@@ -116,7 +131,7 @@ impl Crowd<'_> {
         let progress = output::progress("meeting", meetings as u64);
         loop {
             let now = self.dance_until(self.metronome.now() + 0.25)?;
-            let missing: usize = self.dancers.iter().map(Dancer::strangers).sum();
+            let missing: usize = self.dancers.iter().map(Dancer::unmet).sum();
             if missing == 0 {
                 return Ok(now);
             }

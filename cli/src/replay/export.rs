@@ -88,8 +88,13 @@ impl<'a> Export<'a> {
         Ok(Self { viewer, tracks, prop_poses: props.iter().map(|it| it.pose()).collect(), props })
     }
 
+    /// Whose screen it is.
+    pub fn viewer(&self) -> PlayerId {
+        PlayerId(self.viewer as u64)
+    }
+
     pub fn add_frame(&mut self, room: &Room) -> Result<()> {
-        let screen = room.peer(PlayerId(self.viewer as u64));
+        let screen = room.peer(self.viewer());
         // A visitor is not in the room throughout, but the first player is.
         let screen = screen.or(room.peers().next()).expect("the first player stays");
         for (prop, pose) in self.props.iter().zip(&mut self.prop_poses) {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use handfast::net::limits::MESH_PLAYERS;
 use handfast::scene::Scene;
 use handfast::sim::{FRAME_RATE, Link, Replay};
-use handfast::{Magnet, Peer, Settings, trace};
+use handfast::{Magnet, Peer, PlayerId, Settings, trace};
 use serde::Serialize;
 
 use super::drawing::Drawing;
@@ -58,7 +58,10 @@ impl<'a> Run<'a> {
         let keeps = |name: &str| kept.is_empty() || kept.contains(&name);
         let mut settings = Settings::default();
         settings.interaction.magnet = magnet;
-        let mut replay = Replay::new(scene, link, &settings);
+        let named = (0..).zip(scene.actors()).filter(|(_, actor)| kept.contains(&actor.name()));
+        let watchers =
+            named.map(|(id, _)| PlayerId(id)).chain(export.as_ref().map(|it| it.viewer()));
+        let mut replay = Replay::watched_by(scene, link, &settings, watchers);
         let mut gaps = Gaps::new(scene);
         let mut drawing = Drawing::new(scene, method, |name| draws && keeps(name));
         let progress = output::progress("Playing", (scene.duration() * FRAME_RATE) as u64);

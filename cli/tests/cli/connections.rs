@@ -4,7 +4,9 @@ use std::net::TcpListener;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use handfast::net::{Delivery, Outgoing, PlayerId, Recipient, Subscription, limits};
+use handfast::net::{
+    Delivery, Outgoing, PlayerId, Recipient, Region, Stream, Subscription, limits,
+};
 use handfast_testnet::isolated;
 use handfast_transport::{
     Address, Cluster, Connection, Error, Event, Identity, Options, Refusal, ServerOptions,
@@ -195,18 +197,24 @@ fn a_relay_gives_everyone_the_far_stream_and_subscribers_the_near_one() {
             player.expect(Event::Joined);
             player
         });
-        near.connection.subscribe(Subscription::Start(dancer.id));
-        // Once this has arrived, the node has seen the subscription.
-        near.reach(&mut dancer, b"listening");
-        dancer.send(Recipient::Near, Delivery::Reliable, b"near");
-        assert_eq!(near.packet(), (dancer.id, b"near".to_vec()));
-
-        near.connection.subscribe(Subscription::Stop(dancer.id));
-        near.reach(&mut dancer, b"no longer");
-        dancer.send(Recipient::Near, Delivery::Reliable, b"near");
-        dancer.send(Recipient::Far, Delivery::Reliable, b"far");
-        for listener in [&mut near, &mut far] {
-            assert_eq!(listener.packet(), (dancer.id, b"far".to_vec()));
+        let [here, there] = [-1, 1].map(|x| Recipient::Region(Region { x, z: 0 }));
+        let all = [Recipient::Near, Recipient::Far, here, there];
+        for to in all {
+            let stream: Stream = to.stream(dancer.id).unwrap();
+            for change in [Subscription::Start(stream), Subscription::Stop(stream)] {
+                near.connection.subscribe(change);
+                // Once this has arrived, the node has seen the change.
+                near.reach(&mut dancer, b"changed");
+                all.iter()
+                    .for_each(|&it| dancer.send(it, Delivery::Reliable, &[u8::from(it == to)]));
+                if change == Subscription::Start(stream) {
+                    assert_eq!(near.packet(), (dancer.id, vec![1]));
+                }
+                dancer.send(Recipient::Room, Delivery::Reliable, b"all");
+                for listener in [&mut near, &mut far] {
+                    assert_eq!(listener.packet(), (dancer.id, b"all".to_vec()));
+                }
+            }
         }
     });
 }

@@ -95,14 +95,12 @@ fn a_latecomer_sees_the_hold_and_a_revoked_player_is_put_out() {
     a.wait_for("b is silent");
 }
 
-#[test]
-#[ignore = "needs root, iproute2 and nats-server"]
-fn a_crowd_is_together_again_soon_after_a_node_is_killed() {
-    const BOTS: u64 = 20;
+/// The figures of so many `bots`, of whose nodes one is killed.
+fn load_through_a_failure(bots: u64, options: &[&str]) -> Value {
     let relay = Relay::start(Host::offline());
-    let options = ["--cluster", text(&relay.cluster), "--seconds", "8", "--json"];
-    let bots = ["load", "nats://127.0.0.1/hall", "--bots", &BOTS.to_string()];
-    let mut load = relay.host.handfast(&[&bots[..], &options].concat());
+    let common = ["--cluster", text(&relay.cluster), "--seconds", "8", "--json"];
+    let command = ["load", "nats://127.0.0.1/hall", "--bots", &bots.to_string()];
+    let mut load = relay.host.handfast(&[&command[..], &common, options].concat());
     load.wait_for("all have met");
     sleep(Duration::from_secs(1));
     kill("KILL", relay.nodes[0]);
@@ -110,10 +108,17 @@ fn a_crowd_is_together_again_soon_after_a_node_is_killed() {
     let said = load.finish(0);
     println!("{said}");
     let figures: Value = serde_json::from_str(said.lines().last().unwrap()).unwrap();
-    assert!((1..BOTS).contains(&figures["bots_interrupted"].as_u64().unwrap()), "{figures}");
-    assert_eq!(figures["bots_seeing_everyone"], BOTS);
+    assert!((1..bots).contains(&figures["bots_interrupted"].as_u64().unwrap()), "{figures}");
+    assert_eq!(figures["bots_seeing_everyone"], bots);
+    assert_eq!(relay.admitted(), json!({}));
+    figures
+}
+
+#[test]
+#[ignore = "needs root, iproute2 and nats-server"]
+fn a_crowd_is_together_again_soon_after_a_node_is_killed() {
     assert_at_most(
-        &figures,
+        &load_through_a_failure(20, &[]),
         &[
             ("longest_silence_s", RECOVERY.as_secs_f64()),
             ("download_max_mbit", 2.0),
@@ -121,7 +126,23 @@ fn a_crowd_is_together_again_soon_after_a_node_is_killed() {
             ("nearby_age_p50_ms", 350.0),
         ],
     );
-    assert_eq!(relay.admitted(), json!({}));
+}
+
+#[test]
+#[ignore = "needs root, iproute2 and nats-server"]
+fn a_crowd_that_goes_by_region_also_outlives_a_node() {
+    let options = ["--spacing", "15", "--download", "200", "--acquaintances", "4"];
+    let figures = load_through_a_failure(36, &options);
+    let count = |name: &str| figures[name].as_u64().unwrap();
+    assert!(
+        count("regions") > 20 && count("strangers") > 20 && count("far_streams") < 20,
+        "{figures}"
+    );
+    // One trail may be lost with the node, and the room's are six seconds apart.
+    assert_at_most(
+        &figures,
+        &[("longest_silence_s", 6.5), ("download_max_mbit", 0.2), ("distant_age_p50_ms", 2500.0)],
+    );
 }
 
 #[test]

@@ -14,6 +14,10 @@ const SHORTEST_PAUSE: f64 = 0.2;
 pub struct Handshake {
     pub ours: Token,
     pub theirs: Option<Token>,
+    /// The low byte of their run, by which their streams are known.
+    pub run: Option<u8>,
+    /// Whether there is a reason to greet them. In a relayed room there may be none.
+    pub is_wanted: bool,
     /// Whether they are known to have our token.
     pub is_confirmed: bool,
     /// Whether they are known to lack it.
@@ -24,10 +28,12 @@ pub struct Handshake {
 }
 
 impl Handshake {
-    pub fn new(ours: Token) -> Self {
+    pub fn new(ours: Token, is_wanted: bool) -> Self {
         Self {
             ours,
             theirs: None,
+            run: None,
+            is_wanted,
             is_confirmed: false,
             is_provoked: false,
             is_dormant: false,
@@ -42,9 +48,13 @@ impl Handshake {
 
     /// Takes a greeting's token, and the one of ours that it says it has heard.
     pub fn hear(&mut self, token: Token, heard: Option<Token>) {
-        self.is_dormant = false;
+        (self.is_dormant, self.is_wanted, self.run) = (false, true, Some(token.run as u8));
         let is_change = self.theirs.replace(token).is_some_and(|known| known != token);
         self.is_provoked |= is_change || heard.is_some_and(|heard| heard != self.ours);
+    }
+
+    pub fn has_greeted(&self) -> bool {
+        self.greeted_at.is_finite()
     }
 
     /// What our packets carry.
@@ -57,17 +67,17 @@ impl Handshake {
         self.theirs.is_some_and(|theirs| theirs.tag(self.ours) == tag)
     }
 
-    /// Whether a greeting is due, in which case it counts as sent.
-    pub fn take_greeting(&mut self, now: f64) -> bool {
+    /// Whether a greeting is due.
+    pub fn owes_greeting(&self, now: f64) -> bool {
         let pause = match (self.is_provoked, self.is_confirmed) {
             (true, _) => SHORTEST_PAUSE,
             (false, false) => PAUSES[usize::from(self.theirs.is_some())],
             (false, true) => return false,
         };
-        let is_due = !self.is_dormant && now - self.greeted_at >= pause;
-        if is_due {
-            (self.greeted_at, self.is_provoked) = (now, false);
-        }
-        is_due
+        self.is_wanted && !self.is_dormant && now - self.greeted_at >= pause
+    }
+
+    pub fn greeted(&mut self, now: f64) {
+        (self.greeted_at, self.is_provoked) = (now, false);
     }
 }

@@ -9,6 +9,8 @@ use crate::{Statistics, limits};
 const REMEMBERED: usize = 32;
 /// No frame is this many seconds quicker than its sender's others.
 const TOO_EARLY: f64 = 1.0;
+/// Seconds between pings, as a rule.
+pub const PING_INTERVAL: f64 = 2.0;
 /// Seconds between the first few pings.
 const EAGER: f64 = 0.7;
 

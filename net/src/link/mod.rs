@@ -1,84 +1,44 @@
 //! All that is kept about one other player.
 
 pub mod congestion;
+pub mod frames;
 pub mod guard;
 pub mod handshake;
 pub mod holds;
 pub mod meter;
 pub mod permissions;
+pub mod presence;
+pub mod reception;
 pub mod repeat;
 pub mod stream;
 pub mod transfer;
 
 use glam::Vec3;
-use handfast_interaction::{Permissions, PlayerId};
+use handfast_interaction::PlayerId;
 
 use self::guard::Guard;
 use self::handshake::Handshake;
 use self::holds::Holds;
 use self::meter::Meter;
 use self::permissions::PermissionsFeed;
-use self::transfer::{Fetch, Upload};
-use crate::clock::ClockReading;
+pub use self::presence::{Liveness, Presence};
+use self::reception::{Reception, Tier};
+use self::transfer::Upload;
 use crate::event::Events;
 use crate::pace::Pace;
 use crate::publisher::Feed;
-use crate::replica::Replica;
 use crate::wire::message::Message;
 use crate::wire::packet::Token;
 use crate::wire::profile::WireProfile;
-use crate::{Event, Profile, limits};
+use crate::{Event, Profile, Topology, limits};
 
 /// The shortest silence that is flagged, in seconds, and the packets that it must span.
 const SILENT: (f64, f64) = (0.5, 5.0);
-/// The shortest silence that voids a player's holds, in seconds, and the round trips that it must
-/// span: after a loss, WebRTC can hold everything back for a retransmission timeout.
-const LOST: (f64, f64) = (2.0, 2.0);
-
-/// Whether a player's packets are arriving.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Liveness {
-    Heard,
-    Silent,
-    Lost,
-}
-
-/// A player who has introduced themselves.
-#[derive(Debug)]
-pub struct Presence {
-    pub profile: Profile,
-    pub revision: u32,
-    /// Whether they have blocked us.
-    pub is_withheld: bool,
-    pub permissions: Permissions,
-    pub liveness: Liveness,
-    pub clock: Option<ClockReading>,
-    pub fetch: Fetch,
-    pub replica: Replica,
-}
-
-impl Presence {
-    pub fn new(profile: WireProfile, permissions: Permissions) -> Box<Self> {
-        let (revision, is_withheld) = (profile.revision, profile.is_withheld);
-        let profile = profile.into_profile();
-        Box::new(Self {
-            replica: Replica::new(&profile.skeleton),
-            profile,
-            revision,
-            is_withheld,
-            permissions,
-            liveness: Liveness::Heard,
-            clock: None,
-            fetch: Fetch::Settled,
-        })
-    }
-
-    pub fn receive_permissions(&mut self, permissions: Permissions) {
-        if permissions.version > self.permissions.version {
-            self.permissions = permissions;
-        }
-    }
-}
+/// The shortest silence that voids a player's holds, in seconds, and the round trips and packets
+/// that it must span: after a loss, WebRTC can hold everything back for a retransmission timeout.
+const LOST: (f64, f64, f64) = (2.0, 2.0, 6.0);
+/// The packets that the silence of a player who has left must span.
+const GONE: f64 = 7.0;
 
 #[derive(Debug)]
 pub struct Link {
@@ -108,7 +68,13 @@ pub struct Link {
     /// Whether the transport has told of this link, and so will tell when it closes.
     pub is_announced: bool,
     pub is_partner: bool,
-    pub is_subscribed: bool,
+    /// Whether they are to count as a partner in the next plan.
+    pub is_attended: bool,
+    pub reception: Reception,
+    /// Since when they have been among those who are greeted in turn.
+    pub sought_since: Option<f64>,
+    /// Seconds between our pings.
+    pub ping_interval: f64,
     /// Whether they speak another version of the protocol.
     pub is_foreign: bool,
     /// Whether they have greeted us, and wait for a packet that shows it.
@@ -124,10 +90,11 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(id: PlayerId, token: Token) -> Self {
+    pub fn new(id: PlayerId, token: Token, topology: Topology) -> Self {
+        let is_mesh = topology == Topology::Mesh;
         Self {
             id,
-            handshake: Handshake::new(token),
+            handshake: Handshake::new(token, is_mesh),
             guard: Guard::new(id),
             meter: Meter::default(),
             holds: Holds::default(),
@@ -144,7 +111,10 @@ impl Link {
             is_blocked: false,
             is_announced: false,
             is_partner: false,
-            is_subscribed: false,
+            is_attended: false,
+            reception: Reception::new(if is_mesh { Tier::Near } else { Tier::Room }),
+            sought_since: None,
+            ping_interval: meter::PING_INTERVAL,
             is_foreign: false,
             owes_answer: false,
             has_other_state: false,
@@ -168,37 +138,56 @@ impl Link {
             self.is_broken = true;
         } else {
             self.sender.push(message);
+            self.handshake.is_wanted = true;
         }
     }
 
     /// Tells them of a change to our profile, or to how much of it they may have.
     pub fn send_profile(&mut self, profile: &Profile) {
         self.revision += 1;
+        // Any greeting will carry it. Someone who is blocked needs one, to stop showing us.
+        self.handshake.is_wanted |= self.is_blocked;
+        if !self.handshake.has_greeted() && self.handshake.theirs.is_none() {
+            return;
+        }
         let profile = WireProfile::new(profile, self.revision, self.is_blocked);
         self.send(&Message::Profile(Box::new(profile)));
     }
 
-    /// Plays their body on to `now`, and notices silence. `slowest` is the pace that they may
-    /// have dropped to without saying so.
-    pub fn advance(&mut self, now: f64, slowest: Pace, rests: bool, events: &mut Events) {
-        let silence = now - *self.heard_at.get_or_insert(now);
+    /// Plays their body on to `now`, and notices silence.
+    pub fn advance(&mut self, now: f64, rests: bool, events: &mut Events) {
+        let (heard_at, interval) = (*self.heard_at.get_or_insert(now), self.interval());
         let Some(presence) = &mut self.presence else { return };
-        presence.replica.advance(now, &presence.profile.skeleton, rests);
-        let expected = SILENT.0.max(SILENT.1 * presence.replica.pace.max(slowest).interval());
-        let liveness = if silence > LOST.0.max(LOST.1 * self.meter.round_trip()) {
+        presence.replica.advance(now, &presence.profile.skeleton, self.reception.tier, rests);
+        let silence = now - heard_at;
+        let liveness = if silence
+            > LOST.0.max(LOST.1 * self.meter.round_trip()).max(LOST.2 * interval)
+        {
             Liveness::Lost
-        } else if silence > expected + 4.0 * self.meter.statistics.jitter {
+        } else if silence > SILENT.0.max(SILENT.1 * interval) + 4.0 * self.meter.statistics.jitter {
             Liveness::Silent
         } else {
             Liveness::Heard
         };
-        if std::mem::replace(&mut presence.liveness, liveness) != liveness {
+        if presence.judge(liveness, heard_at) {
             events.push(match liveness {
                 Liveness::Heard => Event::Returned(self.id),
                 Liveness::Silent => Event::FellSilent(self.id),
                 Liveness::Lost => Event::Lost(self.id),
             });
         }
+    }
+
+    /// Seconds between the packets that we expect: by those that came, or by what we now listen to.
+    pub fn interval(&self) -> f64 {
+        let last = self.presence.as_ref().map_or(0.0, |them| them.replica.pace.interval());
+        last.max(self.reception.tier.interval())
+    }
+
+    /// Whether they have been silent for so long that they have left.
+    pub fn is_gone(&self, now: f64, timeout: f64) -> bool {
+        let silence = self.heard_at.map_or(0.0, |heard| now - heard);
+        silence > timeout && (self.handshake.is_dormant || silence > GONE * self.interval())
     }
 
     pub fn is_lost(&self) -> bool {

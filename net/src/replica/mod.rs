@@ -13,11 +13,17 @@ use handfast_interaction::BasePose;
 
 use self::playback::Playback;
 pub use self::playhead::Playhead;
+use crate::link::reception::Tier;
 use crate::pace::Pace;
 use crate::prediction::Follower;
+use crate::wire::{Corrupt, trail};
 
 /// Seconds for which a near stream's frame makes those of the far stream needless.
 const NEAR_LASTS: f64 = 0.25;
+/// The same, of either of them and trails.
+const FAR_LASTS: f64 = 1.0;
+/// Seconds by which a trail may come later than its interval suggests.
+const TRAIL_SLACK: f64 = 0.1;
 
 #[derive(Debug)]
 pub struct Replica {
@@ -29,8 +35,10 @@ pub struct Replica {
     pub origin: Option<Isometry>,
     /// That of the last frame.
     pub pace: Pace,
-    /// When the last frame came that was not from a far stream.
-    near_at: f64,
+    /// When that came.
+    paced_at: f64,
+    /// Until when the next trail is awaited, which bridges the gap to a far stream that has begun.
+    bridged_at: f64,
 }
 
 impl Replica {
@@ -41,24 +49,60 @@ impl Replica {
             pose: BasePose(Pose::rest(skeleton)),
             origin: None,
             pace: Pace::SLOWEST,
-            near_at: f64::NEG_INFINITY,
+            paced_at: f64::NEG_INFINITY,
+            bridged_at: f64::NEG_INFINITY,
         }
     }
 
     /// Whether a frame of this pace is wanted, in which case the next is expected at it too.
     pub fn takes_pace(&mut self, now: f64, pace: Pace, is_streamed: bool) -> bool {
-        if !(is_streamed && pace == Pace::SLOWEST) {
-            self.near_at = now;
-        } else if now - self.near_at < NEAR_LASTS {
+        let lasts = if pace == Pace::TRAIL { FAR_LASTS } else { NEAR_LASTS };
+        if is_streamed && pace >= Pace::SLOWEST && pace > self.pace && now - self.paced_at < lasts {
             return false;
         }
-        self.pace = pace;
+        (self.pace, self.paced_at) = (pace, now);
         true
     }
 
+    /// Takes what is of use at this `tier` from a trail that was `sent` at this time. It `leads` if
+    /// no finer stream is coming.
+    pub fn receive_trail(
+        &mut self,
+        now: f64,
+        sent: f64,
+        bytes: &[u8],
+        tier: Tier,
+        leads: bool,
+    ) -> Result<(), Corrupt> {
+        let wanted = match tier {
+            Tier::Far if now < self.bridged_at && self.playback.playhead().is_some() => {
+                trail::POSES
+            }
+            Tier::Near | Tier::Far => return Ok(()),
+            Tier::Region => trail::POSES,
+            // A body that danced for two seconds in six, and then jumped, would catch the eye.
+            Tier::Room => 1,
+        };
+        if leads {
+            self.bridged_at = now + Pace::TRAIL.interval() + TRAIL_SLACK;
+        }
+        self.playback.receive_trail(now, leads.then_some(sent), trail::read(bytes, sent, wanted)?);
+        Ok(())
+    }
+
+    /// Their stream is about to begin or end.
+    pub fn change_stream(&mut self) {
+        // The gap that this makes is no fault of the path.
+        self.follower = Follower::default();
+        if self.pace == Pace::TRAIL && self.playback.playhead().is_none() {
+            self.playback.start_over();
+        }
+    }
+
     /// Plays the body on to `now`. One that `rests` keeps its posture, and only goes with its hips.
-    pub fn advance(&mut self, now: f64, skeleton: &Skeleton, rests: bool) {
-        self.playback.advance(now);
+    pub fn advance(&mut self, now: f64, skeleton: &Skeleton, tier: Tier, rests: bool) {
+        let awaits_trails = tier > Tier::Far || tier == Tier::Far && now < self.bridged_at;
+        self.playback.advance(now, awaits_trails && self.playback.playhead().is_some());
         let pose = &mut self.pose.0;
         match self.playback.playhead() {
             Some(at) if rests && self.origin.is_some() && !at.has_cut => {

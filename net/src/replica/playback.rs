@@ -6,6 +6,7 @@ use super::playhead::Playhead;
 use super::samples::{INSTANT, Sample, Samples};
 use crate::pace::{Pace, TICK};
 use crate::wire::pose::Rounded;
+use crate::wire::trail::{Footprint, Footprints};
 
 /// Seconds added to the delay, so that the pose after next is usually there to give a direction.
 const LOOKAHEAD: f64 = 0.025;
@@ -77,15 +78,47 @@ impl Playback {
         self.has_news = true;
     }
 
-    /// Plays on to `now`.
-    pub fn advance(&mut self, now: f64) {
-        let wanted = self.lateness.usual() + self.pace.interval() + LOOKAHEAD;
+    /// Takes those poses of a trail that fill a gap. With the time at which it was `sent`, trails are
+    /// what the body now follows.
+    pub fn receive_trail(&mut self, now: f64, sent: Option<f64>, footprints: Footprints) {
+        let (played, apart) = (self.playhead().map(|at| at.time), Pace::SLOWEST.interval() / 2.0);
+        for Footprint { time, pose } in footprints.into_iter().rev() {
+            let at = self.samples.after(time - apart);
+            let is_known = self.samples.get(at).is_some_and(|next| next.time < time + apart);
+            let is_cut = self.samples.back().is_some_and(|it| it.context.cuts != pose.context.cuts);
+            if played < Some(time) && (!is_known || is_cut && at + 1 == self.samples.len()) {
+                let lanes = Lanes::of(&pose);
+                let is_still = at.checked_sub(1).is_some_and(|it| self.samples[it].lanes == lanes);
+                let context = pose.context;
+                self.samples.insert(Sample { time, lanes, context, is_still, is_copy: false });
+                self.first_at.get_or_insert(now);
+                self.has_news = true;
+            }
+        }
+        if let Some(sent) = sent {
+            self.lateness.record(now - sent);
+            self.pace = Pace::TRAIL;
+        }
+    }
+
+    /// Plays on to `now`. If it `awaits_trails`, it falls back far enough for them, whatever comes.
+    pub fn advance(&mut self, now: f64, awaits_trails: bool) {
+        let pace = if awaits_trails { Pace::TRAIL } else { self.pace };
+        let wanted = self.lateness.usual() + pace.interval() + LOOKAHEAD;
+        // Between a far stream and trails, a body hurries or lingers, and does not jump.
+        let reset = if pace < Pace::SLOWEST { RESET } else { RESET + Pace::TRAIL.interval() };
         let elapsed = now - std::mem::replace(&mut self.advanced_at, now);
-        if self.playhead.is_some() && (self.delay.seconds - wanted).abs() < RESET {
+        if self.playhead.is_some() && (self.delay.seconds - wanted).abs() < reset {
             self.delay.follow(wanted, elapsed);
+        } else if let Some(playhead) = self.playhead.as_mut().filter(|at| at.time < now - wanted) {
+            playhead.skip_to(now - wanted);
+            (self.delay, self.has_news) = (Delay::new(wanted), true);
         } else if self.playhead.is_some() || self.knows_jitter(now) {
-            self.delay = Delay::new(wanted);
-            self.start(now - wanted);
+            // A trail's first pose is shown before it is due, and the delay grows from there.
+            let first = self.samples.front().filter(|_| pace == Pace::TRAIL);
+            let time = first.map_or(now - wanted, |first| first.time.max(now - wanted));
+            self.delay = Delay::new(if first.is_some() { now - time } else { wanted });
+            self.start(time);
         }
         if let Some(playhead) = &mut self.playhead {
             let has_news = std::mem::take(&mut self.has_news);
@@ -97,7 +130,8 @@ impl Playback {
     /// them would run dry at once, so it waits for the slow ones.
     fn knows_jitter(&self, now: f64) -> bool {
         let spread = self.lateness.spread();
-        let wait = match (spread < STEADY, self.samples.len() < STEADY_POSES) {
+        let is_few = self.samples.len() < STEADY_POSES || self.pace == Pace::TRAIL;
+        let wait = match (spread < STEADY, is_few) {
             (true, false) => 0.0,
             (true, true) => SHORTEST_START,
             (false, _) => (4.0 * spread).clamp(SHORTEST_START, LONGEST_START),
@@ -121,6 +155,12 @@ impl Playback {
     /// Our clock less the sender's time that is being played.
     pub fn delay(&self) -> Option<f64> {
         self.playhead.is_some().then_some(self.delay.seconds)
+    }
+
+    /// Forgets a body that is not yet shown, so that it begins with better poses.
+    pub fn start_over(&mut self) {
+        self.samples.clear();
+        self.first_at = None;
     }
 
     /// Forgets the body, which the sender no longer had at `time`.

@@ -15,6 +15,8 @@ use crate::wire::pose::Context;
 const COAST: f64 = 0.2;
 /// The least and the most time, in seconds, in which a body that had run out gets back on course.
 const RECOVERY: (f64, f64) = (0.08, 0.25);
+/// Seconds in which a body that skips ahead gets back on course.
+const SKIP: f64 = 0.8;
 
 /// What the curve is heading for.
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +71,14 @@ impl Playhead {
     /// Whether the body has been without poses for so long that it has stopped.
     pub fn is_frozen(&self) -> bool {
         self.time >= self.curve.end.time
+    }
+
+    /// Leaves out all before `time`. The body goes on from where it is, at the speed that it has.
+    pub fn skip_to(&mut self, time: f64) {
+        let start = Knot { time, ..self.curve.knot(self.time) };
+        let end = Knot { time: time + SKIP, value: start.value.clone(), slope: Lanes::ZERO };
+        (self.curve, self.course) = (Curve { start, end }, Course::Guess(self.time));
+        (self.time, self.steady_until) = (time, time);
     }
 
     /// Plays on to `until`, but never back, and forgets the samples that are done with.

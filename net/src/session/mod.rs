@@ -1,10 +1,14 @@
 //! One player's end of a room.
 
 mod avatars;
+mod outbox;
 mod plan;
 mod receive;
 mod send;
 mod share;
+mod strangers;
+mod streams;
+mod subscribe;
 #[cfg(test)]
 mod tests;
 
@@ -13,20 +17,23 @@ use std::hash::{BuildHasher, RandomState};
 use std::iter;
 
 use handfast_ik::Side;
-use handfast_interaction::{Permissions, PlayerId};
+use handfast_interaction::{Permissions, PlayerId, Target};
 
-use self::send::{Outbox, RelayStream};
+use self::outbox::Outbox;
 pub use self::share::Channel;
 use self::share::Shared;
+use self::strangers::Census;
+use self::streams::Streams;
+use self::subscribe::Listening;
 use crate::event::Events;
 use crate::link::Link;
-use crate::pace::{Claim, Pace};
+use crate::pace::Claim;
 use crate::publisher::{OwnHolds, Publisher};
 use crate::wire::packet::Token;
 use crate::wire::profile::WirePermissions;
 use crate::{
-    Event, Outgoing, Profile, Publication, Recipient, Remote, Settings, Subscription, Topology,
-    Traffic, limits, wire,
+    Event, Outgoing, Profile, Publication, Remote, Settings, Subscription, Topology, Traffic,
+    limits, wire,
 };
 
 /// One player's end of a room: the whole protocol, with no socket and no clock.
@@ -73,14 +80,21 @@ pub struct Session {
     token: Token,
     /// In order of id.
     links: Vec<Link>,
+    /// Theirs, packed for searching.
+    ids: Vec<PlayerId>,
+    /// The indices of the links on which anything is sent, which in a crowd are few.
+    correspondents: Vec<usize>,
+    /// Whether that list has to be made again.
+    has_new_correspondents: bool,
     publisher: Publisher,
     holds: OwnHolds,
-    /// A relayed room's near and far stream.
-    streams: [RelayStream; 2],
+    /// What we publish in a relayed room, what we listen to there, and how well we know who is there.
+    streams: Streams,
+    listening: Listening,
+    census: Census,
     shared: Shared,
     outbox: Outbox,
     events: Events,
-    subscriptions: VecDeque<Subscription>,
     /// The tick at which paces and subscriptions are next planned.
     plan_at: u64,
     /// As of the last plan, which is made anew when a link comes or goes.
@@ -97,23 +111,26 @@ impl Session {
     /// A session that knows nobody yet.
     pub fn new(id: PlayerId, profile: Profile, settings: Settings) -> Self {
         let run = settings.run.map_or_else(|| RandomState::new().hash_one(id) as u32, u32::from);
+        let mut encoded_permissions = Vec::new();
+        wire::append(&mut encoded_permissions, &WirePermissions::from(&Permissions::NONE));
         Self {
             id,
             permissions: Permissions::NONE,
-            encoded_permissions: Vec::new(),
+            encoded_permissions,
             blocked: BTreeSet::new(),
             token: Token { run, link: 0 },
             links: Vec::new(),
+            ids: Vec::new(),
+            correspondents: Vec::new(),
+            has_new_correspondents: false,
             publisher: Publisher::new(&profile.skeleton),
             holds: OwnHolds::new(),
-            streams: [
-                RelayStream::new(Recipient::Near, Pace::FULL),
-                RelayStream::new(Recipient::Far, Pace::SLOWEST),
-            ],
+            streams: Streams::new(id),
+            listening: Listening::new(),
+            census: Census::default(),
             shared: Shared::default(),
             outbox: Outbox::new(settings.upload_budget),
             events: Events(VecDeque::with_capacity(64)),
-            subscriptions: VecDeque::with_capacity(64),
             plan_at: 0,
             claims: Vec::new(),
             turn: 0,
@@ -149,7 +166,17 @@ impl Session {
         if let Ok(index) = self.find(player) {
             self.forget(index);
             self.links.remove(index);
-            self.plan_at = 0;
+            self.ids.remove(index);
+            self.replan();
+        }
+    }
+
+    /// Treats `player` as a partner for a quarter of a second: however far off they are, they are
+    /// greeted, and their poses come at the full rate. Call it in every frame for as long as that
+    /// is wanted, as while a hand waits to take theirs.
+    pub fn attend_to(&mut self, player: PlayerId) {
+        if let Ok(index) = self.find(player) {
+            self.links[index].is_attended = true;
         }
     }
 
@@ -175,10 +202,8 @@ impl Session {
         let is_relayed = self.is_relayed();
         for index in (0..self.links.len()).rev() {
             let link = &mut self.links[index];
-            let slowest =
-                if is_relayed && !link.is_subscribed { Pace::SLOWEST } else { Pace::FULL };
-            link.advance(now, slowest, rests(link.id), &mut self.events);
-            let is_gone = link.heard_at.is_some_and(|heard| now - heard > self.settings.timeout);
+            link.advance(now, link.presence.is_some() && rests(link.id), &mut self.events);
+            let is_gone = link.is_gone(now, self.settings.timeout);
             if is_gone && (is_relayed || !link.is_announced) {
                 self.disconnected(self.links[index].id);
             } else if link.is_broken || (is_gone && link.presence.is_some()) {
@@ -208,15 +233,16 @@ impl Session {
             if last.version != state.version {
                 let is_stroke = last.hold.touched().is_some() && state.hold.touched().is_some();
                 let is_relayed = self.is_relayed();
+                // Someone far off may not listen to our streams until they learn that they are held.
+                let [was_on, is_on] =
+                    [last, state].map(|it| it.hold.held().and_then(Target::player));
+                let newly_held = is_on.filter(|_| is_on != was_on);
                 for link in &mut self.links {
-                    link.holds.changed(
-                        side,
-                        &state,
-                        is_stroke,
-                        is_relayed && link.handshake.is_confirmed,
-                    );
+                    let is_streamed =
+                        is_relayed && link.handshake.is_confirmed && Some(link.id) != newly_held;
+                    link.holds.changed(side, &state, is_stroke, is_streamed);
                 }
-                self.streams.iter_mut().for_each(|stream| stream.hold_changed(side, is_stroke));
+                self.streams.hold_changed(side, is_stroke);
                 self.outbox.traffic.hold_changes += 1;
                 self.plan_at = 0;
             }
@@ -231,9 +257,9 @@ impl Session {
         self.outbox.read()
     }
 
-    /// In a relayed room, the changes to the near streams that the transport should deliver.
+    /// In a relayed room, the changes to the streams that the transport should deliver.
     pub fn subscriptions(&mut self) -> impl Iterator<Item = Subscription> {
-        iter::from_fn(|| self.subscriptions.pop_front())
+        iter::from_fn(|| self.listening.changes.pop_front())
     }
 
     /// Takes what has happened. Events that are not read stay queued.
@@ -251,6 +277,7 @@ impl Session {
         let profile = profile.tidied();
         if std::mem::replace(&mut self.profile, profile) != self.profile {
             self.links.iter_mut().for_each(|link| link.send_profile(&self.profile));
+            self.streams.card_changed();
         }
     }
 
@@ -262,6 +289,7 @@ impl Session {
             self.encoded_permissions.clear();
             wire::append(&mut self.encoded_permissions, &WirePermissions::from(permissions));
             self.links.iter_mut().for_each(|link| link.permissions.changed());
+            self.streams.card_changed();
         }
     }
 
@@ -277,6 +305,7 @@ impl Session {
                 link.upload = None;
                 link.send_profile(&self.profile);
                 self.consider_avatar(index);
+                self.has_new_correspondents = true;
             }
         }
     }
@@ -284,6 +313,11 @@ impl Session {
     /// Totals since the session began.
     pub fn traffic(&self) -> Traffic {
         self.outbox.traffic
+    }
+
+    /// A link has come, gone or started again.
+    fn replan(&mut self) {
+        (self.plan_at, self.has_new_correspondents) = (0, true);
     }
 
     fn is_relayed(&self) -> bool {
@@ -297,7 +331,7 @@ impl Session {
     }
 
     fn find(&self, player: PlayerId) -> Result<usize, usize> {
-        self.links.binary_search_by_key(&player, |link| link.id)
+        self.ids.binary_search(&player)
     }
 
     /// The index of a player's link, which is made if there is room for it.
@@ -314,22 +348,30 @@ impl Session {
             }
             return None;
         }
-        self.token.link = self.token.link.wrapping_add(1);
-        let is_blocked = self.blocked.contains(&player);
-        self.links.insert(index, Link { is_blocked, ..Link::new(player, self.token) });
+        let link = self.new_link(player);
+        self.links.insert(index, link);
+        self.ids.insert(index, player);
         self.claims.reserve(self.links.len());
-        self.plan_at = 0;
+        self.correspondents.reserve(self.links.len());
+        self.replan();
         Some(index)
+    }
+
+    fn new_link(&mut self, player: PlayerId) -> Link {
+        self.token.link = self.token.link.wrapping_add(1);
+        let mut link = Link::new(player, self.token, self.settings.topology);
+        link.is_blocked = self.blocked.contains(&player);
+        link.handshake.is_wanted |= link.is_blocked;
+        link
     }
 
     /// Replaces a link with a new one, which makes the other end do the same.
     fn restart(&mut self, index: usize) {
         self.forget(index);
-        self.token.link = self.token.link.wrapping_add(1);
+        let new = self.new_link(self.links[index].id);
         let link = &mut self.links[index];
-        let Link { id, is_blocked, is_announced, .. } = *link;
-        let guard = link.guard.clone();
-        *link = Link { guard, is_blocked, is_announced, ..Link::new(id, self.token) };
+        *link = Link { guard: link.guard.clone(), is_announced: link.is_announced, ..new };
+        self.replan();
     }
 
     /// Tells the caller that a link's player is no longer here.
@@ -338,8 +380,6 @@ impl Session {
         if link.presence.take().is_some() {
             self.events.push(Event::Left(link.id));
         }
-        if std::mem::take(&mut link.is_subscribed) {
-            self.subscriptions.push_back(Subscription::Stop(link.id));
-        }
+        self.listening.drop_streams(link);
     }
 }

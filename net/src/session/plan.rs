@@ -1,38 +1,33 @@
-//! Decides who gets our poses how often, or in a relayed room, whose we listen to.
+//! Decides who gets our poses how often, or in a relayed room, in what order players count.
 
 use handfast_interaction::{Hold, Target};
 
 use super::Session;
-use crate::Subscription;
+use crate::link::reception::Tier;
 use crate::pace::{self, Claim, HYSTERESIS, Pace};
-use crate::prediction::{Follower, Order};
 
 /// Ticks between plans.
 const PLAN_TICKS: u64 = 8;
-/// The share of a budget that poses are planned to take. The rest is for holds and messages.
+/// The share of the upload budget that poses are planned to take. The rest is for holds and messages.
 const POSE_SHARE: f64 = 0.85;
-/// The most players who are exempt from the budget, and the fewest near streams that are allowed.
-const PARTNERS: usize = 8;
-/// Metres within which a near stream is wanted.
-const NEAR: f32 = 8.0;
-/// Bytes that a packet of someone's near and far stream is taken to have.
-const STREAM_PACKETS: [usize; 2] = [62, 46];
-/// Bytes a second of the far stream and the beacons, for which prediction usually makes room.
-const RELAYING: f64 = 220.0;
+/// The most players who are exempt from the budget.
+pub const PARTNERS: usize = 8;
+/// Players within this many metres count as equally near, so that a huddle's order is steady.
+const TOUCHING: f32 = 0.5;
 
 impl Session {
-    pub(super) fn plan(&mut self) {
+    pub(super) fn plan(&mut self, now: f64) {
         if self.publisher.tick() < self.plan_at {
             return;
         }
         self.plan_at = self.publisher.tick() + PLAN_TICKS;
         self.gather_claims();
         if self.is_relayed() {
-            let [near, _] = &mut self.streams;
-            near.feed.order =
-                self.links.iter().map(|link| link.meter.their_order).max().unwrap_or_default();
-            self.publisher.reserve = if near.feed.order == Order::Broken { RELAYING } else { 0.0 };
-            return self.subscribe();
+            self.plan_prediction();
+            self.take_census(now);
+            self.subscribe(now);
+            self.has_new_correspondents = true;
+            return self.plan_greetings(now);
         }
         let budget = POSE_SHARE * f64::from(self.settings.upload_budget) / 8.0;
         pace::fit(&mut self.claims, self.publisher.packet_size(), budget);
@@ -52,7 +47,8 @@ impl Session {
                 |target: &Target, id| matches!(*target, Target::Body(player, _) if player == id);
             let is_shared =
                 |target| matches!(target, Target::Object(_)) && ours.contains(&Some(target));
-            let is_partner = ours.iter().flatten().any(|target| is_on(target, link.id))
+            let is_partner = std::mem::take(&mut link.is_attended)
+                || ours.iter().flatten().any(|target| is_on(target, link.id))
                 || theirs
                     .iter()
                     .flatten()
@@ -60,16 +56,29 @@ impl Session {
             // The rate of packets would tell a blocked player how near we are.
             let distance = link.position.map(|there| match link.is_blocked {
                 true => f32::MAX,
-                false => there.distance(here),
+                false => there.distance(here).max(TOUCHING),
             });
             // A spectator may be looking from anywhere.
             link.wanted_pace =
                 distance.map_or(Pace::FULL, |distance| link.wanted_pace.at(distance));
-            let is_favoured =
-                if is_relayed { link.is_subscribed } else { link.feed.pace == link.wanted_pace };
-            let distance =
-                distance.unwrap_or(f32::MAX) / if is_favoured { HYSTERESIS } else { 1.0 };
-            self.claims.push(Claim { index, distance, is_partner, pace: link.wanted_pace });
+            // What someone has, they keep until they are clearly further off than a rival.
+            let favour = match link.reception.tier {
+                _ if !is_relayed && link.feed.pace != link.wanted_pace => 1.0,
+                Tier::Near if is_relayed => HYSTERESIS * HYSTERESIS.sqrt(),
+                Tier::Near => HYSTERESIS,
+                Tier::Far => HYSTERESIS.sqrt(),
+                Tier::Region | Tier::Room => 1.0,
+            };
+            let distance = distance.unwrap_or(f32::MAX) / favour;
+            let tie = link.id.0.abs_diff(self.id.0);
+            self.claims.push(Claim {
+                index,
+                distance,
+                tie,
+                is_partner,
+                pace: link.wanted_pace,
+                tier: link.reception.tier,
+            });
         }
         pace::rank(&mut self.claims);
         for (rank, claim) in self.claims.iter_mut().enumerate() {
@@ -77,28 +86,6 @@ impl Session {
             self.links[claim.index].is_partner = claim.is_partner;
             if claim.is_partner {
                 claim.pace = Pace::FULL;
-            }
-        }
-    }
-
-    fn subscribe(&mut self) {
-        let [near, far] = STREAM_PACKETS;
-        let budget = POSE_SHARE * f64::from(self.settings.download_budget) / 8.0;
-        let spare = budget - self.links.len() as f64 * Pace::SLOWEST.cost(far);
-        let allowed = ((spare / Pace::FULL.cost(near)) as usize).max(PARTNERS);
-        // While a crowd joins, its greetings take the place of all but the partners' streams.
-        let strangers = self.links.iter().filter(|link| !link.handshake.is_confirmed).count();
-        let allowed = allowed.saturating_sub(strangers);
-        for (rank, claim) in self.claims.iter().enumerate() {
-            let link = &mut self.links[claim.index];
-            let is_wanted = claim.is_partner || rank < allowed && claim.distance < NEAR;
-            if std::mem::replace(&mut link.is_subscribed, is_wanted) != is_wanted {
-                let change = if is_wanted { Subscription::Start } else { Subscription::Stop };
-                self.subscriptions.push_back(change(link.id));
-                if let Some(presence) = &mut link.presence {
-                    // The gap that this makes is no fault of the path.
-                    presence.replica.follower = Follower::default();
-                }
             }
         }
     }

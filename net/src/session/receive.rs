@@ -4,16 +4,22 @@ use handfast_ik::Side;
 use handfast_interaction::{HoldState, PlayerId};
 
 use super::Session;
+use crate::link::frames::Arrival;
 use crate::link::{Link, Presence, holds};
-use crate::pace::Pace;
-use crate::wire::packet::{Frame, GREETING, Greeting, Packet, Part, RoomReport, Update};
-use crate::wire::pose::Rounded;
+use crate::wire::packet::{GREETING, Greeting, Packet, Part, RoomReport, Update};
 use crate::wire::profile::WirePermissions;
 use crate::wire::{Corrupt, hold};
 use crate::{Event, PROTOCOL_VERSION, limits};
 
 /// Ten thousand years, in seconds: beyond any clock, and within what a stamp can resolve.
 const LATEST: f64 = 3e11;
+/// Seconds of silence after which a stream of another run means that its player has started again.
+const RESTARTED: f64 = 1.0;
+
+/// A time on another player's clock, if it can be one.
+pub(super) fn sound_time(time: f64) -> Result<f64, Corrupt> {
+    Some(time).filter(|time| (-LATEST..LATEST).contains(time)).ok_or(Corrupt)
+}
 
 impl Session {
     /// Takes a packet that the transport has proved to be from `from`.
@@ -51,8 +57,14 @@ impl Session {
             return Err(Corrupt);
         }
         match Packet::read(bytes)? {
-            Packet::Update(update) => self.read_update(index, now, &update, bytes),
-            Packet::Greeting(greeting) => self.read_greeting(index, now, *greeting),
+            Packet::Update(update) => {
+                self.account(index, &update, bytes.len());
+                self.read_update(index, now, &update, bytes)
+            }
+            Packet::Greeting(greeting) => {
+                self.listening.chatter += bytes.len() + limits::PACKET_OVERHEAD;
+                self.read_greeting(index, now, *greeting)
+            }
             Packet::Foreign(version) => {
                 let link = &mut self.links[index];
                 link.heard_at = Some(now);
@@ -67,16 +79,24 @@ impl Session {
         }
     }
 
-    fn read_greeting(&mut self, index: usize, now: f64, greeting: Greeting) -> Result<(), Corrupt> {
-        let Greeting { token, heard, time, room, profile, permissions } = greeting;
-        if !(-LATEST..LATEST).contains(&time) {
-            return Err(Corrupt);
+    /// Notes what a packet takes of a relayed room's download budget.
+    fn account(&mut self, index: usize, update: &Update, size: usize) {
+        match (update.frame, update.parts.get(1)) {
+            (Some((_, pace)), _) => self.links[index].reception.measure(pace, size),
+            (None, Some(Part::Segment { .. })) => {}
+            (None, _) => self.listening.chatter += size + limits::PACKET_OVERHEAD,
         }
+    }
+
+    fn read_greeting(&mut self, index: usize, now: f64, greeting: Greeting) -> Result<(), Corrupt> {
+        let Greeting { token, heard, time, room, profile, permissions, trail } = greeting;
+        let time = sound_time(time)?;
         let handshake = &self.links[index].handshake;
         if handshake.is_stale(token) {
             return Ok(());
         }
-        if handshake.theirs.is_some_and(|known| known != token) {
+        let is_other_run = handshake.run.is_some_and(|known| known != token.run as u8);
+        if is_other_run || handshake.theirs.is_some_and(|known| known != token) {
             if handshake.is_confirmed {
                 self.restart(index);
             } else {
@@ -86,20 +106,66 @@ impl Session {
             }
         }
         let link = &mut self.links[index];
+        self.has_new_correspondents |= !link.handshake.is_wanted;
+        self.census.has_found_us |= heard.is_none();
         link.handshake.hear(token, heard);
         (link.heard_at, link.owes_answer) = (Some(now), true);
-        if let Some(presence) = &mut link.presence {
-            presence.receive_permissions(permissions.into());
-            self.take_profile(index, profile);
-            return Ok(());
-        }
-        link.meter.transit = now - time;
-        link.presence = Some(Presence::new(profile, permissions.into()));
+        let (revision, is_withheld) = (profile.revision, profile.is_withheld);
+        let presence = match &mut link.presence {
+            Some(presence) if presence.card_stature.is_none() => {
+                presence.receive_permissions(permissions.into());
+                self.take_profile(index, profile);
+                return Ok(());
+            }
+            Some(stranger) => {
+                stranger.set_profile(profile.into_profile());
+                self.events.push(Event::ProfileChanged(link.id));
+                stranger
+            }
+            None => {
+                link.meter.transit = now - time;
+                self.events.push(Event::Joined(link.id));
+                link.presence.insert(Presence::new(profile.into_profile()))
+            }
+        };
+        (presence.revision, presence.is_withheld, presence.card_stature) =
+            (revision, is_withheld, None);
+        presence.receive_permissions(permissions.into());
         link.has_other_state = room.digest != self.shared.state.digest();
-        self.events.push(Event::Joined(link.id));
+        // Someone who is new to us is shown at once, without waiting for their next trail.
+        if !trail.is_empty() && presence.replica.playback.playhead().is_none() {
+            link.take_greeting_trail(now, time, &trail, self.settings.plays_bodies)?;
+            self.plan_at = 0;
+        }
         self.read_clock(index, now, &room, None);
         self.consider_avatar(index);
         Ok(())
+    }
+
+    /// Whether a stream of this `run` is of the player as we know them. They may have started again.
+    fn follows_run(&mut self, index: usize, now: f64, run: u8) -> bool {
+        let link = &self.links[index];
+        if link.handshake.run == Some(run) {
+            return !link.handshake.is_dormant;
+        }
+        if link.presence.is_some() {
+            // A straggler from the run before comes among the packets of this one.
+            if link.heard_at.is_some_and(|heard| now - heard < RESTARTED) {
+                return false;
+            }
+            self.restart(index);
+        }
+        let handshake = &mut self.links[index].handshake;
+        (handshake.run, handshake.is_dormant) = (Some(run), false);
+        true
+    }
+
+    /// The link stays, so that leaving and returning is no way round its guard.
+    fn read_goodbye(&mut self, index: usize) {
+        let run = self.links[index].handshake.run;
+        self.restart(index);
+        let handshake = &mut self.links[index].handshake;
+        (handshake.run, handshake.is_dormant) = (run, true);
     }
 
     fn read_update(
@@ -109,22 +175,36 @@ impl Session {
         update: &Update,
         bytes: &[u8],
     ) -> Result<(), Corrupt> {
+        let (proof, parts) = (update.parts.first(), update.parts.get(1..).unwrap_or_default());
+        let is_streamed = matches!(proof, Some(Part::Beacon { .. }));
+        if let Some(&Part::Beacon { run, .. }) = proof {
+            if !self.follows_run(index, now, run) {
+                return Ok(());
+            }
+            match parts.first() {
+                Some(Part::Card(card)) => self.read_card(index, now, update.stamp, card)?,
+                Some(Part::Goodbye) => {
+                    self.read_goodbye(index);
+                    return Ok(());
+                }
+                _ => {}
+            }
+        }
         let link = &mut self.links[index];
         let pose = link.read_pose(now, update)?;
-        let Some(theirs) = link.handshake.theirs else {
+        if link.presence.is_none() || !is_streamed && link.handshake.theirs.is_none() {
+            // Whoever tags a packet has a link to us that we have lost.
+            link.handshake.is_wanted |= !is_streamed;
             link.heard_at = Some(now);
             return Ok(());
-        };
-        let (proof, parts) = (update.parts.first(), update.parts.get(1..).unwrap_or_default());
+        }
         match proof {
-            None => {}
-            Some(&Part::Beacon { run, .. }) if run == theirs.run as u8 => {}
+            None | Some(Part::Beacon { .. }) => {}
             Some(&Part::Tag(tag)) if link.handshake.recognises(tag) => link.confirm(),
             // From an earlier link, or from a later one whose greeting is on its way.
-            Some(Part::Tag(_) | Part::Beacon { .. }) => return Ok(()),
+            Some(Part::Tag(_)) => return Ok(()),
             Some(_) => return Err(Corrupt),
         }
-        let is_streamed = matches!(proof, Some(Part::Beacon { .. }));
         let is_reliable = matches!(parts.first(), Some(Part::Segment { .. }));
         if !is_reliable && link.meter.is_duplicate(update.stamp, bytes) {
             return Ok(());
@@ -136,21 +216,13 @@ impl Session {
         link.meter.queue.record(now, now - time, is_reliable);
         if let Some((frame, pace)) = update.frame
             && link.meter.time_frame(now, time, proof.is_some())
-            && let Some(Presence { replica, .. }) = link.presence.as_deref_mut()
-            && replica.takes_pace(now, pace, is_streamed)
-            && self.settings.plays_bodies
         {
-            match (frame, pose) {
-                (Frame::Absent, _) => replica.playback.withdraw(time),
-                (Frame::Pose(_), None) => {}
-                (_, pose) => replica.playback.receive(now, time, pace, pose),
-            }
+            let arrival = Arrival { now, time, pace, is_streamed };
+            link.take_frame(arrival, frame, pose, self.settings.plays_bodies)?;
         }
         for part in parts {
             if matches!(part, Part::Goodbye) {
-                // The link stays, so that leaving and returning is no way round its guard.
-                self.restart(index);
-                self.links[index].handshake.is_dormant = true;
+                self.read_goodbye(index);
                 return Ok(());
             }
             self.read_part(index, now, time, part, is_streamed)?;
@@ -181,6 +253,7 @@ impl Session {
                 self.take_hold(index, Side::Right, hold::decode(bytes, time)?, is_streamed);
             }
             Part::Datagram { channel, bytes, .. } => self.shared.deliver(link, channel, bytes)?,
+            Part::Card(_) if is_streamed => {}
             _ if is_streamed => return Err(Corrupt),
             Part::HoldsSeen(seen) => link.holds.acknowledge(seen, &self.holds.states, is_relayed),
             Part::Permissions(bytes) => {
@@ -209,7 +282,9 @@ impl Session {
                 link.receiver.accept(offset, bytes);
                 self.read_messages(index, now)?;
             }
-            Part::Tag(_) | Part::Beacon { .. } | Part::Goodbye => return Err(Corrupt),
+            Part::Tag(_) | Part::Beacon { .. } | Part::Card(_) | Part::Goodbye => {
+                return Err(Corrupt);
+            }
         }
         Ok(())
     }
@@ -227,24 +302,5 @@ impl Session {
         }
         let reading = |link: &Link| Some((link.id, link.presence.as_ref()?.clock?));
         self.shared.clock.follow(now, self.id, self.links.iter().filter_map(reading));
-    }
-}
-
-impl Link {
-    /// The pose in a packet, if it has one that can be read. Notes where the player is.
-    fn read_pose(&mut self, now: f64, update: &Update) -> Result<Option<Rounded>, Corrupt> {
-        let pose = match (update.frame, &mut self.presence) {
-            (Some((Frame::Pose(pose), Pace::FULL)), Some(presence)) => {
-                presence.replica.follower.read(now, update.stamp, pose)?
-            }
-            (Some((Frame::Pose(pose), _)), _) => pose.read(None)?,
-            (Some((Frame::Absent, _)), _) => {
-                self.position = None;
-                None
-            }
-            (Some((Frame::Still, _)) | None, _) => None,
-        };
-        self.position = pose.as_ref().map(Rounded::hips).or(self.position);
-        Ok(pose)
     }
 }

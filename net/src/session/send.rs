@@ -3,152 +3,54 @@
 use handfast_ik::Side;
 
 use super::Session;
-use crate::clock::TIMEKEEPERS;
-use crate::link::Link;
-use crate::link::holds::{self, Route};
+use super::outbox::Expense;
+use super::strangers::PROMPT;
+use crate::link::holds::Route;
 use crate::link::stream::SEGMENT;
 use crate::link::transfer::Fetch;
-use crate::pace::{Bucket, Pace};
+use crate::pace::Pace;
 use crate::prediction::Order;
-use crate::publisher::Feed;
-use crate::queue::Queue;
 use crate::wire::packet::{FRAMING, Frame, Greeting, Part, Update};
 use crate::wire::profile::WireProfile;
-use crate::{Channel, Delivery, Outgoing, Recipient, Traffic, limits};
+use crate::{Channel, Delivery, Recipient, limits};
 
-/// Seconds of the upload budget that may be spent at once.
-const BURST: f64 = 0.2;
 /// The most segments for one player in one frame.
 const SEGMENTS: usize = 4;
-/// The share of the budget that may be spent steadily. The rest makes up for a burst.
-const STEADY_SHARE: f64 = 0.95;
-/// Seconds between pings: usually, and to the distant players of a relayed room.
-const PINGS: [f64; 2] = [2.0, 20.0];
 /// A link that loses more than this share of our packets gets more copies of a hold.
 const LOSSY: f32 = 0.03;
-/// Copies of a change of hold on a relayed stream; a stroke has one. Whoever misses them all asks.
-const STREAM_COPIES: u32 = 2;
 /// Segments of the messages that still wait for a player, which are sent on leaving.
 const LAST_SEGMENTS: usize = 64;
 
-/// What the upload budget is spent on, the most urgent first.
-#[derive(Clone, Copy)]
-enum Expense {
-    Poses,
-    /// Greetings and the reliable stream.
-    Reliable,
-    Datagrams,
-}
-
-/// Packets that wait for the transport, and what they cost.
-#[derive(Debug)]
-pub struct Outbox {
-    queue: Queue<(Recipient, Delivery)>,
-    budget: Bucket,
-    pub traffic: Traffic,
-}
-
-impl Outbox {
-    pub fn new(bits_per_second: u32) -> Self {
-        let budget = Bucket::new(STEADY_SHARE * f64::from(bits_per_second.max(1)) / 8.0, BURST);
-        Self { queue: Queue::default(), budget, traffic: Traffic::default() }
-    }
-
-    fn push(
-        &mut self,
-        to: Recipient,
-        delivery: Delivery,
-        write: impl FnOnce(&mut Vec<u8>),
-    ) -> usize {
-        let size = self.push_unbudgeted(to, delivery, write);
-        self.budget.spend((size + limits::PACKET_OVERHEAD) as f64);
-        size
-    }
-
-    fn push_unbudgeted(
-        &mut self,
-        to: Recipient,
-        delivery: Delivery,
-        write: impl FnOnce(&mut Vec<u8>),
-    ) -> usize {
-        let size = self.queue.push((to, delivery), write);
-        self.traffic.packets_sent += 1;
-        self.traffic.bytes_sent += size as u64;
-        size
-    }
-
-    fn send(&mut self, link: &mut Link, delivery: Delivery, update: &Update) {
-        let size = self.push(Recipient::Player(link.id), delivery, |bytes| update.write(bytes));
-        link.meter.statistics.bytes_sent += size as u64;
-        link.meter.sent = link.meter.sent.wrapping_add(u16::from(delivery == Delivery::Unreliable));
-    }
-
-    /// Sends up to `size` bytes of a link's reliable stream, and returns the size of the packet.
-    /// The budget is for the caller to charge.
-    fn send_segment(&mut self, link: &mut Link, now: f64, size: usize) -> Option<usize> {
-        let tag = link.handshake.tag()?;
-        let (offset, bytes) = link.sender.segment(size)?;
-        let mut update = Update::new(now, None);
-        update.parts.extend([Part::Tag(tag), Part::Segment { offset, bytes }]);
-        let to = Recipient::Player(link.id);
-        let size = self.push_unbudgeted(to, Delivery::Reliable, |bytes| update.write(bytes));
-        link.meter.statistics.bytes_sent += size as u64;
-        Some(size)
-    }
-
-    /// Each expense leaves a share of the burst to those that are more urgent.
-    fn affords(&self, expense: Expense) -> bool {
-        let reserve = match expense {
-            Expense::Poses => 0.0,
-            Expense::Reliable => 0.3,
-            Expense::Datagrams => 0.4,
-        };
-        self.budget.fullness() > reserve
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.queue.is_empty()
-    }
-
-    pub fn read(&mut self) -> impl Iterator<Item = Outgoing<'_>> {
-        self.queue.read().map(|((to, delivery), bytes)| Outgoing { to, delivery, bytes })
-    }
-}
-
-/// What we publish for many listeners at once.
-#[derive(Debug)]
-pub struct RelayStream {
-    to: Recipient,
-    pub feed: Feed,
-    /// By side, the copies that a change of hold has to go.
-    copies: [u32; 2],
-}
-
-impl RelayStream {
-    pub fn new(to: Recipient, pace: Pace) -> Self {
-        Self { to, feed: Feed::new(pace), copies: [0; 2] }
-    }
-
-    pub fn hold_changed(&mut self, side: Side, is_stroke: bool) {
-        self.copies[side] = if is_stroke { 1 } else { STREAM_COPIES };
-    }
-}
-
 impl Session {
     pub(super) fn flush(&mut self, now: f64) {
-        self.outbox.budget.refill(now);
-        if let Some(time) = self.publisher.start_tick(now, &self.profile.skeleton) {
-            self.plan();
+        self.outbox.refill(now);
+        let tick = self.publisher.start_tick(now, &self.profile.skeleton);
+        if tick.is_some() {
+            self.plan(now);
+        }
+        if std::mem::take(&mut self.has_new_correspondents) {
+            self.correspondents.clear();
+            let wanted =
+                (0..self.links.len()).filter(|&index| self.links[index].handshake.is_wanted);
+            self.correspondents.extend(wanted);
+        }
+        if let Some(time) = tick {
             // Greetings go first, since a pose means nothing to someone who has had none. In a
             // crowd they take seconds, so they start with the nearest.
-            (0..self.claims.len()).for_each(|rank| self.greet(self.claims[rank].index, now));
+            if self
+                .correspondents
+                .iter()
+                .any(|&index| self.links[index].handshake.owes_greeting(now))
+            {
+                (0..self.claims.len()).for_each(|rank| self.greet(rank, now));
+            }
             self.holds.encode(time);
             self.mend_state(now);
             if self.is_relayed() {
                 self.publish_streams(time);
             }
-            for turn in 0..self.links.len() {
-                let index = (self.publisher.tick() as usize + turn) % self.links.len();
+            for turn in rotation(self.publisher.tick() as usize, self.correspondents.len()) {
+                let index = self.correspondents[turn];
                 self.send_permissions(index, time);
                 self.update(index, time);
             }
@@ -160,25 +62,27 @@ impl Session {
 
     /// Serves the reliable streams while the budget lasts, starting after the last one that sent anything.
     fn send_reliably(&mut self, now: f64) {
-        let (first, count) = (self.turn, self.links.len());
-        for index in (first..first + count).map(|turn| turn % count) {
+        for turn in rotation(self.turn, self.correspondents.len()) {
             if !self.outbox.affords(Expense::Reliable) {
                 return;
             }
             let sent = self.outbox.traffic.packets_sent;
-            self.send_segments(index, now);
+            self.send_segments(self.correspondents[turn], now);
             if self.outbox.traffic.packets_sent != sent {
-                self.turn = index + 1;
+                self.turn = turn + 1;
             }
         }
     }
 
-    fn greet(&mut self, index: usize, now: f64) {
+    fn greet(&mut self, rank: usize, now: f64) {
         let is_relayed = self.is_relayed();
-        let link = &mut self.links[index];
-        if !self.outbox.affords(Expense::Reliable) || !link.handshake.take_greeting(now) {
+        let link = &mut self.links[self.claims[rank].index];
+        let expense = if rank < PROMPT { Expense::Reliable } else { Expense::Courtesy };
+        if !self.outbox.affords(expense) || !link.handshake.owes_greeting(now) {
             return;
         }
+        link.handshake.greeted(now);
+        let trail = (is_relayed && !link.is_blocked).then(|| self.streams.trail.peek(now));
         let greeting = Greeting {
             token: link.handshake.ours,
             heard: link.handshake.theirs,
@@ -186,6 +90,7 @@ impl Session {
             room: self.shared.report(now),
             profile: WireProfile::new(&self.profile, link.revision, link.is_blocked),
             permissions: (&self.permissions).into(),
+            trail: trail.flatten().unwrap_or_default().into(),
         };
         link.permissions.greeted(self.permissions.version);
         let to = Recipient::Player(link.id);
@@ -258,11 +163,10 @@ impl Session {
                 let queueing = link.meter.queue.report();
                 parts.extend(is_fetching.then_some(Part::Queueing(queueing)));
             }
-            let is_distant = is_relayed && !link.is_subscribed && index >= TIMEKEEPERS;
             let order = || {
                 link.presence.as_ref().map_or(Order::Unknown, |it| it.replica.follower.order(time))
             };
-            parts.extend(link.meter.ping(time, PINGS[usize::from(is_distant)], order));
+            parts.extend(link.meter.ping(time, link.ping_interval, order));
             parts.extend(link.meter.pong(time, self.shared.report(time)));
             if std::mem::take(&mut link.owes_answer) || !parts.is_empty() {
                 parts.insert(0, Part::Tag(tag));
@@ -270,27 +174,6 @@ impl Session {
         }
         if update.frame.is_some() || !update.parts.is_empty() {
             self.outbox.send(link, Delivery::Unreliable, &update);
-        }
-    }
-
-    fn beacon(&self) -> Part<'static> {
-        let holds = holds::digest(self.holds.states.map(|state| state.version));
-        Part::Beacon { run: self.token.run as u8, holds }
-    }
-
-    fn publish_streams(&mut self, time: f64) {
-        let beacon = self.beacon();
-        for RelayStream { to, feed, copies } in &mut self.streams {
-            let Some(frame) = self.publisher.frame(feed, &self.profile.skeleton) else { continue };
-            let mut update = Update::new(time, Some(frame));
-            update.parts.push(beacon);
-            for side in Side::BOTH {
-                if copies[side] > 0 {
-                    update.parts.push(Part::hold(side, &self.holds.encoded[side]));
-                    copies[side] -= 1;
-                }
-            }
-            self.outbox.push(*to, Delivery::Unreliable, |bytes| update.write(bytes));
         }
     }
 
@@ -314,13 +197,12 @@ impl Session {
         if is_relayed {
             pack(now, beacon, parts([None; 2], false), |update| {
                 if outbox.affords(Expense::Datagrams) {
-                    outbox.push(Recipient::Far, Delivery::Unreliable, |bytes| update.write(bytes));
+                    outbox.push(Recipient::Room, Delivery::Unreliable, |bytes| update.write(bytes));
                 }
             });
         }
-        for turn in 0..self.links.len() {
-            let index = (self.publisher.tick() as usize + turn) % self.links.len();
-            let link = &mut self.links[index];
+        for turn in rotation(self.publisher.tick() as usize, self.correspondents.len()) {
+            let link = &mut self.links[self.correspondents[turn]];
             let Some(tag) = link.handshake.tag() else { continue };
             let wanted = [Some(link.id), is_relayed.then_some(link.id)];
             pack(now, Part::Tag(tag), parts(wanted, link.is_blocked), |update| {
@@ -334,13 +216,13 @@ impl Session {
     fn send_segments(&mut self, index: usize, now: f64) {
         let link = &mut self.links[index];
         // What is sent into an outage would pile up in the transport.
-        if link.is_lost() {
+        if link.sender.backlog() == 0 || link.is_lost() {
             return;
         }
         link.sender.check_timeout(now, link.meter.patience());
         for _ in 0..SEGMENTS {
             let Some(size) = self.outbox.send_segment(link, now, SEGMENT) else { return };
-            self.outbox.budget.spend((size + limits::PACKET_OVERHEAD) as f64);
+            self.outbox.charge(size);
             if !self.outbox.affords(Expense::Reliable) {
                 return;
             }
@@ -349,7 +231,12 @@ impl Session {
 
     /// Sends the chunks of our avatar that each link's pacer allows, after all its messages.
     fn send_avatar(&mut self, now: f64) {
-        let share = f64::from(self.settings.avatar_budget) / 8.0 / self.uploads().max(1) as f64;
+        let uploads =
+            self.correspondents.iter().filter(|&&it| self.links[it].upload.is_some()).count();
+        if uploads == 0 {
+            return;
+        }
+        let share = f64::from(self.settings.avatar_budget) / 8.0 / uploads as f64;
         for link in &mut self.links {
             let round_trip = link.meter.round_trip();
             let Some(upload) = &mut link.upload else { continue };
@@ -379,7 +266,7 @@ impl Session {
         };
         if self.is_relayed() {
             let update = goodbye(self.beacon());
-            self.outbox.push(Recipient::Far, Delivery::Reliable, |bytes| update.write(bytes));
+            self.outbox.push(Recipient::Room, Delivery::Reliable, |bytes| update.write(bytes));
             return;
         }
         for link in &mut self.links {
@@ -388,6 +275,12 @@ impl Session {
             }
         }
     }
+}
+
+/// The numbers below `count`, starting at `first` and going round, so that nobody is always last.
+fn rotation(first: usize, count: usize) -> impl Iterator<Item = usize> {
+    let first = first % count.max(1);
+    (first..count).chain(0..first)
 }
 
 /// Puts parts, each given with its size, into as few packets as they fit in.

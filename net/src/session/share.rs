@@ -82,6 +82,9 @@ impl Session {
             None => &mut self.links[..],
             Some(player) => {
                 let index = self.find(player).map_err(|_| Error::Absent(player))?;
+                let was_wanted =
+                    std::mem::replace(&mut self.links[index].handshake.is_wanted, true);
+                self.has_new_correspondents |= !was_wanted;
                 &mut self.links[index..=index]
             }
         };
@@ -153,9 +156,10 @@ impl Session {
             return;
         }
         let is_useful = |link: &Link| link.has_other_state && self.shared.state.takes_from(link.id);
-        let differing = || self.links.iter().enumerate().filter(|(_, link)| is_useful(link));
+        let differing =
+            || self.correspondents.iter().filter(|&&index| is_useful(&self.links[index]));
         let turn = self.publisher.tick() as usize % differing().count().max(1);
-        if let Some((index, _)) = differing().nth(turn) {
+        if let Some(&index) = differing().nth(turn) {
             self.shared.state_asked_at = Some(now);
             self.links[index].send(&Message::WantState);
             // Most of the others would send the same, and a ping shows if any still differs.
@@ -217,8 +221,7 @@ impl Session {
             return;
         };
         (presence.revision, presence.is_withheld) = (profile.revision, profile.is_withheld);
-        let before = std::mem::replace(&mut presence.profile, profile.into_profile());
-        presence.replica.pose.0.place_joints(&presence.profile.skeleton);
+        let before = presence.set_profile(profile.into_profile());
         self.events.push(Event::ProfileChanged(link.id));
         if before.avatar != presence.profile.avatar {
             self.consider_avatar(index);

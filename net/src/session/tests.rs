@@ -7,6 +7,8 @@ use handfast_ik::{Bone, Pose, Skeleton};
 use handfast_interaction::BasePose;
 
 use super::*;
+use crate::Recipient;
+use crate::pace::Pace;
 use crate::wire::message::Message;
 use crate::wire::packet::{Encoded, Frame, Number, Part, Pong, RoomReport, Stamp, Update, seal};
 use crate::wire::pose::{Context, Detail, Rounded};
@@ -79,7 +81,7 @@ impl Trio {
                 for (to, bytes) in packets {
                     let is_for = |&player: &usize| match to {
                         Recipient::Player(to) => to == id(player),
-                        Recipient::Near | Recipient::Far => player != from,
+                        _ => player != from,
                     };
                     for player in (0..3).filter(is_for) {
                         self.players[player].receive(self.now, id(from), &bytes);

@@ -13,6 +13,10 @@ pub const LEVELS: usize = 32;
 pub const COARSE: usize = 0;
 /// The level that nearby players get, unless the wrists need more.
 pub const FINE: usize = 5;
+/// The level of a trail's poses. No other pose has it.
+pub const ROUGH: usize = LEVELS;
+/// Its steps, in those of [`FINE`].
+const ROUGH_SCALE: f32 = 12.0;
 
 /// A pose is three numbers for each bone's rotation in its parent's frame, then three for the
 /// hips' position from the tracking origin.
@@ -52,16 +56,19 @@ impl Grid {
     }
 }
 
-/// The grids of a level of precision, which is under [`LEVELS`].
+/// The grids of a level of precision, which is under [`LEVELS`] or is [`ROUGH`].
 pub fn level(index: usize) -> &'static [Grid; TRIPLES] {
     static TABLE: LazyLock<Vec<[Grid; TRIPLES]>> =
-        LazyLock::new(|| (0..LEVELS).map(build).collect());
+        LazyLock::new(|| (0..=ROUGH).map(build).collect());
     &TABLE[index]
 }
 
 fn build(index: usize) -> [Grid; TRIPLES] {
     // Repeated multiplication gives the same bits on every machine, which `powi` does not promise.
-    let scale = |index: usize| (0..index).fold(1.0, |s, _| s * FINER) / FINER_AT_FINE;
+    let scale = |level: usize| match index {
+        ROUGH => ROUGH_SCALE,
+        _ => (0..level).fold(1.0, |s, _| s * FINER) / FINER_AT_FINE,
+    };
     let rotation = |&bone: &Bone| {
         let Joint { axis, centre, spread, step, moves_wrist } = joint(bone);
         // Past `FINE`, only the joints between hips and wrists are refined at every level.

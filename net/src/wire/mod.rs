@@ -14,6 +14,7 @@ mod skeleton;
 mod steps;
 #[cfg(test)]
 mod tests;
+pub mod trail;
 
 use serde::Serialize;
 

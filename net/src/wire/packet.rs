@@ -90,6 +90,8 @@ pub struct Greeting {
     pub room: RoomReport,
     pub profile: WireProfile,
     pub permissions: WirePermissions,
+    /// In a relayed room, the sender's [trail](super::trail) so far. Otherwise empty.
+    pub trail: Vec<u8>,
 }
 
 /// What a player believes about the things that the whole room shares.
@@ -158,6 +160,8 @@ pub enum Part<'a> {
     Permissions(&'a [u8]),
     /// The version of the receiver's permissions that the sender has.
     PermissionsSeen(u32),
+    /// An encoded [`Card`](super::profile::Card). It follows the beacon.
+    Card(&'a [u8]),
 }
 
 impl<'a> Part<'a> {
@@ -173,6 +177,7 @@ pub enum Frame<'a> {
     Absent,
     /// It has not moved since the last pose.
     Still,
+    /// At [`Pace::TRAIL`], the bytes are a [trail](super::trail).
     Pose(Encoded<'a>),
 }
 

@@ -38,6 +38,13 @@ pub struct Context {
     pub payload: Payload,
 }
 
+impl Context {
+    /// The origin's position as the receiver will have it.
+    pub(super) fn rounded_origin(&self) -> Vec3 {
+        (self.origin.position / ORIGIN_STEP).round() * ORIGIN_STEP
+    }
+}
+
 /// How exact a pose must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
@@ -60,7 +67,7 @@ impl Rounded {
             Detail::Coarse => (joints::COARSE, joints::COARSE),
             Detail::Fine => (joints::FINE, joints::LEVELS - 1),
         };
-        let origin = (context.origin.position / ORIGIN_STEP).round() * ORIGIN_STEP;
+        let origin = context.rounded_origin();
         // Far from the world's origin a float's own steps are longer than the tolerance allows for.
         let tolerance =
             WRIST_TOLERANCE.max(4.0 * f32::EPSILON * pose[Bone::Hips].position.length());
@@ -95,13 +102,16 @@ impl Rounded {
         let steps = Steps::read(&mut input, forecast)?;
         let fingers = [read_fingers(&mut input)?, read_fingers(&mut input)?];
         input.finish()?;
-        let pose = Self { steps, fingers, context };
-        let furthest = pose.hips().abs().max(pose.context.origin.position.abs()).max_element();
-        if furthest > 2.0 * limits::WORLD { Err(Corrupt) } else { Ok(pose) }
+        Self { steps, fingers, context }.in_world()
+    }
+
+    pub(super) fn in_world(self) -> Result<Self, Corrupt> {
+        let furthest = self.hips().abs().max(self.context.origin.position.abs()).max_element();
+        if furthest > 2.0 * limits::WORLD { Err(Corrupt) } else { Ok(self) }
     }
 }
 
-fn write_context(out: &mut Writer, context: &Context) {
+pub(super) fn write_context(out: &mut Writer, context: &Context) {
     if !out.flag(*context != Context::default()) {
         return;
     }
@@ -127,7 +137,7 @@ fn write_context(out: &mut Writer, context: &Context) {
     }
 }
 
-fn read_context(input: &mut Reader) -> Result<Context, Corrupt> {
+pub(super) fn read_context(input: &mut Reader) -> Result<Context, Corrupt> {
     let mut context = Context::default();
     if !input.flag()? {
         return Ok(context);

@@ -1,10 +1,11 @@
 //! A player's profile and permissions as they travel. The public types can change without these.
 
 use arrayvec::ArrayVec;
-use handfast_ik::{Side, Skeleton};
+use handfast_ik::{Bone, Side, Skeleton};
 use handfast_interaction::{Permissions, PlayerId, ShakenOff};
 use serde::{Deserialize, Serialize};
 
+use super::Corrupt;
 use crate::avatar::Source;
 use crate::{AvatarHash, AvatarOffer, AvatarRefusal, AvatarRights, Profile};
 
@@ -62,6 +63,42 @@ impl WireProfile {
     }
 }
 
+/// The least that shows a player to those whom they have not greeted.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Card<'a> {
+    /// The sender's clock in whole seconds, of which a stamp tells only the last 18.
+    pub second: i64,
+    pub name: &'a str,
+    /// The height of their hips at rest, in centimetres.
+    pub stature: u16,
+    pub recording: bool,
+    /// An encoded [`WirePermissions`], unless it is so long that it takes a greeting.
+    pub permissions: Option<&'a [u8]>,
+}
+
+impl<'a> Card<'a> {
+    /// Bytes of permissions that the whole room is sent: enough for three exceptions.
+    const PERMISSIONS: usize = 64;
+
+    pub fn new(now: f64, profile: &'a Profile, permissions: &'a [u8]) -> Self {
+        Self {
+            second: now as i64,
+            name: &profile.name,
+            stature: (100.0 * profile.skeleton.rest(Bone::Hips).y).round().max(1.0) as u16,
+            recording: profile.recording,
+            permissions: Some(permissions).filter(|it| it.len() <= Self::PERMISSIONS),
+        }
+    }
+
+    /// The mannequin, at a size that puts its feet on the floor.
+    pub fn profile(&self) -> Result<Profile, Corrupt> {
+        let mannequin = Skeleton::mannequin();
+        let factor = f32::from(self.stature) / 100.0 / mannequin.rest(Bone::Hips).y;
+        let skeleton = mannequin.scaled(factor).map_err(|_| Corrupt)?;
+        Ok(Profile { recording: self.recording, ..Profile::new(self.name, skeleton) }.tidied())
+    }
+}
+
 /// Whether a viewer shows an avatar, or why not.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Verdict {
@@ -103,7 +140,7 @@ impl Verdict {
 /// Parts are in their form as a number, and a hand is `true` for the right one.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct WirePermissions {
-    version: u32,
+    pub version: u32,
     anyone: u64,
     exceptions: ArrayVec<(u64, u64), { Permissions::MAX_ENTRIES }>,
     shaken: ArrayVec<(u64, bool, u16), { Permissions::MAX_ENTRIES }>,

@@ -79,6 +79,11 @@ impl Steps {
 
     pub fn write(&self, out: &mut Writer, forecast: Option<Forecast>) {
         out.golomb(self.level as i32 - joints::FINE as i32, 2);
+        self.write_triples(out, forecast);
+    }
+
+    /// For a reader who knows the level.
+    pub fn write_triples(&self, out: &mut Writer, forecast: Option<Forecast>) {
         for (triple, grid) in joints::level(self.level).iter().enumerate() {
             if grid.is_optional {
                 out.flag(self.triples[triple].is_some());
@@ -94,6 +99,14 @@ impl Steps {
     pub fn read(input: &mut Reader, forecast: Option<Forecast>) -> Result<Self, Corrupt> {
         let level = usize::try_from(input.golomb(2)?.saturating_add(joints::FINE as i32));
         let level = level.ok().filter(|&level| level < joints::LEVELS).ok_or(Corrupt)?;
+        Self::read_triples(input, level, forecast)
+    }
+
+    pub fn read_triples(
+        input: &mut Reader,
+        level: usize,
+        forecast: Option<Forecast>,
+    ) -> Result<Self, Corrupt> {
         let mut triples = [None; TRIPLES];
         for (triple, grid) in joints::level(level).iter().enumerate() {
             if !grid.is_optional || input.flag()? {

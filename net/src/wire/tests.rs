@@ -42,13 +42,14 @@ fn a_greeting() {
         room: ROOM,
         profile: WireProfile::new(&profile, 4, false),
         permissions: (&Permissions::NONE).into(),
+        trail: Vec::new(),
     };
     let hex = hex(|bytes| greeting.write(bytes));
     // The mannequin's joints lie between the two ends.
     let start =
         "ff4846 0200 01000000 02 00 000000000000f03f 0000000000000040 01 07000000 04 03416461";
-    assert!(hex.starts_with(&start.replace(' ', "")) && hex.len() == 2 * 406, "{hex}");
-    assert!(hex[..hex.len() - 2].ends_with("88652b000101000000000000"), "{hex}");
+    assert!(hex.starts_with(&start.replace(' ', "")) && hex.len() == 2 * 407, "{hex}");
+    assert!(hex[..hex.len() - 2].ends_with("88652b00010100000000000000"), "{hex}");
 }
 
 #[test]
@@ -68,10 +69,11 @@ fn every_part_of_an_update() {
         Part::Queueing(18),
         Part::Permissions(&[19]),
         Part::PermissionsSeen(20),
+        Part::Card(&[21]),
     ];
     let encoded = parts.map(|part| hex(|bytes| append(bytes, &part))).join(" ");
     let expected = "000102 010304 020105 030106 040708 050901 060a000b0c00000000000000400107000000 \
-                    070d010e 080f 0901100111 0a 0b12 0c0113 0d14";
+                    070d010e 080f 0901100111 0a 0b12 0c0113 0d14 0e0115";
     assert_eq!(encoded, expected);
 
     let mut update = Update::new(1.0, None);

@@ -6,7 +6,7 @@ use handfast_net::{Settings, Topology};
 use crate::pair::{Pair, Path};
 use crate::replication::Replication;
 
-fn clips() -> Vec<Clip> {
+pub fn clips() -> Vec<Clip> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data/duets");
     let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|e| e.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "bvh"));

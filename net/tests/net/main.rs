@@ -6,3 +6,4 @@ mod pair;
 mod playback;
 mod prediction;
 mod replication;
+mod trails;

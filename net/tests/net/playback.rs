@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Fingers, Isometry, Pose, Skeleton};
 use handfast_interaction::BasePose;
-use handfast_net::{Event, Publication, Settings, Subscription, Topology};
+use handfast_net::{Event, Publication, Settings, Stream, Subscription, Topology};
 
 use handfast_net::Expression;
 
@@ -268,5 +268,5 @@ fn a_session_that_plays_no_bodies_still_knows_who_is_there_and_near() {
         pair.show(sway(&skeleton, pair.next()));
     }
     assert!(pair.seen().is_none() && !pair.remote().is_silent());
-    assert!(pair.viewer.subscriptions().eq([Subscription::Start(SENDER)]));
+    assert!(pair.viewer.subscriptions().any(|it| it == Subscription::Start(Stream::Near(SENDER))));
 }

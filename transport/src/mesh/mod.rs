@@ -194,7 +194,7 @@ impl Mesh<'_> {
         let Command::Send { to, delivery, bytes } = command else { return };
         let addressed = match to {
             Recipient::Player(player) => self.neighbours.range(player..=player),
-            Recipient::Near | Recipient::Far => self.neighbours.range(..),
+            _ => self.neighbours.range(..),
         };
         addressed.for_each(|(_, neighbour)| neighbour.send(delivery, bytes.clone()));
     }

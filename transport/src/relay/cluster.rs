@@ -183,7 +183,7 @@ impl Roster {
             for key in admitted {
                 let (publish, subscribe) = users.entry(*key).or_default();
                 publish.push(subjects.all_from(key.id()));
-                subscribe.extend([subjects.near(None), subjects.far(), subjects.inbox(key.id())]);
+                subscribe.extend(subjects.all_for(key.id()));
             }
         }
         let mut lines = vec![

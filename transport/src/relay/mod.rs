@@ -114,24 +114,28 @@ impl Relay<'_> {
         address.unreachable("the connection was closed")
     }
 
-    /// Subscribes to the far streams and the inbox. An empty packet to oneself, once it is back,
+    /// Subscribes to what the whole room is sent, and to the inbox. An empty packet to oneself, once it is back,
     /// shows that the cluster accepts both subscribing and publishing.
-    async fn enter(&self, round_trip: Duration) -> Option<[Task; 3]> {
+    async fn enter(&self, round_trip: Duration) -> Option<Vec<Task>> {
         let me = self.me;
         let mut inbox = self.client.subscribe(self.subjects.inbox(me)).await.ok()?;
-        let far = self.listen(self.client.subscribe(self.subjects.far()).await.ok()?);
+        let mut tasks = Vec::new();
+        for subject in self.subjects.room() {
+            tasks.push(self.listen(self.client.subscribe(subject).await.ok()?));
+        }
         let echo = self.subjects.of_packet(me, Recipient::Player(me), Delivery::Reliable);
         self.client.publish(echo.clone(), Default::default()).await.ok()?;
         while inbox.next().await?.subject.as_str() != echo {}
         let echoes = self.client.subscribe(echo.clone()).await.ok()?;
         let watchdog = echo::reconnect_when_behind(self.client.clone(), echo, echoes, round_trip);
-        Some([far, self.listen(inbox), Task::spawn(watchdog)])
+        tasks.extend([self.listen(inbox), Task::spawn(watchdog)]);
+        Some(tasks)
     }
 
     /// Carries out commands until the outbox closes. While a stalled connection keeps this waiting,
     /// stale poses expire in the outbox.
     async fn run_commands(&self) {
-        let mut near = BTreeMap::new();
+        let mut streams = BTreeMap::new();
         while let Some(command) = self.mailboxes.outbox.next().await {
             match command {
                 Command::Send { .. } if self.client.connection_state() != State::Connected => {}
@@ -141,13 +145,14 @@ impl Relay<'_> {
                         log::debug!("dropped a packet: {error}");
                     }
                 }
-                Command::Subscribe(Subscription::Start(player)) => {
-                    let subject = self.subjects.near(Some(player));
-                    if let Ok(stream) = self.client.subscribe(subject).await {
-                        near.insert(player, self.listen(stream));
+                Command::Subscribe(Subscription::Start(stream)) => {
+                    if let Ok(packets) =
+                        self.client.subscribe(self.subjects.of_stream(stream)).await
+                    {
+                        streams.insert(stream, self.listen(packets));
                     }
                 }
-                Command::Subscribe(Subscription::Stop(player)) => drop(near.remove(&player)),
+                Command::Subscribe(Subscription::Stop(stream)) => drop(streams.remove(&stream)),
             }
         }
         let _ = self.client.flush().await;

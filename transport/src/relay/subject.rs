@@ -1,9 +1,16 @@
-//! The NATS subjects of a room: `hf.ROOM.FROM.TO.DELIVERY`.
+//! The NATS subjects of a room: `hf.ROOM.FROM.TO.KIND`.
 //!
-//! `ROOM` is a hash, so that no name can act as a wildcard. `TO` is `near`, `far` or a player. The
-//! cluster lets each player publish only with their own `FROM`, so it can be trusted.
+//! `ROOM` is a hash, so that no name can act as a wildcard. The cluster lets each player publish
+//! only with their own `FROM`, so it can be trusted.
+//!
+//! | `TO.KIND` | For |
+//! | --- | --- |
+//! | `PLAYER.u`, `PLAYER.r` | One player, unreliably or reliably |
+//! | `near.u`, `far.own` | Those who listen to the sender's near or far stream |
+//! | `far.X_Z` | Those who listen to that region |
+//! | `far.u`, `far.r` | The whole room |
 
-use handfast_net::{Delivery, PlayerId, Recipient};
+use handfast_net::{Delivery, PlayerId, Recipient, Region, Stream};
 
 use crate::identity::digest;
 
@@ -24,7 +31,9 @@ impl Subjects {
         match to {
             Recipient::Player(to) => format!("{prefix}.{from}.{to}.{delivery}"),
             Recipient::Near => format!("{prefix}.{from}.near.{delivery}"),
-            Recipient::Far => format!("{prefix}.{from}.far.{delivery}"),
+            Recipient::Far => format!("{prefix}.{from}.far.own"),
+            Recipient::Region(Region { x, z }) => format!("{prefix}.{from}.far.{x}_{z}"),
+            Recipient::Room => format!("{prefix}.{from}.far.{delivery}"),
         }
     }
 
@@ -33,15 +42,24 @@ impl Subjects {
         format!("{}.{player}.*.*", self.prefix)
     }
 
-    /// The near stream of one player, or of all.
-    pub fn near(&self, player: Option<PlayerId>) -> String {
-        let from = player.map_or("*".to_owned(), |player| player.to_string());
-        format!("{}.{from}.near.*", self.prefix)
+    pub fn of_stream(&self, stream: Stream) -> String {
+        let prefix = &self.prefix;
+        match stream {
+            Stream::Near(from) => format!("{prefix}.{from}.near.*"),
+            Stream::Far(from) => format!("{prefix}.{from}.far.own"),
+            Stream::Region(Region { x, z }) => format!("{prefix}.*.far.{x}_{z}"),
+        }
     }
 
-    /// Everyone's far stream.
-    pub fn far(&self) -> String {
-        format!("{}.*.far.*", self.prefix)
+    /// What anyone sends to the whole room.
+    pub fn room(&self) -> [String; 2] {
+        ['u', 'r'].map(|delivery| format!("{}.*.far.{delivery}", self.prefix))
+    }
+
+    /// Everything that `player` may listen to.
+    pub fn all_for(&self, player: PlayerId) -> [String; 3] {
+        let prefix = &self.prefix;
+        [format!("{prefix}.*.near.*"), format!("{prefix}.*.far.*"), self.inbox(player)]
     }
 
     /// What is sent to `player` alone.
@@ -64,7 +82,7 @@ mod tests {
     #[test]
     fn a_rooms_name_cannot_change_the_shape_of_a_subject() {
         let from = PlayerId(0xabc);
-        for to in [Recipient::Near, Recipient::Far, Recipient::Player(PlayerId(1))] {
+        for to in [Recipient::Near, Recipient::Room, Recipient::Player(PlayerId(1))] {
             for delivery in [Delivery::Reliable, Delivery::Unreliable] {
                 let subject = Subjects::new("a.* > \"b\"").of_packet(from, to, delivery);
                 assert!(subject.chars().all(|c| c.is_ascii_alphanumeric() || c == '.'));

@@ -73,10 +73,10 @@ async fn a_player_can_neither_speak_for_another_nor_read_their_inbox() {
     let login = login::connect(&address, player, &node.options(), events).await.unwrap();
     let (client, subjects) = (&login.client, Subjects::new("hall"));
 
-    let mut far = client.subscribe(subjects.far()).await.unwrap();
+    let mut far = client.subscribe(subjects.room()[0].clone()).await.unwrap();
     let _inbox = client.subscribe(subjects.inbox(other.id())).await.unwrap();
     for from in [other.id(), me] {
-        let subject = subjects.of_packet(from, Recipient::Far, Delivery::Unreliable);
+        let subject = subjects.of_packet(from, Recipient::Room, Delivery::Unreliable);
         client.publish(subject, "pose".into()).await.unwrap();
     }
     let first = timeout(PATIENCE, far.next()).await.unwrap().unwrap();
@@ -140,8 +140,8 @@ async fn a_player_whose_line_falls_behind_starts_afresh() {
     let mut events = Vec::new();
     let play = async {
         while events.len() < 3 {
-            // One's own far stream comes back: here at five times what the line carries.
-            let (to, delivery) = (Recipient::Far, Delivery::Unreliable);
+            // What one sends to the room comes back: here at five times what the line carries.
+            let (to, delivery) = (Recipient::Room, Delivery::Unreliable);
             connection.send(Outgoing { to, delivery, bytes: &[0; 400] });
             events.extend(connection.poll());
             tokio::time::sleep(Duration::from_millis(20)).await;

@@ -1,0 +1,73 @@
+//! A player who can be shown: they have greeted us, or their card has come.
+
+use handfast_interaction::Permissions;
+
+use super::transfer::Fetch;
+use crate::Profile;
+use crate::clock::ClockReading;
+use crate::replica::Replica;
+
+/// Whether a player's packets are arriving.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Liveness {
+    Heard,
+    Silent,
+    Lost,
+}
+
+#[derive(Debug)]
+pub struct Presence {
+    pub profile: Profile,
+    pub revision: u32,
+    /// For a stranger, the stature on the card that their profile was made from.
+    pub card_stature: Option<u16>,
+    /// Whether they have blocked us, or as a stranger, have had no time to say so.
+    pub is_withheld: bool,
+    pub permissions: Permissions,
+    pub liveness: Liveness,
+    /// When they had last been heard, as of that.
+    heard_at: f64,
+    pub clock: Option<ClockReading>,
+    pub fetch: Fetch,
+    pub replica: Replica,
+}
+
+impl Presence {
+    /// Nobody may touch them so far.
+    pub fn new(profile: Profile) -> Box<Self> {
+        Box::new(Self {
+            replica: Replica::new(&profile.skeleton),
+            profile,
+            revision: 0,
+            card_stature: None,
+            is_withheld: false,
+            permissions: Permissions::NONE,
+            liveness: Liveness::Heard,
+            heard_at: f64::NEG_INFINITY,
+            clock: None,
+            fetch: Fetch::Settled,
+        })
+    }
+
+    /// Returns the profile that it replaces.
+    pub fn set_profile(&mut self, profile: Profile) -> Profile {
+        self.replica.pose.0.place_joints(&profile.skeleton);
+        std::mem::replace(&mut self.profile, profile)
+    }
+
+    pub fn receive_permissions(&mut self, permissions: Permissions) {
+        if permissions.version > self.permissions.version {
+            self.permissions = permissions;
+        }
+    }
+
+    /// Returns whether their liveness has changed. Only a packet improves it, not our expecting fewer.
+    pub fn judge(&mut self, liveness: Liveness, heard_at: f64) -> bool {
+        let has_news = std::mem::replace(&mut self.heard_at, heard_at) != heard_at;
+        let changes = liveness > self.liveness || has_news && liveness < self.liveness;
+        if changes {
+            self.liveness = liveness;
+        }
+        changes
+    }
+}
