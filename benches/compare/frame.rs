@@ -76,6 +76,8 @@ impl Crowd {
         let actors = Scene::demo().actors().to_vec();
         let peer = |id: usize| {
             let mut peer = actors[id % 2].peer(PlayerId(id as u64), settings.clone());
+            // Nobody has another's skeleton, which peers would keep only once.
+            peer.set_skeleton(&peer.skeleton().scaled(1.0 + 1e-5 * id as f32).unwrap());
             // What the others draw is of no interest.
             peer.interaction_settings_mut().magnet = if id == 0 { Magnet::On } else { Magnet::Off };
             peer

@@ -1,3 +1,4 @@
+use arrayvec::ArrayVec;
 use handfast_ik::Skeleton;
 
 use crate::{AvatarOffer, limits};
@@ -29,5 +30,21 @@ impl Profile {
         self.name.truncate(self.name.floor_char_boundary(limits::NAME));
         self.avatar = self.avatar.filter(AvatarOffer::is_sound);
         self
+    }
+}
+
+/// The last few different skeletons that players have brought. Those who wear the same share one.
+#[derive(Debug, Default)]
+pub(crate) struct Skeletons(ArrayVec<Skeleton, 16>);
+
+impl Skeletons {
+    pub fn share(&mut self, skeleton: &mut Skeleton) {
+        match self.0.iter().find(|known| *known == skeleton) {
+            Some(known) => skeleton.clone_from(known),
+            None => {
+                self.0.truncate(self.0.capacity() - 1);
+                self.0.insert(0, skeleton.clone());
+            }
+        }
     }
 }

@@ -7,7 +7,7 @@ use handfast_interaction::{BasePose, HoldState, Permissions, PlayerId};
 use crate::link::transfer::Fetch;
 use crate::link::{Link, Liveness, Presence};
 use crate::pace::Pace;
-use crate::replica::Playhead;
+use crate::replica::{Playhead, Replica};
 use crate::{AvatarOffer, Expressions, Profile, Statistics};
 
 /// Seconds by which the hold of someone who is played from trails may be ahead of their pose.
@@ -25,8 +25,12 @@ impl<'a> Remote<'a> {
         link.presence.as_ref().map(|presence| Self { link, presence })
     }
 
+    fn replica(self) -> Option<&'a Replica> {
+        self.presence.replica.as_deref().filter(|_| !self.presence.is_withheld)
+    }
+
     fn playhead(self) -> Option<&'a Playhead> {
-        self.presence.replica.playback.playhead().filter(|_| !self.presence.is_withheld)
+        self.replica()?.playback.playhead()
     }
 
     /// Who they are.
@@ -59,7 +63,8 @@ impl<'a> Remote<'a> {
     /// Their body as it is played back. `None` for a spectator, for a player who has blocked us,
     /// and until a pose is due.
     pub fn pose(self) -> Option<&'a BasePose> {
-        self.playhead().and(self.presence.replica.origin).map(|_| &self.presence.replica.pose)
+        let replica = self.replica()?;
+        replica.playback.playhead().and(replica.origin).map(|_| &replica.pose)
     }
 
     /// The time of that pose on their own clock, in seconds.
@@ -69,7 +74,7 @@ impl<'a> Remote<'a> {
 
     /// Their tracking space at that time, to within a centimetre.
     pub fn origin(self) -> Isometry {
-        self.playhead().and(self.presence.replica.origin).unwrap_or_default()
+        self.playhead().and(self.replica()).and_then(|it| it.origin).unwrap_or_default()
     }
 
     /// How fast it was moving, in metres a second. Zero once the body has frozen for lack of news.
@@ -97,7 +102,7 @@ impl<'a> Remote<'a> {
     /// while it is seconds ahead.
     pub fn hold(self, side: Side) -> Option<HoldState> {
         let is_due = |state: &HoldState| {
-            self.presence.replica.pace < Pace::TRAIL || self.time() > Some(state.time - HOLD_LEAD)
+            self.link.reception.pace < Pace::TRAIL || self.time() > Some(state.time - HOLD_LEAD)
         };
         let hold = self.link.holds.theirs[side].filter(is_due);
         hold.filter(|_| !self.is_lost() && !self.presence.is_withheld)
@@ -112,7 +117,7 @@ impl<'a> Remote<'a> {
 
     /// The seconds between the packets that are expected of them: up to 6, far off in a crowd.
     pub fn packet_interval(self) -> f64 {
-        self.link.interval()
+        self.link.reception.interval()
     }
 
     /// Whether nothing has come for 0.5 s or five expected packets, whichever is longer.
@@ -146,9 +151,12 @@ impl<'a> Remote<'a> {
     /// How the link is doing.
     pub fn statistics(self) -> Statistics {
         let meter = &self.link.meter;
-        let buffer =
-            self.presence.replica.playback.delay().map_or(0.0, |delay| delay - meter.transit);
-        let pose_rate = self.presence.replica.pace.min(Pace::SLOWEST).interval().recip().round();
+        let buffer = self
+            .link
+            .replica()
+            .and_then(|it| it.playback.delay())
+            .map_or(0.0, |delay| delay - meter.transit);
+        let pose_rate = self.link.reception.pace.min(Pace::SLOWEST).interval().recip().round();
         Statistics { buffer: buffer.max(0.0), pose_rate, ..meter.statistics }
     }
 }

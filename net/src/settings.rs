@@ -17,8 +17,9 @@ pub struct Settings {
     /// How many of the nearest players of a relayed room are greeted, whether or not there is
     /// anything to tell them. The rest are [strangers](crate::Remote::is_stranger). 200 by default.
     pub acquaintances: usize,
-    /// Whether strangers are among the remotes, as they are by default.
-    pub shows_strangers: bool,
+    /// Whether all of a relayed room is shown, as it is by default. Without, strangers are not among
+    /// the remotes, and only those whose near or far stream fits the budget have a body.
+    pub shows_crowd: bool,
     /// Bytes in the largest avatar that is fetched. 32 MiB by default.
     pub avatar_limit: u32,
     /// Seconds of silence after which a player has left, or seven of their packets if that is
@@ -40,7 +41,7 @@ impl Default for Settings {
             avatar_budget: 100_000_000,
             download_budget: 2_000_000,
             acquaintances: 200,
-            shows_strangers: true,
+            shows_crowd: true,
             avatar_limit: 32 << 20,
             timeout: 15.0,
             plays_bodies: true,

@@ -125,7 +125,7 @@ impl Replay {
         let mut settings = self.settings.clone();
         if self.watchers.as_ref().is_some_and(|watchers| !watchers.contains(&id)) {
             let network = &mut settings.network;
-            (network.acquaintances, network.shows_strangers) = (NEIGHBOURS, false);
+            (network.acquaintances, network.shows_crowd) = (NEIGHBOURS, false);
             network.download_budget = 0;
         }
         settings

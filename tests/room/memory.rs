@@ -142,3 +142,25 @@ fn eight_hours_a_kilometre_from_the_origin_cost_no_memory_and_no_precision() {
     let [lead, follow] = [0, 1].map(|id| floor.peer(PlayerId(id)).room_time());
     assert!((lead - follow).abs() < 0.03 && (lead - floor.now).abs() < 0.5);
 }
+
+/// A scene of a thousand has a million of them, if all have something to tell each other.
+#[test]
+fn a_player_who_is_greeted_and_not_shown_takes_under_3_kb() {
+    Bare::new(Topology::Mesh, 1).run(1);
+    let [few, many] = [2, 65].map(|players| {
+        let bytes = measure(|| {
+            let mut floor = Floor::new(Topology::Relayed, Link::default());
+            (floor.settings.network.shows_crowd, floor.rate) = (false, 30.0);
+            floor.settings.network.download_budget = 0;
+            (0..players).for_each(|id| floor.join(PlayerId(id), Vec3::X * 10.0 * id as f32));
+            floor.run(2.0);
+            assert!(floor.room.peers().all(|peer| peer.remotes().count() as u64 == players - 1));
+            let peer = floor.room.crash(PlayerId(0));
+            drop(floor);
+            opt_out(|| drop(peer));
+        });
+        bytes.bytes_current
+    });
+    println!("{} bytes for each player who is not shown", (many - few) / 63);
+    assert!((many - few) / 63 <= 3000);
+}

@@ -43,13 +43,13 @@ impl Hall {
         let is_viewer = self.viewers.contains(&id);
         self.floor.settings.interaction.magnet = if is_viewer { Magnet::On } else { Magnet::Off };
         let network = &mut self.floor.settings.network;
-        network.shows_strangers = is_viewer;
+        network.shows_crowd = is_viewer;
         network.download_budget = if is_viewer { self.settings.download_budget } else { 0 };
         network.acquaintances = match () {
             () if is_viewer => self.settings.acquaintances,
             // The newcomer's neighbours greet them, as anyone would.
             () if place.distance(self.middle) < NEIGHBOURS + 2.0 => {
-                self.settings.acquaintances.min(80)
+                self.settings.acquaintances.min(100)
             }
             () => 2,
         };

@@ -20,9 +20,9 @@ pub struct Arrival {
 impl Link {
     /// The pose in a packet, if it has a single one that can be read. Notes where the player is.
     pub fn read_pose(&mut self, now: f64, update: &Update) -> Result<Option<Rounded>, Corrupt> {
-        let pose = match (update.frame, &mut self.presence) {
-            (Some((Frame::Pose(pose), Pace::FULL)), Some(presence)) => {
-                presence.replica.follower.read(now, update.stamp, pose)?
+        let pose = match (update.frame, self.replica_mut()) {
+            (Some((Frame::Pose(pose), Pace::FULL)), Some(replica)) => {
+                replica.follower.read(now, update.stamp, pose)?
             }
             (Some((Frame::Pose(trail), Pace::TRAIL)), _) => {
                 self.position = trail::end(trail.bytes)?.or(self.position);
@@ -47,13 +47,12 @@ impl Link {
         pose: Option<Rounded>,
         plays: bool,
     ) -> Result<(), Corrupt> {
-        let Some(presence) = &mut self.presence else { return Ok(()) };
-        let replica = &mut presence.replica;
-        let leads = replica.takes_pace(now, pace, is_streamed);
+        let (tier, leads) =
+            (self.reception.tier, self.reception.takes_pace(now, pace, is_streamed));
+        let Some(replica) = self.replica_mut().filter(|_| plays) else { return Ok(()) };
         match (frame, pose) {
-            _ if !plays => {}
             (Frame::Pose(trail), _) if pace == Pace::TRAIL => {
-                replica.receive_trail(now, time, trail.bytes, self.reception.tier, leads)?;
+                replica.receive_trail(now, time, trail.bytes, tier, leads)?;
             }
             _ if !leads => {}
             (Frame::Absent, _) => replica.playback.withdraw(time),
@@ -72,13 +71,11 @@ impl Link {
         plays: bool,
     ) -> Result<(), Corrupt> {
         self.position = self.position.or(trail::end(bytes)?);
-        let tier = self.reception.tier.min(Tier::Region);
-        match self.presence.as_mut().map(|presence| &mut presence.replica) {
-            Some(replica) if plays && tier == Tier::Region => {
-                let leads = replica.takes_pace(now, Pace::TRAIL, true);
-                replica.receive_trail(now, sent, bytes, tier, leads)
-            }
-            _ => Ok(()),
+        if !plays || self.reception.tier <= Tier::Far {
+            return Ok(());
         }
+        let leads = self.reception.takes_pace(now, Pace::TRAIL, true);
+        let Some(replica) = self.replica_mut() else { return Ok(()) };
+        replica.receive_trail(now, sent, bytes, Tier::Region, leads)
     }
 }

@@ -27,6 +27,7 @@ use self::transfer::Upload;
 use crate::event::Events;
 use crate::pace::Pace;
 use crate::publisher::Feed;
+use crate::replica::Replica;
 use crate::wire::message::Message;
 use crate::wire::packet::Token;
 use crate::wire::profile::WireProfile;
@@ -155,10 +156,12 @@ impl Link {
     }
 
     /// Plays their body on to `now`, and notices silence.
-    pub fn advance(&mut self, now: f64, rests: bool, events: &mut Events) {
-        let (heard_at, interval) = (*self.heard_at.get_or_insert(now), self.interval());
+    pub fn advance(&mut self, now: f64, rests: impl Fn(PlayerId) -> bool, events: &mut Events) {
+        let (heard_at, interval) = (*self.heard_at.get_or_insert(now), self.reception.interval());
         let Some(presence) = &mut self.presence else { return };
-        presence.replica.advance(now, &presence.profile.skeleton, self.reception.tier, rests);
+        if let Some(replica) = &mut presence.replica {
+            replica.advance(now, &presence.profile.skeleton, self.reception.tier, rests(self.id));
+        }
         let silence = now - heard_at;
         let liveness = if silence
             > LOST.0.max(LOST.1 * self.meter.round_trip()).max(LOST.2 * interval)
@@ -178,16 +181,31 @@ impl Link {
         }
     }
 
-    /// Seconds between the packets that we expect: by those that came, or by what we now listen to.
-    pub fn interval(&self) -> f64 {
-        let last = self.presence.as_ref().map_or(0.0, |them| them.replica.pace.interval());
-        last.max(self.reception.tier.interval())
-    }
-
     /// Whether they have been silent for so long that they have left.
     pub fn is_gone(&self, now: f64, timeout: f64) -> bool {
         let silence = self.heard_at.map_or(0.0, |heard| now - heard);
-        silence > timeout && (self.handshake.is_dormant || silence > GONE * self.interval())
+        silence > timeout
+            && (self.handshake.is_dormant || silence > GONE * self.reception.interval())
+    }
+
+    /// Keeps a replica of their body if it is to be shown, and otherwise frees it.
+    pub fn update_replica(&mut self, shows_crowd: bool) {
+        let Some(presence) = &mut self.presence else { return };
+        if shows_crowd || self.reception.tier <= Tier::Far {
+            presence
+                .replica
+                .get_or_insert_with(|| Box::new(Replica::new(&presence.profile.skeleton)));
+        } else {
+            presence.replica = None;
+        }
+    }
+
+    pub fn replica(&self) -> Option<&Replica> {
+        self.presence.as_ref()?.replica.as_deref()
+    }
+
+    pub fn replica_mut(&mut self) -> Option<&mut Replica> {
+        self.presence.as_mut()?.replica.as_deref_mut()
     }
 
     pub fn is_lost(&self) -> bool {

@@ -29,14 +29,15 @@ pub struct Presence {
     heard_at: f64,
     pub clock: Option<ClockReading>,
     pub fetch: Fetch,
-    pub replica: Replica,
+    /// Most of what a player costs, so only those who are shown have one.
+    pub replica: Option<Box<Replica>>,
 }
 
 impl Presence {
     /// Nobody may touch them so far.
     pub fn new(profile: Profile) -> Box<Self> {
         Box::new(Self {
-            replica: Replica::new(&profile.skeleton),
+            replica: None,
             profile,
             revision: 0,
             card_stature: None,
@@ -51,7 +52,7 @@ impl Presence {
 
     /// Returns the profile that it replaces.
     pub fn set_profile(&mut self, profile: Profile) -> Profile {
-        self.replica.pose.0.place_joints(&profile.skeleton);
+        self.replica.iter_mut().for_each(|replica| replica.pose.0.place_joints(&profile.skeleton));
         std::mem::replace(&mut self.profile, profile)
     }
 

@@ -18,10 +18,6 @@ use crate::pace::Pace;
 use crate::prediction::Follower;
 use crate::wire::{Corrupt, trail};
 
-/// Seconds for which a near stream's frame makes those of the far stream needless.
-const NEAR_LASTS: f64 = 0.25;
-/// The same, of either of them and trails.
-const FAR_LASTS: f64 = 1.0;
 /// Seconds by which a trail may come later than its interval suggests.
 const TRAIL_SLACK: f64 = 0.1;
 
@@ -33,10 +29,6 @@ pub struct Replica {
     pub pose: BasePose,
     /// `None` while there is no pose to show.
     pub origin: Option<Isometry>,
-    /// That of the last frame.
-    pub pace: Pace,
-    /// When that came.
-    paced_at: f64,
     /// Until when the next trail is awaited, which bridges the gap to a far stream that has begun.
     bridged_at: f64,
 }
@@ -48,20 +40,8 @@ impl Replica {
             playback: Playback::default(),
             pose: BasePose(Pose::rest(skeleton)),
             origin: None,
-            pace: Pace::SLOWEST,
-            paced_at: f64::NEG_INFINITY,
             bridged_at: f64::NEG_INFINITY,
         }
-    }
-
-    /// Whether a frame of this pace is wanted, in which case the next is expected at it too.
-    pub fn takes_pace(&mut self, now: f64, pace: Pace, is_streamed: bool) -> bool {
-        let lasts = if pace == Pace::TRAIL { FAR_LASTS } else { NEAR_LASTS };
-        if is_streamed && pace >= Pace::SLOWEST && pace > self.pace && now - self.paced_at < lasts {
-            return false;
-        }
-        (self.pace, self.paced_at) = (pace, now);
-        true
     }
 
     /// Takes what is of use at this `tier` from a trail that was `sent` at this time. It `leads` if
@@ -94,9 +74,7 @@ impl Replica {
     pub fn change_stream(&mut self) {
         // The gap that this makes is no fault of the path.
         self.follower = Follower::default();
-        if self.pace == Pace::TRAIL && self.playback.playhead().is_none() {
-            self.playback.start_over();
-        }
+        self.playback.forget_unshown_trails();
     }
 
     /// Plays the body on to `now`. One that `rests` keeps its posture, and only goes with its hips.

@@ -157,10 +157,12 @@ impl Playback {
         self.playhead.is_some().then_some(self.delay.seconds)
     }
 
-    /// Forgets a body that is not yet shown, so that it begins with better poses.
-    pub fn start_over(&mut self) {
-        self.samples.clear();
-        self.first_at = None;
+    /// Lets a body that is not yet shown begin with better poses.
+    pub fn forget_unshown_trails(&mut self) {
+        if self.pace == Pace::TRAIL && self.playhead.is_none() {
+            self.samples.clear();
+            self.first_at = None;
+        }
     }
 
     /// Forgets the body, which the sender no longer had at `time`.

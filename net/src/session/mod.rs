@@ -28,6 +28,7 @@ use self::subscribe::Listening;
 use crate::event::Events;
 use crate::link::Link;
 use crate::pace::Claim;
+use crate::profile::Skeletons;
 use crate::publisher::{OwnHolds, Publisher};
 use crate::wire::packet::Token;
 use crate::wire::profile::WirePermissions;
@@ -86,6 +87,7 @@ pub struct Session {
     correspondents: Vec<usize>,
     /// Whether that list has to be made again.
     has_new_correspondents: bool,
+    skeletons: Skeletons,
     publisher: Publisher,
     holds: OwnHolds,
     /// What we publish in a relayed room, what we listen to there, and how well we know who is there.
@@ -123,6 +125,7 @@ impl Session {
             ids: Vec::new(),
             correspondents: Vec::new(),
             has_new_correspondents: false,
+            skeletons: Skeletons::default(),
             publisher: Publisher::new(&profile.skeleton),
             holds: OwnHolds::new(),
             streams: Streams::new(id),
@@ -202,7 +205,7 @@ impl Session {
         let is_relayed = self.is_relayed();
         for index in (0..self.links.len()).rev() {
             let link = &mut self.links[index];
-            link.advance(now, link.presence.is_some() && rests(link.id), &mut self.events);
+            link.advance(now, &rests, &mut self.events);
             let is_gone = link.is_gone(now, self.settings.timeout);
             if is_gone && (is_relayed || !link.is_announced) {
                 self.disconnected(self.links[index].id);

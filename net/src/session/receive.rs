@@ -89,8 +89,9 @@ impl Session {
     }
 
     fn read_greeting(&mut self, index: usize, now: f64, greeting: Greeting) -> Result<(), Corrupt> {
-        let Greeting { token, heard, time, room, profile, permissions, trail } = greeting;
+        let Greeting { token, heard, time, room, mut profile, permissions, trail } = greeting;
         let time = sound_time(time)?;
+        self.skeletons.share(&mut profile.skeleton);
         let handshake = &self.links[index].handshake;
         if handshake.is_stale(token) {
             return Ok(());
@@ -132,8 +133,9 @@ impl Session {
             (revision, is_withheld, None);
         presence.receive_permissions(permissions.into());
         link.has_other_state = room.digest != self.shared.state.digest();
+        link.update_replica(self.settings.shows_crowd);
         // Someone who is new to us is shown at once, without waiting for their next trail.
-        if !trail.is_empty() && presence.replica.playback.playhead().is_none() {
+        if !trail.is_empty() && link.replica().is_none_or(|it| it.playback.playhead().is_none()) {
             link.take_greeting_trail(now, time, &trail, self.settings.plays_bodies)?;
             self.plan_at = 0;
         }

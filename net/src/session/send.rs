@@ -164,7 +164,8 @@ impl Session {
                 parts.extend(is_fetching.then_some(Part::Queueing(queueing)));
             }
             let order = || {
-                link.presence.as_ref().map_or(Order::Unknown, |it| it.replica.follower.order(time))
+                let replica = link.presence.as_ref().and_then(|them| them.replica.as_ref());
+                replica.map_or(Order::Unknown, |it| it.follower.order(time))
             };
             parts.extend(link.meter.ping(time, link.ping_interval, order));
             parts.extend(link.meter.pong(time, self.shared.report(time)));

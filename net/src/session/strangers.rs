@@ -17,7 +17,7 @@ use crate::wire::profile::{Card, WirePermissions};
 /// So many of the nearest are greeted at once, and so many within a second. Further ones wait ever
 /// longer, so that a newcomer's greetings fit beside the streams.
 const AT_ONCE: usize = 16;
-pub const PROMPT: usize = 64;
+pub const PROMPT: usize = 80;
 /// The greetings and the pings that a timekeeper gets in a second, however large the room.
 const TIMEKEEPER_RATES: [f64; 2] = [10.0, 40.0];
 /// Seconds between pings to an acquaintance whose near stream we do not have.
@@ -124,7 +124,7 @@ impl Session {
                 presence
             }
             // In a smaller room, their greeting is about to come.
-            None if !is_crowd || !self.settings.shows_strangers => return Ok(()),
+            None if !is_crowd || !self.settings.shows_crowd => return Ok(()),
             None => {
                 let mut presence = Presence::new(card.profile()?);
                 presence.is_withheld = !self.census.has_given_grace;
@@ -141,6 +141,7 @@ impl Session {
             Some(_) => {}
             None => link.handshake.is_wanted = true,
         }
+        link.update_replica(self.settings.shows_crowd);
         Ok(())
     }
 }

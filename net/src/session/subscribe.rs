@@ -14,6 +14,7 @@ use super::plan::PARTNERS;
 use crate::link::Link;
 use crate::link::reception::Tier;
 use crate::pace::{Claim, HYSTERESIS};
+use crate::replica::Replica;
 use crate::{Region, Stream, Subscription, limits};
 
 /// Metres within which a near stream is wanted, a far stream in a crowd, and a region's trails.
@@ -235,10 +236,9 @@ impl Session {
                 (tier <= Tier::Far).then_some(now).or(link.reception.far_wanted_at.filter(lingers));
             extras -= usize::from(far.is_some() && tier > Tier::Far);
             let before = std::mem::replace(&mut link.reception.tier, tier);
-            if let Some(presence) =
-                link.presence.as_mut().filter(|_| before != tier && before.min(tier) <= Tier::Far)
-            {
-                presence.replica.change_stream();
+            if before != tier && before.min(tier) <= Tier::Far {
+                link.update_replica(self.settings.shows_crowd);
+                link.replica_mut().into_iter().for_each(Replica::change_stream);
             }
             self.listening.set_near(link, tier == Tier::Near);
             self.listening.set_far(link, far);

@@ -15,7 +15,7 @@ pub struct WireProfile {
     pub revision: u32,
     name: String,
     #[serde(with = "super::skeleton")]
-    skeleton: Skeleton,
+    pub skeleton: Skeleton,
     avatar: Option<(AvatarHash, WireSource)>,
     recording: bool,
     /// Whether the sender has blocked the receiver, who is not to show them.
