@@ -43,9 +43,9 @@ pub struct Args {
     bots: usize,
     /// Metres between couples
     #[arg(long, value_name = "M", default_value_t = 2.5, value_parser = within(0.0..=1000.0))]
-    spacing: f32,
+    spacing: f64,
     /// Each bot's download budget on a relay. With less, fewer bots behave as a crowd does
-    #[arg(long, value_name = "KBIT/S", default_value_t = Settings::default().download_budget / 1000, value_parser = within(0..=1_000_000))]
+    #[arg(long, value_name = "KBIT/S", default_value_t = Settings::default().download_budget / 1000, value_parser = within(0..=1_000_000_u32))]
     download: u32,
     /// How many of the nearest each bot greets on a relay
     #[arg(long, value_name = "N", default_value_t = Settings::default().acquaintances, value_parser = within(0..=limits::RELAYED_PLAYERS))]
@@ -90,7 +90,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut settings = Settings::default();
     settings.topology = address.topology();
     (settings.download_budget, settings.acquaintances) = (1000 * args.download, args.acquaintances);
-    let floor = Floor::new(address, options, settings, identities, args.spacing);
+    let floor = Floor::new(address, options, settings, identities, args.spacing as f32);
     let dancers = (0..args.bots).map(|place| Dancer::join(&floor, place)).collect();
     let mut crowd = Crowd { dancers, metronome: Metronome::start(FRAME_RATE), interrupt };
 

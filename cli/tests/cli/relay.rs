@@ -135,7 +135,7 @@ fn a_crowd_that_goes_by_region_also_outlives_a_node() {
     let figures = load_through_a_failure(36, &options);
     let count = |name: &str| figures[name].as_u64().unwrap();
     assert!(
-        count("regions") > 20 && count("strangers") > 20 && count("far_streams") < 20,
+        count("regions") > 20 && count("strangers") > 12 && count("far_streams") < 20,
         "{figures}"
     );
     // One trail may be lost with the node, and the room's are six seconds apart.

@@ -98,9 +98,13 @@ impl Relay<'_> {
                     self.mailboxes.inbox.post(Event::Interrupted(error));
                 }
                 NatsEvent::Connected if interrupted => {
-                    interrupted = false;
                     // The client stores the new node's details just after it reports the connection.
-                    let _ = self.client.flush().await;
+                    // If that node has put us out meanwhile, the flush never ends.
+                    let _ = timeout(LINGER, self.client.flush()).await;
+                    if self.client.connection_state() != State::Connected {
+                        continue;
+                    }
+                    interrupted = false;
                     if let Err(error) = check_nats_version(&self.client.server_info().version) {
                         return error;
                     }
