@@ -3,6 +3,7 @@
 //! Name groups to run only those: `cargo bench --bench compare -- solvers`.
 
 mod attractors;
+mod crowd;
 mod frame;
 mod solvers;
 mod timing;
