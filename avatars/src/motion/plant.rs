@@ -25,7 +25,9 @@ impl Clip {
     /// of footfalls. A foot may still roll, and pivot on its heel or ball.
     pub fn plant_feet(&mut self) -> usize {
         let body = self.skeleton().clone();
-        let frames = |seconds: f64| ((seconds / self.frame_time()).round() as usize).max(1);
+        let frames = |seconds: f64| {
+            ((seconds / self.frame_time()).round() as usize).clamp(1, self.frames() + 1)
+        };
         let (shortest, fade) = (frames(SHORTEST_FOOTFALL), frames(FADE));
         let mut count = 0;
         let corrections = Side::BOTH.map(|side| {

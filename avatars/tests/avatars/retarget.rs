@@ -138,6 +138,13 @@ fn creeping_feet_are_planted_without_a_pop() {
 }
 
 #[test]
+fn a_clip_that_lasts_no_time_has_no_footfalls() {
+    let source = walk(0.0);
+    let mut clip = Clip::from_poses(source.skeleton().clone(), 1e-30, source.poses()).unwrap();
+    assert_eq!(clip.plant_feet(), 0);
+}
+
+#[test]
 fn a_cut_keeps_its_span_and_places_it() {
     let source = walk(0.0);
     for (root, start, end, forward) in [
