@@ -148,9 +148,7 @@ impl FromStr for Address {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let text = crate::files::trimmed(text);
-        if text.len() > MAX_ADDRESS_BYTES {
-            return Err(Error::invalid("address", format!("over {MAX_ADDRESS_BYTES} bytes long")));
-        }
+        check_length(text)?;
         let public = text.split('?').next().unwrap_or_default();
         let invalid = |cause: &str| Error::invalid(format!("address {public:?}"), cause);
         let expected = "expected ws://HOST:PORT/ROOM, wss://HOST/ROOM or nats://HOST:PORT/ROOM";
@@ -174,7 +172,16 @@ impl FromStr for Address {
         };
         let mut url = url;
         url.path_segments_mut().expect("an address has a host").clear().push(&room);
+        // Escaping makes it longer, and the invitation that it gives must be readable too.
+        check_length(url.as_str())?;
         Ok(Self { url, room })
+    }
+}
+
+fn check_length(address: &str) -> Result<(), Error> {
+    match address.len() <= MAX_ADDRESS_BYTES {
+        true => Ok(()),
+        false => Err(Error::invalid("address", format!("over {MAX_ADDRESS_BYTES} bytes long"))),
     }
 }
 
@@ -267,6 +274,7 @@ mod tests {
             ("ws://localhost/a?secert=x", "?secret="),
             ("ws://localhost/a?secret=x#y", "%23"),
             ("nats://localhost/a?secret=x", "?node="),
+            (&format!("ws://localhost/a?secret={}", "ü".repeat(500)), "over 2048 bytes"),
         ] {
             let error = text.parse::<Address>().unwrap_err().to_string();
             assert!(error.contains(cause), "{text}: {error}");
