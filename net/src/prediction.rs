@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::wire::Corrupt;
-use crate::wire::forecast::{Forecast, Trail};
+use crate::wire::forecast::{Forecast, History};
 use crate::wire::packet::{Encoded, Number, Stamp};
 use crate::wire::pose::{self, Rounded};
 
@@ -35,29 +35,29 @@ pub enum Order {
 /// The sender's end.
 #[derive(Debug)]
 pub struct Predictor {
-    trail: Option<Trail>,
+    history: Option<History>,
     length: u32,
     bytes: Vec<u8>,
 }
 
 impl Predictor {
     pub fn new() -> Self {
-        Self { trail: None, length: 0, bytes: Vec::with_capacity(pose::CAPACITY) }
+        Self { history: None, length: 0, bytes: Vec::with_capacity(pose::CAPACITY) }
     }
 
     /// Takes the next pose, which has `size_alone` bytes when it is not predicted.
     pub fn push(&mut self, stamp: Stamp, pose: &Rounded, size_alone: usize) {
-        if let Some(trail) = self.trail.as_mut().filter(|_| self.length < RUN)
-            && let Some(forecast) = trail.forecast(stamp)
+        if let Some(history) = self.history.as_mut().filter(|_| self.length < RUN)
+            && let Some(forecast) = history.forecast(stamp)
         {
             pose.write(&mut self.bytes, Some(forecast));
             if self.bytes.len() < size_alone {
-                trail.extend(stamp, &pose.steps);
+                history.extend(stamp, &pose.steps);
                 self.length += 1;
                 return;
             }
         }
-        (self.trail, self.length) = (Some(Trail::new(stamp, &pose.steps)), 1);
+        (self.history, self.length) = (Some(History::new(stamp, &pose.steps)), 1);
     }
 
     /// The last pose for those who have the rest of its run. `None` if it begins one.
@@ -73,7 +73,7 @@ pub struct Follower {
     last: Option<(Stamp, Number)>,
     heard_at: f64,
     /// `None` while a run is broken.
-    trail: Option<Trail>,
+    history: Option<History>,
     in_order: u32,
     broken_at: Option<f64>,
 }
@@ -104,14 +104,14 @@ impl Follower {
             self.broken_at = Some(now);
         }
 
-        let forecast = self.trail.as_ref().filter(|_| is_next).and_then(|it| it.forecast(stamp));
+        let forecast = self.history.as_ref().filter(|_| is_next).and_then(|it| it.forecast(stamp));
         let read = encoded.read(forecast);
-        match (&read, &mut self.trail) {
-            (Ok(Some(read)), Some(trail)) if encoded.is_predicted => {
-                trail.extend(stamp, &read.steps);
+        match (&read, &mut self.history) {
+            (Ok(Some(read)), Some(history)) if encoded.is_predicted => {
+                history.extend(stamp, &read.steps);
             }
-            (Ok(Some(read)), trail) => *trail = Some(Trail::new(stamp, &read.steps)),
-            (_, trail) => *trail = None,
+            (Ok(Some(read)), history) => *history = Some(History::new(stamp, &read.steps)),
+            (_, history) => *history = None,
         }
         read
     }

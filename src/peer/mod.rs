@@ -126,6 +126,10 @@ impl Peer {
 
     fn solve_contact(&mut self, now: f64, input: &Input) {
         for remote in self.session.remotes() {
+            // Someone who is played from trails is seconds late already, and can wait for their turn.
+            if remote.packet_interval() > 1.0 && self.interaction.is_resting(remote.id()) {
+                continue;
+            }
             self.interaction.receive_permissions(remote.id(), remote.permissions());
             for side in Side::BOTH {
                 if let Some(state) = remote.hold(side) {
@@ -158,7 +162,7 @@ impl Peer {
 
     /// The poses to draw, in world space: this player's first, then the others' in order of id.
     pub fn shown(&self) -> impl Iterator<Item = (PlayerId, &ShownPose)> {
-        let others = self.session.remotes().filter(|it| it.pose().is_some()).map(|it| it.id());
+        let others = self.session.remotes().map(|remote| remote.id());
         let ids = self.body.pose().map(|_| self.id()).into_iter().chain(others);
         ids.filter_map(|id| Some((id, self.interaction.shown(id)?)))
     }

@@ -92,30 +92,46 @@ pub struct Curve {
     pub end: Knot,
 }
 
+/// The hips' part of a [`Curve`], in one cache line. Most of a crowd needs no more in most frames.
+#[derive(Clone, Copy, Debug)]
+pub struct HipsCurve {
+    pub times: [f64; 2],
+    /// The positions at the start and the end, then the slopes there.
+    points: [Vec3; 4],
+}
+
+impl HipsCurve {
+    pub fn value(&self, time: f64) -> Vec3 {
+        let [start, end, leaving, arriving] = self.points;
+        let Some((t, span)) = progress(self.times, time) else { return end };
+        let weights = weights(t, span);
+        start + ((end - start) * weights[0] + leaving * weights[1] + arriving * weights[2])
+    }
+}
+
 impl Curve {
     pub fn value(&self, time: f64) -> Lanes {
-        let Some((t, span)) = self.progress(time) else { return self.end.value.clone() };
+        let Some((t, span)) = progress([self.start.time, self.end.time], time) else {
+            return self.end.value.clone();
+        };
         self.blend(1.0, weights(t, span))
     }
 
-    /// Only the hips' position of the [`value`](Self::value).
-    pub fn hips(&self, time: f64) -> Vec3 {
-        let Some((t, span)) = self.progress(time) else { return self.end.value.0[HIPS].truncate() };
-        self.blend_lane(HIPS, 1.0, weights(t, span)).truncate()
+    pub fn hips(&self) -> HipsCurve {
+        let [start, end] = [&self.start, &self.end];
+        let points =
+            [&start.value, &end.value, &start.slope, &end.slope].map(|it| it.0[HIPS].truncate());
+        HipsCurve { times: [start.time, end.time], points }
     }
 
     /// Where the curve is at `time`, for the next one to start from without a kink.
     pub fn knot(&self, time: f64) -> Knot {
-        let Some((t, span)) = self.progress(time) else { return Knot { time, ..self.end.clone() } };
+        let Some((t, span)) = progress([self.start.time, self.end.time], time) else {
+            return Knot { time, ..self.end.clone() };
+        };
         let u = 1.0 - t;
         let slope = self.blend(0.0, [6.0 * t * u / span, u * (1.0 - 3.0 * t), t * (3.0 * t - 2.0)]);
         Knot { time, value: self.value(time), slope }
-    }
-
-    fn progress(&self, time: f64) -> Option<(f32, f32)> {
-        let span = self.end.time - self.start.time;
-        let progress = ((time - self.start.time) / span).max(0.0);
-        (time < self.end.time && span > 0.0).then_some((progress as f32, span as f32))
     }
 
     fn blend(&self, base: f32, weights: [f32; 3]) -> Lanes {
@@ -131,6 +147,12 @@ impl Curve {
             + end.slope.0[lane] * arriving;
         start.value.0[lane] * base + motion
     }
+}
+
+/// The share of the way between two times, and the seconds between them. `None` from the end on.
+fn progress([start, end]: [f64; 2], time: f64) -> Option<(f32, f32)> {
+    let span = end - start;
+    (time < end && span > 0.0).then_some((((time - start) / span).max(0.0) as f32, span as f32))
 }
 
 /// Hermite's weights at the share `t` of `span` seconds: of the way across, and of the two slopes.

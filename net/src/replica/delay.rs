@@ -19,7 +19,7 @@ const DEEPEST: (f32, f32) = (0.3, 0.75);
 pub struct Lateness {
     /// The first lateness, from which the others are measured so that they fit a small float.
     base: f64,
-    window: [f32; WINDOW],
+    window: Box<[f32; WINDOW]>,
     count: usize,
     usual: f32,
     spread: f32,
@@ -27,7 +27,7 @@ pub struct Lateness {
 
 impl Default for Lateness {
     fn default() -> Self {
-        Self { base: 0.0, window: [0.0; WINDOW], count: 0, usual: 0.0, spread: 0.0 }
+        Self { base: 0.0, window: Box::new([0.0; WINDOW]), count: 0, usual: 0.0, spread: 0.0 }
     }
 }
 
@@ -46,7 +46,7 @@ impl Lateness {
     fn summarise(&mut self) {
         let recent = self.count.saturating_sub(RECENT)..self.count;
         let quickest = recent.map(|at| self.window[at % WINDOW]).fold(f32::INFINITY, f32::min);
-        let mut sorted = self.window;
+        let mut sorted = *self.window;
         let sorted = &mut sorted[..self.count.min(WINDOW)];
         sorted.sort_unstable_by(f32::total_cmp);
         let deepest = (4.0 * (sorted[sorted.len() / 2] - quickest)).clamp(DEEPEST.0, DEEPEST.1);

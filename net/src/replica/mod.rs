@@ -21,10 +21,11 @@ use crate::wire::{Corrupt, trail};
 /// Seconds by which a trail may come later than its interval suggests.
 const TRAIL_SLACK: f64 = 0.1;
 
+/// What every frame reads lies together here, and the rest is boxed.
 #[derive(Debug)]
 pub struct Replica {
     /// Decodes predicted poses.
-    pub follower: Follower,
+    pub follower: Box<Follower>,
     pub playback: Playback,
     pub pose: BasePose,
     /// `None` while there is no pose to show.
@@ -36,7 +37,7 @@ pub struct Replica {
 impl Replica {
     pub fn new(skeleton: &Skeleton) -> Self {
         Self {
-            follower: Follower::default(),
+            follower: Box::default(),
             playback: Playback::default(),
             pose: BasePose(Pose::rest(skeleton)),
             origin: None,
@@ -73,7 +74,7 @@ impl Replica {
     /// Their stream is about to begin or end.
     pub fn change_stream(&mut self) {
         // The gap that this makes is no fault of the path.
-        self.follower = Follower::default();
+        *self.follower = Follower::default();
         self.playback.forget_unshown_trails();
     }
 

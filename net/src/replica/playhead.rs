@@ -6,7 +6,7 @@
 
 use glam::Vec3;
 
-use super::curve::{Curve, Knot, Lanes};
+use super::curve::{Curve, HipsCurve, Knot, Lanes};
 use super::samples::{INSTANT, Samples};
 use crate::pace::TICK;
 use crate::wire::pose::Context;
@@ -37,7 +37,9 @@ pub struct Playhead {
     pub context: Context,
     /// Whether the last move passed a teleport.
     pub has_cut: bool,
-    curve: Curve,
+    /// Apart from the rest, which every frame reads.
+    curve: Box<Curve>,
+    hips: HipsCurve,
     course: Course,
     /// Without news, nothing changes before this time but the place on the curve.
     steady_until: f64,
@@ -46,15 +48,13 @@ pub struct Playhead {
 impl Playhead {
     /// Sets off from a sample, at the speed that it shows.
     pub fn new(samples: &Samples, index: usize, time: f64) -> Self {
-        let sample = &samples[index];
-        let knot =
-            Knot { time, value: sample.lanes.clone(), slope: samples.slope(index, &sample.lanes) };
-        let (curve, context) = (Curve { start: knot.clone(), end: knot }, sample.context.clone());
+        let curve = setting_off(samples, index, time);
         Self {
             time,
-            context,
+            context: samples[index].context.clone(),
             has_cut: false,
-            curve,
+            hips: curve.hips(),
+            curve: Box::new(curve),
             course: Course::Pose(time),
             steady_until: time,
         }
@@ -65,19 +65,20 @@ impl Playhead {
     }
 
     pub fn hips(&self) -> Vec3 {
-        self.curve.hips(self.time)
+        self.hips.value(self.time)
     }
 
     /// Whether the body has been without poses for so long that it has stopped.
     pub fn is_frozen(&self) -> bool {
-        self.time >= self.curve.end.time
+        self.time >= self.hips.times[1]
     }
 
     /// Leaves out all before `time`. The body goes on from where it is, at the speed that it has.
     pub fn skip_to(&mut self, time: f64) {
         let start = Knot { time, ..self.curve.knot(self.time) };
         let end = Knot { time: time + SKIP, value: start.value.clone(), slope: Lanes::ZERO };
-        (self.curve, self.course) = (Curve { start, end }, Course::Guess(self.time));
+        self.course = Course::Guess(self.time);
+        self.set_curve(Curve { start, end });
         (self.time, self.steady_until) = (time, time);
     }
 
@@ -134,11 +135,12 @@ impl Playhead {
     /// Adopts what came with the last pose that was passed, and cuts to it after a teleport.
     fn take_context(&mut self, samples: &Samples) {
         let Some(index) = samples.after(self.time).checked_sub(1) else { return };
-        if samples[index].context.cuts == self.context.cuts {
-            self.context.clone_from(&samples[index].context);
-        } else {
-            *self = Self { has_cut: true, ..Self::new(samples, index, self.time) };
+        if samples[index].context.cuts != self.context.cuts {
+            self.set_curve(setting_off(samples, index, self.time));
+            (self.course, self.steady_until, self.has_cut) =
+                (Course::Pose(self.time), self.time, true);
         }
+        self.context.clone_from(&samples[index].context);
     }
 
     /// Starts a new curve at the time that is being played. It ends later than that.
@@ -154,7 +156,11 @@ impl Playhead {
                 (Course::Coast(since), Knot { time: self.time + COAST, value, slope: Lanes::ZERO })
             }
         };
-        self.curve = Curve { start, end };
+        self.set_curve(Curve { start, end });
+    }
+
+    fn set_curve(&mut self, curve: Curve) {
+        (self.hips, *self.curve) = (curve.hips(), curve);
     }
 
     /// The sample to head for, if there is a new one, and the soonest time to get there.
@@ -179,6 +185,13 @@ impl Playhead {
         (samples[newest].time > known + INSTANT)
             .then(|| (samples.after(soonest).min(newest), soonest))
     }
+}
+
+/// A curve that is over as it begins, at a sample and with the speed that it shows.
+fn setting_off(samples: &Samples, index: usize, time: f64) -> Curve {
+    let lanes = &samples[index].lanes;
+    let knot = Knot { time, value: lanes.clone(), slope: samples.slope(index, lanes) };
+    Curve { start: knot.clone(), end: knot }
 }
 
 fn head_for(samples: &Samples, index: usize, soonest: f64, start: &Knot) -> (Course, Knot) {

@@ -21,14 +21,14 @@ const LARGEST_DIVISOR: u32 = 1 << 12;
 
 /// The last pose of a run, and how fast it was changing.
 #[derive(Clone, Debug)]
-pub struct Trail {
+pub struct History {
     stamp: Stamp,
     values: [Vec3; TRIPLES],
     /// By unit of a stamp. The first pose of a run has none.
     speeds: Option<[Vec3; TRIPLES]>,
 }
 
-impl Trail {
+impl History {
     pub fn new(stamp: Stamp, steps: &Steps) -> Self {
         Self { stamp, values: steps.values(), speeds: None }
     }
@@ -45,14 +45,14 @@ impl Trail {
         let ahead = f32::from(stamp.since(self.stamp));
         (1.0..0.1 * Stamp::PER_SECOND as f32)
             .contains(&ahead)
-            .then_some(Forecast { trail: self, ahead })
+            .then_some(Forecast { history: self, ahead })
     }
 }
 
-/// A trail, carried on to the time of a new pose.
+/// A history, carried on to the time of a new pose.
 #[derive(Clone, Copy)]
 pub struct Forecast<'a> {
-    trail: &'a Trail,
+    history: &'a History,
     /// In units of a stamp.
     ahead: f32,
 }
@@ -67,16 +67,16 @@ impl Expected {
     /// Without a forecast, a joint is expected where it usually is.
     #[inline]
     pub fn new(forecast: Option<Forecast>, triple: usize, grid: &Grid) -> Self {
-        let Some(Forecast { trail, ahead }) = forecast else {
+        let Some(Forecast { history, ahead }) = forecast else {
             return Self { steps: IVec3::ZERO, divisors: grid.divisors };
         };
-        let speed = trail.speeds.as_ref().map(|speeds| speeds[triple]);
+        let speed = history.speeds.as_ref().map(|speeds| speeds[triple]);
         let travel = speed.unwrap_or_default() * (MOMENTUM * ahead);
         let doubt = DOUBT[usize::from(speed.is_some())];
         let error = grid.spread.min(WIDEST_SPREAD) * doubt + travel.abs() * DOUBT_OF_TRAVEL;
         let divisors = (1.4 * error / grid.step + 0.5).to_array();
         Self {
-            steps: grid.steps(trail.values[triple] + travel),
+            steps: grid.steps(history.values[triple] + travel),
             divisors: divisors.map(|divisor| (divisor as u32).clamp(1, LARGEST_DIVISOR)),
         }
     }
