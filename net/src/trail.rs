@@ -97,7 +97,7 @@ impl Trail {
             None => self.footprints.clear(),
         }
         if self.countdown == 0 && !self.is_settled && company.has_found_us {
-            (self.countdown, self.is_settled) = (self.offset(), true);
+            (self.countdown, self.is_settled) = (self.offset(company.count), true);
         }
         if self.countdown > 0 && !hurries {
             return None;
@@ -120,16 +120,18 @@ impl Trail {
         self.turn = if self.is_new { self.phase } else { self.turn + 1 } % ROLL_CALL;
         self.countdown = match (company, self.is_settled) {
             (0, _) => ALONE,
-            (_, false) => 1 + self.offset(),
+            (_, false) => 1 + self.offset(0),
             (_, true) => POSES,
         };
         (self.is_new, self.is_settled) = (company == 0, company > 0);
         is_roll_call
     }
 
-    /// The footprints by which our trails are later than the earliest players'.
-    fn offset(&self) -> usize {
-        (self.phase / ROLL_CALL) as usize % POSES
+    /// The footprints by which our trails are later than the earliest players'. Of a `company` of
+    /// hundreds who came at once, half leave out a trail, to make room for the greetings.
+    fn offset(&self, company: usize) -> usize {
+        let periods = if company > limits::RELAYED_PLAYERS / 2 { 2 } else { 1 };
+        (self.phase / ROLL_CALL) as usize % (periods * POSES)
     }
 
     /// The trail that is due, which then counts as sent. A still body's has one pose.

@@ -92,9 +92,11 @@ fn dance_on_a_grid(couples: u64) {
             assert!(floor.now < 6.0, "not everyone has met");
             floor.run(0.2);
         }
+        let is_fresh = |peer: &Peer| peer.remotes().all(|remote| remote.delay() < 0.8);
+        assert!(couples > 20 || floor.room.peers().all(is_fresh), "a small room needs no trails");
         println!("{couples} couples who join at once see every hold after {:.1} s", floor.now);
-        // The last holds are still blending in.
-        floor.run(0.5);
+        // Until all have counted the room, they leave some of the budget unspent.
+        floor.run(6.5 - floor.now);
     });
     // Of one's own couple, and of every other.
     let mut gaps = [Vec::new(), Vec::new()];

@@ -4,7 +4,7 @@ use glam::Vec3;
 use handfast::ik::Bone;
 use handfast::net::{Settings, Topology, limits};
 use handfast::sim::Link;
-use handfast::{Body, Magnet, Peer, PlayerId};
+use handfast::{Body, Delivery, Magnet, Peer, PlayerId};
 
 use crate::floor::{Floor, rough};
 
@@ -124,7 +124,7 @@ impl Hall {
 struct Sights {
     /// In degrees as the viewer sees it: how far a hand is from where it was at the time that is played.
     hand_errors: Vec<f32>,
-    /// Within sight: the oldest pose in seconds, and the frames in which a body had run out of poses.
+    /// Within sight: the oldest pose, in seconds.
     oldest: f64,
     /// Beyond: the furthest in metres that hips are from where they are now.
     misplaced: f32,
@@ -199,6 +199,15 @@ fn dance(couples: u64, spacing: f32, settings: Settings, latency: f64) {
         "neighbours after, and bit/s: {joining:.1?} on joining ({settling:.0} later), {teleporting:.1?} on teleporting"
     );
 
+    let (start, mut unaware) = (hall.floor.now, Vec::from_iter((0..2 * couples).map(PlayerId)));
+    hall.floor.peer(newcomer).send(None, Delivery::Reliable, b"hello").unwrap();
+    while !unaware.is_empty() {
+        assert!(hall.floor.now < start + 15.0, "{} have not had the message", unaware.len());
+        hall.floor.run(0.5);
+        unaware.retain(|&id| !hall.floor.peer(id).messages().eq([(newcomer, &b"hello"[..])]));
+    }
+    println!("a first reliable message reaches everyone in {:.1} s", hall.floor.now - start);
+
     assert!([opening, dancing, joining.1, settling, teleporting.1].iter().all(|&it| it <= budget));
     assert!(strangers > couples as usize && sights.held == sights.seen && known == 2 * couples + 1);
     assert!(errors[1] < 1.0 && sights.oldest < latency + 2.5 && sights.misplaced < 1.5);
@@ -206,7 +215,7 @@ fn dance(couples: u64, spacing: f32, settings: Settings, latency: f64) {
 }
 
 /// A crowd of a hundred is too large for these.
-pub fn frugal() -> Settings {
+fn frugal() -> Settings {
     let mut settings = Settings::default();
     (settings.download_budget, settings.acquaintances) = (650_000, 16);
     settings

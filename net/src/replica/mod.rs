@@ -75,7 +75,10 @@ impl Replica {
     pub fn change_stream(&mut self) {
         // The gap that this makes is no fault of the path.
         *self.follower = Follower::default();
-        self.playback.forget_unshown_trails();
+        if self.playback.playhead().is_none() {
+            self.playback.forget_trails();
+            self.bridged_at = f64::NEG_INFINITY;
+        }
     }
 
     /// Plays the body on to `now`. One that `rests` keeps its posture, and only goes with its hips.

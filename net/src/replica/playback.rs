@@ -158,8 +158,8 @@ impl Playback {
     }
 
     /// Lets a body that is not yet shown begin with better poses.
-    pub fn forget_unshown_trails(&mut self) {
-        if self.pace == Pace::TRAIL && self.playhead.is_none() {
+    pub fn forget_trails(&mut self) {
+        if self.pace == Pace::TRAIL {
             self.samples.clear();
             self.first_at = None;
         }

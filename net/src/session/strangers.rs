@@ -5,7 +5,6 @@
 
 use super::Session;
 use super::receive::sound_time;
-use crate::Event;
 use crate::clock::TIMEKEEPERS;
 use crate::link::Presence;
 use crate::link::meter::PING_INTERVAL;
@@ -13,6 +12,7 @@ use crate::link::reception::{Reception, Tier};
 use crate::wire::Corrupt;
 use crate::wire::packet::Stamp;
 use crate::wire::profile::{Card, WirePermissions};
+use crate::{Event, limits};
 
 /// So many of the nearest are greeted at once, and so many within a second. Further ones wait ever
 /// longer, so that a newcomer's greetings fit beside the streams.
@@ -24,6 +24,8 @@ const TIMEKEEPER_RATES: [f64; 2] = [10.0, 40.0];
 const DISTANT_PINGS: f64 = 20.0;
 /// Seconds that a stranger who has blocked us gets, from our arrival, to say so.
 const GRACE: f64 = 2.0;
+/// The fewest seconds from which the size of a room is guessed.
+const GLIMPSE: f64 = 0.25;
 
 /// How long we have been hearing the room, and so how much of it we know.
 #[derive(Debug, Default)]
@@ -50,15 +52,14 @@ impl Census {
         self.is_complete(now - GRACE)
     }
 
-    /// The bytes a second that a player may cost who has not been heard so far.
-    pub fn unheard_cost(&self, now: f64) -> f64 {
-        let may_be_unheard = |tier: &Tier| self.seconds(now) <= tier.interval();
-        let usual = Reception::new(Tier::Room);
-        [Tier::Region, Tier::Room]
-            .iter()
-            .filter(|it| may_be_unheard(it))
-            .map(|&it| usual.cost(it))
-            .sum()
+    /// The bytes a second that those may cost who have not been heard so far, if they come at the
+    /// rate of the `heard`.
+    pub fn unheard_cost(&self, now: f64, heard: usize) -> f64 {
+        let (seconds, usual) = (self.seconds(now).max(GLIMPSE), Reception::new(Tier::Room));
+        let seats = (limits::RELAYED_PLAYERS - heard) as f64;
+        let unheard =
+            |tier: Tier| (heard as f64 * (tier.interval() / seconds - 1.0)).clamp(0.0, seats);
+        [Tier::Region, Tier::Room].map(|tier| unheard(tier) * usual.cost(tier)).iter().sum()
     }
 }
 

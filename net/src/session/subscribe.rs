@@ -15,7 +15,7 @@ use crate::link::Link;
 use crate::link::reception::Tier;
 use crate::pace::{Claim, HYSTERESIS};
 use crate::replica::Replica;
-use crate::{Region, Stream, Subscription, limits};
+use crate::{Region, Stream, Subscription};
 
 /// Metres within which a near stream is wanted, a far stream in a crowd, and a region's trails.
 const NEAR: f32 = 8.0;
@@ -158,9 +158,7 @@ impl Session {
                 _ => all_far += reception.cost(Tier::Far),
             }
         }
-        // Until everyone has been heard, the room may be full.
-        let unheard =
-            (limits::RELAYED_PLAYERS - self.links.len()) as f64 * self.census.unheard_cost(now);
+        let unheard = self.census.unheard_cost(now, self.links.len());
         let is_crowded = self.links.len() > MOST_REFINED
             || !spare.covers(all_far + unheard, self.listening.is_crowded);
         self.listening.is_crowded = is_crowded;

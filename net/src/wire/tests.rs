@@ -9,7 +9,8 @@ use handfast_interaction::{
 use super::message::Message;
 use super::packet::{Greeting, Packet, Part, Pong, RoomReport, Stamp, Token, Update};
 use super::pose::{Context, Detail, Rounded};
-use super::profile::{Verdict, WirePermissions, WireProfile};
+use super::profile::{Card, Verdict, WirePermissions, WireProfile};
+use super::trail::{self, Footprint};
 use super::{append, hold};
 use crate::prediction::Order;
 use crate::{AvatarOffer, AvatarRights, Profile, limits};
@@ -119,6 +120,42 @@ fn a_hold_and_a_pose() {
     assert_eq!(
         hex(|bytes| pose.write(bytes, None)),
         "0a0161270821042668053215220844b10e5c16222863322e2da18ccab8b44400a10100"
+    );
+}
+
+#[test]
+fn a_trail_and_a_card() {
+    let skeleton = Skeleton::mannequin();
+    let footprints = [(1.0, 2.0), (0.5, 2.0), (0.0, -30.0)].map(|(time, x)| {
+        let (mut pose, origin) = (Pose::rest(&skeleton), Isometry::at(Vec3::X * x));
+        pose.transform(origin);
+        let payload = [time as u8].into_iter().collect();
+        Footprint::new(time, &pose, &skeleton, &Context { origin, payload, ..Context::default() })
+    });
+    let mut bytes = Vec::new();
+    trail::write(&mut bytes, &footprints, 1.25);
+    assert_eq!(
+        hex(|all| all.extend(&bytes)),
+        "3d24050000000402c6e37290089b149f67d3b9723a975c60056a311e978344d8a4f83c9bce95d3b9e4022bd0\
+         d23000070000188fcb41226c527c9e4de7cae95c72811500"
+    );
+    let read = trail::read(&bytes, 1.25, trail::POSES).unwrap();
+    assert_eq!(read.len(), 3);
+    for (read, sent) in read.iter().zip(&footprints) {
+        assert_eq!((read.time, read.pose.hips()), (sent.time, sent.pose.hips()));
+        assert_eq!(
+            (&read.pose.steps, &read.pose.context.payload[..]),
+            (&sent.pose.steps, &[1][..])
+        );
+    }
+    assert!(
+        (0..bytes.len() - 1).all(|cut| trail::read(&bytes[..cut], 1.25, trail::POSES).is_err())
+    );
+
+    let profile = Profile::new("Ada", skeleton);
+    assert_eq!(
+        hex(|bytes| append(bytes, &Card::new(70.5, &profile, &[1]))),
+        "8c01034164616000010101"
     );
 }
 
