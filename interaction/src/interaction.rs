@@ -127,7 +127,7 @@ impl Interaction {
             shown.align(schedule.cohort(cohort).map(|due| due.slot));
             contact.step(snapshot, cohort == 0, holds, settings, objects, shown);
         }
-        schedule.plan(room, settings);
+        schedule.plan(room, shown, settings);
 
         self.players = [recycle(players), recycle(members)];
     }
@@ -158,6 +158,11 @@ impl Interaction {
                 false => player.pose.is_finite(),
             }
         }));
+        // Hosts tend to list their own player and then the others in order, which needs no sorting.
+        if let Some((first, others)) = sorted.split_first() {
+            let place = others.partition_point(|other| other.id < first.id);
+            sorted[..=place].rotate_left(1);
+        }
         sorted.sort_unstable_by_key(|player| player.id);
         sorted.dedup_by_key(|player| player.id);
         for player in &mut sorted {

@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-use handfast_ik::{Isometry, Pose, Side, Skeleton};
+use glam::Vec3;
+use handfast_ik::{Bone, Isometry, Pose, Side, Skeleton};
 
 use crate::PlayerId;
 use crate::by_id::ById;
@@ -33,13 +34,25 @@ pub struct ShownPose(Pose);
 #[derive(Debug, Default)]
 pub(crate) struct PlacedPoses(PerPlayer<Option<Pose>>);
 
-/// Everyone's [`ShownPose`], and whether it differs from their base pose.
+/// Everyone's [`ShownPose`].
 #[derive(Debug, Default)]
 pub(crate) struct ShownPoses {
-    room: ById<(ShownPose, bool)>,
+    room: ById<Shown>,
     /// Where each player of the current snapshot is in the room.
     slots: Vec<usize>,
 }
+
+#[derive(Debug)]
+struct Shown {
+    pose: ShownPose,
+    /// Whether it differs from the base pose.
+    is_changed: bool,
+    /// Where the [`FASTEST`] joints were drawn before the body was last posed.
+    before: [Vec3; 4],
+}
+
+/// The joints that a body moves most.
+const FASTEST: [Bone; 4] = [Bone::LeftHand, Bone::RightHand, Bone::LeftFoot, Bone::RightFoot];
 
 impl PlacedPose<'_> {
     pub fn palm(&self, side: Side) -> Isometry {
@@ -79,18 +92,34 @@ impl ShownPoses {
     /// a body that contact had changed, and the new base pose of any other.
     pub fn begin_frame(&mut self, room: Snapshot, has_changed: bool, schedule: &Schedule) {
         if has_changed {
-            self.room.keep(room.players, |player| (ShownPose(player.pose.0.clone()), false));
+            self.room.keep(room.players, |player| Shown {
+                pose: ShownPose(player.pose.0.clone()),
+                is_changed: false,
+                before: Default::default(),
+            });
         }
         self.align(0..room.players.len());
-        for (index, ((shown, changed), player)) in
-            self.room.values_mut().zip(room.players).enumerate()
-        {
-            match schedule.glide(index) {
-                Some(travel) => shown.0.translate(travel),
-                None if !*changed || player.teleported => shown.0.clone_from(player.pose),
-                None => {}
+        for (index, (shown, player)) in self.room.values_mut().zip(room.players).enumerate() {
+            let Shown { pose: ShownPose(pose), is_changed, before } = shown;
+            if let Some(travel) = schedule.glide(index) {
+                pose.translate(travel);
+                continue;
+            }
+            *before = FASTEST.map(|bone| pose[bone].position);
+            if !*is_changed || player.teleported {
+                pose.clone_from(player.pose);
             }
         }
+    }
+
+    /// How many metres a hand or foot has moved at most, as the player at this `slot` of the room was posed.
+    pub fn longest_move(&self, slot: usize) -> f32 {
+        let Shown { pose, before, .. } = &self.room[slot];
+        let moves = FASTEST
+            .iter()
+            .zip(before)
+            .map(|(&bone, before)| before.distance_squared(pose[bone].position));
+        moves.fold(0.0, f32::max).sqrt()
     }
 
     /// Takes on the indices of a snapshot whose players have these `slots` in the room.
@@ -102,31 +131,31 @@ impl ShownPoses {
     /// Shows everyone in their placed pose, ready for the arms.
     pub fn reset(&mut self, snapshot: Snapshot, placed: &PlacedPoses) {
         for (index, &slot) in self.slots.iter().enumerate() {
-            let (shown, changed) = &mut self.room[slot];
+            let Shown { pose, is_changed, .. } = &mut self.room[slot];
             let moved = placed.is_moved(index);
-            if std::mem::replace(changed, moved) || moved {
-                shown.0.clone_from(&placed.get(snapshot, index));
+            if std::mem::replace(is_changed, moved) || moved {
+                pose.0.clone_from(&placed.get(snapshot, index));
             }
         }
     }
 
     pub fn get(&self, index: usize) -> &ShownPose {
-        &self.room[self.slots[index]].0
+        &self.room[self.slots[index]].pose
     }
 
     /// Whether contact has changed this player's pose.
     pub fn is_changed(&self, index: usize) -> bool {
-        self.room[self.slots[index]].1
+        self.room[self.slots[index]].is_changed
     }
 
     pub fn of(&self, player: PlayerId) -> Option<&ShownPose> {
-        self.room.get(player).map(|(shown, _)| shown)
+        self.room.get(player).map(|shown| &shown.pose)
     }
 
     pub fn edit(&mut self, index: usize) -> &mut Pose {
-        let (shown, changed) = &mut self.room[self.slots[index]];
-        *changed = true;
-        &mut shown.0
+        let shown = &mut self.room[self.slots[index]];
+        shown.is_changed = true;
+        &mut shown.pose.0
     }
 
     pub fn remove(&mut self, player: PlayerId) {

@@ -20,6 +20,10 @@ const CROWD: usize = 32;
 /// The seconds by which a pose may be old, for each metre of distance. A dancer's hand then stays
 /// within half a degree of where it belongs.
 const STALENESS: f32 = 0.0025;
+/// It may be twice as old once hands and feet have kept under half of that hand's speed, in metres a
+/// second, for so many seconds.
+const CALM_SPEED: f32 = 1.5;
+const CALM_TIME: f32 = 1.0;
 /// The most frames between two poses.
 pub(crate) const LONGEST_PERIOD: usize = 16;
 
@@ -56,6 +60,8 @@ struct Turn {
     party: usize,
     /// For the first of a party: the frames between its poses, and whether the next is due.
     period: usize,
+    /// The seconds for which the body has been slower than [`CALM_SPEED`].
+    calm: f32,
     hips: Vec3,
     /// For the first of a party: the sum of its members' travel in this frame, and their number.
     travel: (Vec3, f32),
@@ -163,17 +169,27 @@ impl Schedule {
     }
 
     /// Ends the frame, and decides who rests in the next.
-    pub fn plan(&mut self, room: Snapshot, settings: &Settings) {
+    pub fn plan(&mut self, room: Snapshot, shown: &ShownPoses, settings: &Settings) {
         let eye = room.eye.filter(|_| room.players.len() > CROWD && room.elapsed > 0.0);
         for (index, player) in room.players.iter().enumerate() {
-            let distance = distance(eye, player);
+            let Turn { is_resting, skipped, mut calm, .. } = self.turns[index];
+            if eye.is_some() && !is_resting {
+                let elapsed = self.elapsed(skipped);
+                calm = if shown.longest_move(index) < CALM_SPEED * elapsed {
+                    calm + elapsed
+                } else {
+                    0.0
+                };
+            }
+            let (distance, staleness) =
+                (distance(eye, player), if calm > CALM_TIME { 2.0 * STALENESS } else { STALENESS });
             let period = match () {
                 () if eye.is_some() && !player.visible => LONGEST_PERIOD,
                 () if distance <= settings.full_detail => 1,
-                () => 1 + (STALENESS * distance / room.elapsed) as usize,
+                () => 1 + (staleness * distance / room.elapsed) as usize,
             };
             let turn = &mut self.turns[index];
-            turn.skipped = if turn.is_resting { turn.skipped + 1 } else { 0 };
+            (turn.calm, turn.skipped) = (calm, if is_resting { skipped + 1 } else { 0 });
             (turn.party, turn.period) = (index, period.min(LONGEST_PERIOD));
         }
         if eye.is_some() {

@@ -56,6 +56,20 @@ impl Row {
         Self { skeletons, steps, screens }
     }
 
+    /// The same dance at a third of its pace, in which bodies are calm and brisk by turns.
+    fn slowed(self) -> Self {
+        let between = |pair: &[Step], share: f32| {
+            [0, 1].map(|it| {
+                (pair[0][it].0.lerp(&pair[1][it].0, share, &self.skeletons[it]), pair[0][it].1)
+            })
+        };
+        let steps = self
+            .steps
+            .windows(2)
+            .flat_map(|pair| [0.0, 1.0, 2.0].map(|third| between(pair, third / 3.0)));
+        Self { steps: steps.collect(), ..self }
+    }
+
     fn players() -> impl Iterator<Item = PlayerId> {
         (0..2 * COUPLES).map(PlayerId)
     }
@@ -89,8 +103,8 @@ impl Row {
     }
 }
 
-fn assert_turns_do_not_show(scene: &Scene) {
-    let (mut row, mut angles, mut near) = (Row::new(scene), Vec::new(), 0.0_f32);
+fn assert_turns_do_not_show(mut row: Row) {
+    let (mut angles, mut near) = (Vec::new(), 0.0_f32);
     let (mut rests, mut joined, mut parted) = (0, 0, 0);
     for frame in 0..FRAMES {
         rests += Row::players().filter(|&id| row.screens[0].is_resting(id)).count();
@@ -174,7 +188,7 @@ fn assert_changes_do_not_pop(scene: &Scene) {
 
 #[test]
 fn posing_in_turns_does_not_show_in_the_built_in_dance() {
-    assert_turns_do_not_show(&Scene::demo());
+    assert_turns_do_not_show(Row::new(&Scene::demo()));
     assert_changes_do_not_pop(&Scene::demo());
 }
 
@@ -184,7 +198,8 @@ fn posing_in_turns_does_not_show_in_salsa() {
     for take in ["03", "14"] {
         let path = format!("{}/../shared/data/duets/salsa-{take}.toml", env!("CARGO_MANIFEST_DIR"));
         let scene = Scene::open(path).unwrap();
-        assert_turns_do_not_show(&scene);
+        assert_turns_do_not_show(Row::new(&scene));
+        assert_turns_do_not_show(Row::new(&scene).slowed());
         assert_changes_do_not_pop(&scene);
     }
 }

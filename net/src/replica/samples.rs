@@ -64,7 +64,8 @@ impl Samples {
 
     /// The index of the first sample that is later than `time`.
     pub fn after(&self, time: f64) -> usize {
-        self.partition_point(|sample| sample.time <= time + INSTANT)
+        // The list is short, and a binary search would wait for memory at each step.
+        self.iter().filter(|sample| sample.time <= time + INSTANT).count()
     }
 
     /// The rate of change at a sample, whose lanes are given with the signs that are wanted.
