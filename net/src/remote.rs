@@ -4,6 +4,7 @@ use glam::Vec3;
 use handfast_ik::{Isometry, Side, Skeleton};
 use handfast_interaction::{BasePose, HoldState, Permissions, PlayerId};
 
+use crate::link::reception::Tier;
 use crate::link::transfer::Fetch;
 use crate::link::{Link, Liveness, Presence};
 use crate::pace::Pace;
@@ -26,7 +27,7 @@ impl<'a> Remote<'a> {
     }
 
     fn replica(self) -> Option<&'a Replica> {
-        self.presence.replica.as_deref().filter(|_| !self.presence.is_withheld)
+        self.presence.replica.as_deref().filter(|_| !self.presence.is_hidden())
     }
 
     fn playhead(self) -> Option<&'a Playhead> {
@@ -47,7 +48,7 @@ impl<'a> Remote<'a> {
     /// Their profile then has their name, no avatar, and the mannequin's skeleton at their size.
     /// [`ProfileChanged`](crate::Event::ProfileChanged) tells when that ends.
     pub fn is_stranger(self) -> bool {
-        self.presence.card_stature.is_some()
+        self.presence.stranger.is_some()
     }
 
     /// Who in the room may touch them where.
@@ -105,11 +106,11 @@ impl<'a> Remote<'a> {
             self.link.reception.pace < Pace::TRAIL || self.time() > Some(state.time - HOLD_LEAD)
         };
         let hold = self.link.holds.theirs[side].filter(is_due);
-        hold.filter(|_| !self.is_lost() && !self.presence.is_withheld)
+        hold.filter(|_| !self.is_lost() && !self.presence.is_hidden())
     }
 
     /// How many seconds ago they did what is now played: half the round trip, and the buffer.
-    /// Delay their voice to this.
+    /// Delay their voice to this. A stranger's round trip is not known, and is left out.
     pub fn delay(self) -> f64 {
         let Statistics { round_trip, buffer, .. } = self.statistics();
         round_trip.unwrap_or(0.0) / 2.0 + buffer
@@ -156,7 +157,10 @@ impl<'a> Remote<'a> {
             .replica()
             .and_then(|it| it.playback.delay())
             .map_or(0.0, |delay| delay - meter.transit);
-        let pose_rate = self.link.reception.pace.min(Pace::SLOWEST).interval().recip().round();
+        let pose_rate = match self.link.reception.tier {
+            Tier::Room => Tier::Room.interval().recip(),
+            _ => self.link.reception.pace.min(Pace::SLOWEST).interval().recip().round(),
+        };
         Statistics { buffer: buffer.max(0.0), pose_rate, ..meter.statistics }
     }
 }

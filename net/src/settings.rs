@@ -17,8 +17,8 @@ pub struct Settings {
     /// How many of the nearest players of a relayed room are greeted, whether or not there is
     /// anything to tell them. The rest are [strangers](crate::Remote::is_stranger). 200 by default.
     pub acquaintances: usize,
-    /// Whether all of a relayed room is shown, as it is by default. Without, strangers are not among
-    /// the remotes, and only those whose near or far stream fits the budget have a body.
+    /// Whether all of a relayed room is shown, as it is by default. Without, strangers and their
+    /// messages are ignored, and only those whose near or far stream fits the budget have a body.
     pub shows_crowd: bool,
     /// Bytes in the largest avatar that is fetched. 32 MiB by default.
     pub avatar_limit: u32,

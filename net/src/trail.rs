@@ -25,6 +25,17 @@ pub struct Company {
     pub has_found_us: bool,
 }
 
+/// How far we have come in joining a room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stage {
+    /// Trails go often, and to the whole room, since there is no sign that anyone gets them.
+    Calling,
+    /// There is, so the next waits for our own phase. It is still for the whole room.
+    Found,
+    /// Counts trails. The one at 0 goes to the whole room.
+    Settled(u32),
+}
+
 #[derive(Debug)]
 pub struct Trail {
     footprints: Footprints,
@@ -32,9 +43,7 @@ pub struct Trail {
     /// The tick of the next footprint, and the footprints from there to the next trail.
     next_tick: u64,
     countdown: usize,
-    /// Counts trails. One goes to the whole room at 0, and while we are new there.
-    turn: u32,
-    is_new: bool,
+    stage: Stage,
     /// The body's version in the newest footprint, and in the last trail.
     version: u64,
     sent_version: u64,
@@ -42,8 +51,6 @@ pub struct Trail {
     sent_from: Option<(Vec3, u8)>,
     /// The first tick in which another trail may go early.
     may_hurry_in: u64,
-    /// Whether we have fallen into step with a room.
-    is_settled: bool,
     /// Differs between players, so that those who come together do not send together.
     phase: u32,
 }
@@ -55,13 +62,11 @@ impl Trail {
             bytes: Vec::with_capacity(trail::CAPACITY),
             next_tick: 0,
             countdown: 0,
-            turn: 0,
-            is_new: true,
+            stage: Stage::Calling,
             version: 0,
             sent_version: 0,
             sent_from: None,
             may_hurry_in: 0,
-            is_settled: false,
             phase: (me.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as u32,
         }
     }
@@ -96,8 +101,8 @@ impl Trail {
             }
             None => self.footprints.clear(),
         }
-        if self.countdown == 0 && !self.is_settled && company.has_found_us {
-            (self.countdown, self.is_settled) = (self.offset(company.count), true);
+        if self.countdown == 0 && self.stage == Stage::Calling && company.has_found_us {
+            (self.countdown, self.stage) = (self.offset(company.count), Stage::Found);
         }
         if self.countdown > 0 && !hurries {
             return None;
@@ -116,14 +121,15 @@ impl Trail {
 
     /// Sets when the next trail goes, and returns whether this one is for the whole room.
     fn schedule(&mut self, company: usize) -> bool {
-        let is_roll_call = self.is_new || self.turn == 0 || company < limits::MESH_PLAYERS;
-        self.turn = if self.is_new { self.phase } else { self.turn + 1 } % ROLL_CALL;
-        self.countdown = match (company, self.is_settled) {
-            (0, _) => ALONE,
-            (_, false) => 1 + self.offset(0),
-            (_, true) => POSES,
+        let is_roll_call =
+            !matches!(self.stage, Stage::Settled(1..)) || company < limits::MESH_PLAYERS;
+        let settled = |turn: u32| Stage::Settled(turn % ROLL_CALL);
+        (self.countdown, self.stage) = match self.stage {
+            _ if company == 0 => (ALONE, Stage::Calling),
+            Stage::Calling => (1 + self.offset(0), settled(self.phase)),
+            Stage::Found => (POSES, settled(self.phase)),
+            Stage::Settled(turn) => (POSES, settled(turn + 1)),
         };
-        (self.is_new, self.is_settled) = (company == 0, company > 0);
         is_roll_call
     }
 

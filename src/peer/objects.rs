@@ -3,7 +3,7 @@
 use glam::Vec3;
 use handfast_ik::Side;
 use handfast_interaction::Objects;
-use handfast_net::{Channel, Delivery};
+use handfast_net::{Channel, Delivery, Remote};
 
 use super::{Event, Peer};
 
@@ -63,6 +63,12 @@ impl Peer {
                 postcard::to_slice(&post.message, &mut buffer).expect("messages are bounded");
             if let Err(error) = self.session.send(post.to, Channel::Objects, delivery, bytes) {
                 log::debug!("news of an object was not sent: {error}");
+            }
+            // Strangers get a reliable message only once they are greeted, by when they would all
+            // have claimed an orphan for themselves.
+            if post.reliable && post.to.is_none() && self.session.remotes().any(Remote::is_stranger)
+            {
+                _ = self.session.send(None, Channel::Objects, Delivery::Unreliable, bytes);
             }
         }
     }

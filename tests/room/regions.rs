@@ -96,16 +96,20 @@ impl Hall {
         spans.max().unwrap() as f64 / 3.0
     }
 
-    /// Whether each neighbour is shown, less than `age` seconds late, and can be touched.
+    /// Whether each neighbour is shown, less than `age` seconds late, and has been greeted, and
+    /// whether the nearest come at the full rate.
     fn has_neighbours(&self, viewer: PlayerId, age: f64) -> bool {
         let screen = self.screen(viewer);
-        self.around(viewer).filter(|it| it.1 < NEIGHBOURS).all(|(id, _)| {
-            let is_fresh = |time| self.floor.now - time < age;
-            screen.player(id).is_some()
-                && screen
-                    .remote(id)
-                    .is_some_and(|it| !it.is_stranger() && it.time().is_some_and(is_fresh))
-        })
+        let at_full_rate = screen.remotes().filter(|it| it.statistics().pose_rate == 30.0).count();
+        let neighbours = || self.around(viewer).filter(|it| it.1 < NEIGHBOURS);
+        at_full_rate >= neighbours().count().min(8)
+            && neighbours().all(|(id, _)| {
+                let is_fresh = |time| self.floor.now - time < age;
+                screen.player(id).is_some()
+                    && screen
+                        .remote(id)
+                        .is_some_and(|it| !it.is_stranger() && it.time().is_some_and(is_fresh))
+            })
     }
 
     /// The seconds until the newcomer has their neighbours, and the download meanwhile.
@@ -256,4 +260,54 @@ fn walking_through_a_crowd_makes_nobody_jump_or_vanish() {
         println!("hips move at {fastest:.1} m/s at most; {bits:.0} bit/s");
         assert!(fastest < 2.0 && bits <= f64::from(frugal().download_budget));
     }
+}
+
+#[test]
+fn someone_who_crosses_the_regions_is_followed_all_the_way() {
+    let mut hall = Hall::new(50, 6.0, frugal(), Link::with_latency(0.2));
+    let (viewer, walker) = (hall.viewers[1], PlayerId(100));
+    let place =
+        |hall: &Hall, time: f64| hall.middle + Vec3::new(2.0 * time as f32 - 50.0, 0.0, 3.0);
+    hall.join(walker, place(&hall, 0.0));
+    let (mut worst, mut rates, mut skipped_at) = (0.0_f32, Vec::new(), 0.0);
+    hall.download(38, |hall| {
+        let (now, screen) = (hall.floor.now, hall.screen(viewer));
+        if let Some(remote) = screen.remote(walker).filter(|_| now > 14.0) {
+            let (played, rate) = (remote.time().unwrap(), remote.statistics().pose_rate);
+            if rates.last() != Some(&rate) {
+                rates.push(rate);
+                skipped_at = if rate == 30.0 { now } else { skipped_at };
+            }
+            // On a near stream they skip ahead, and take a moment to get there.
+            if now - skipped_at > 1.0 {
+                worst = worst.max(remote.origin().position.distance(place(hall, played)));
+            }
+        }
+        hall.floor.dancer(walker).place = place(hall, now + 1.0 / 30.0);
+    });
+    println!("off by {worst:.2} m at most, at {rates:?} poses a second");
+    assert!(worst < 0.5 && rates == [3.0, 30.0, 3.0]);
+}
+
+#[test]
+fn a_crowd_is_not_set_talking_by_one_player() {
+    let mut hall = Hall::new(50, 6.0, frugal(), Link::with_latency(0.2));
+    let (thrower, budget) = (hall.viewers[1], f64::from(frugal().download_budget));
+    hall.floor.run(0.5);
+    hall.floor.peer(thrower).send(None, Delivery::Reliable, b"early").unwrap();
+    let latecomer = PlayerId(100);
+    hall.join(latecomer, Vec3::X * 100.0);
+    hall.floor.run(7.0);
+    assert_eq!(
+        hall.floor.peer(latecomer).messages().count(),
+        1,
+        "a newcomer's room includes the unheard"
+    );
+
+    // All have greeted the thrower now, and most hear of a release only with the next trail.
+    hall.floor.dancer(thrower).hands = Default::default();
+    let bits = hall.download(4, |hall| {
+        hall.floor.peer(thrower).send(None, Delivery::Unreliable, b"in flight").unwrap();
+    });
+    assert!(bits <= budget, "{bits}");
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use handfast::ik::{Bone, Side, Skeleton};
-use handfast::interaction::Consent;
+use handfast::interaction::{Consent, Parts};
 use handfast::net::{self, Topology};
 use handfast::sim::Link;
 use handfast::{Delivery, HandInput, PlayerId, Target};
@@ -21,7 +21,7 @@ fn floor(before: impl FnOnce(&mut Floor)) -> Floor {
     floor.rate = 30.0;
     let mut floor = floor.with_couples(4, 20.0);
     before(&mut floor);
-    floor.run(5.0);
+    floor.run(7.0);
     floor
 }
 
@@ -66,6 +66,7 @@ fn a_stranger_has_a_name_a_size_and_holds_and_gets_an_avatar_when_met() {
 fn messages_and_state_reach_strangers() {
     for (to, delivery, greets) in [
         (None, Delivery::Unreliable, false),
+        (Some(BEN), Delivery::Unreliable, true),
         (None, Delivery::Reliable, true),
         (Some(BEN), Delivery::Reliable, true),
     ] {
@@ -104,7 +105,7 @@ fn a_stranger_who_has_blocked_us_is_never_shown_whoever_comes_first() {
         });
         floor.join(latecomer, floor.dancers[&latecomer].place);
         floor.peer(BEN).set_consent(consent.clone());
-        for _ in 0..360 {
+        for _ in 0..420 {
             floor.run(0.0);
             assert!(floor.peer(ADA).player(BEN).is_none(), "{latecomer} at {}", floor.now);
         }
@@ -118,10 +119,13 @@ fn a_stranger_who_leaves_goes_and_one_who_starts_again_returns() {
     floor.peer(BEN).leave();
     floor.run(0.3);
     assert!(floor.happened(ADA, net::Event::Left(BEN)));
+    floor.settings.network.acquaintances = 0;
     for place in [Vec3::Z * 40.0, Vec3::Z * 60.0] {
         floor.room.crash(BEN);
+        // A beacon cannot tell these runs apart.
+        floor.settings.network.run = floor.settings.network.run.map(|run| run + 255);
         floor.join(BEN, place);
-        floor.run(4.0);
+        floor.run(13.0);
         assert!(floor.happened(ADA, net::Event::Joined(BEN)) && is_stranger(&mut floor));
         assert!(
             floor.peer(ADA).player(BEN).unwrap().base[Bone::Hips].position.distance(place) < 2.0
@@ -130,4 +134,48 @@ fn a_stranger_who_leaves_goes_and_one_who_starts_again_returns() {
     floor.room.crash(BEN);
     floor.run(43.0);
     assert!(floor.happened(ADA, net::Event::Left(BEN)));
+}
+
+#[test]
+fn a_block_outlives_an_outage_that_only_one_end_takes_for_leaving() {
+    let mut consent = Consent::default();
+    consent.set_blocked(ADA, true);
+    let mut floor = floor(|floor| {
+        floor.peer(BEN).set_consent(consent);
+        floor.room.crash(ADA);
+        // Ada has far streams, and so expects packets more often than Ben does.
+        floor.settings.network.download_budget = 2_000_000;
+        floor.join(ADA, floor.dancers[&ADA].place);
+    });
+    floor.room.partition(&[ADA]);
+    floor.run(20.0);
+    assert!(
+        floor.happened(ADA, net::Event::Left(BEN)) && !floor.happened(BEN, net::Event::Left(ADA))
+    );
+    floor.room.partition(&[]);
+    for _ in 0..420 {
+        floor.run(0.0);
+        assert!(floor.peer(ADA).player(BEN).is_none(), "at {}", floor.now);
+    }
+    floor.peer(BEN).send(Some(ADA), Delivery::Reliable, b"hello").unwrap();
+    floor.run(1.0);
+    assert_eq!(floor.peer(ADA).messages().count(), 1);
+}
+
+#[test]
+fn long_permissions_allow_nothing_until_a_greeting_and_provoke_none() {
+    let mut consent = Consent::default();
+    (0..6).for_each(|id| consent.set_partner(PlayerId(id), Some(Parts::ALL)));
+    let mut floor = floor(|floor| floor.peer(BEN).set_consent(consent));
+    floor.run(3.0);
+    let holder = PlayerId(BEN.0 + 1);
+    assert!(
+        is_stranger(&mut floor) && floor.shows_hold(BEN, holder) && !floor.shows_hold(ADA, holder)
+    );
+    floor.peer(ADA).attend_to(BEN);
+    floor.run(1.0);
+    assert_eq!(floor.peer(ADA).remote(BEN).unwrap().permissions().parts(ADA), Parts::ALL);
+    floor.dancer(ADA).hands[Side::Right] = HandInput::holding(Target::Body(BEN, Bone::Head));
+    floor.run(1.0);
+    assert!(floor.peer(ADA).player(ADA).unwrap().holds[Side::Right].held().is_some());
 }

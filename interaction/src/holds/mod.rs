@@ -208,7 +208,10 @@ impl Holds {
 
     pub fn receive_permissions(&mut self, player: PlayerId, permissions: &Permissions) {
         let known = &mut self.replicas.entry(player).permissions;
-        if known.as_ref().is_none_or(|known| permissions.version > known.version) {
+        // A host may first have only part of a version, and pass it on as allowing nothing.
+        let is_news =
+            |known: &Permissions| permissions.version >= known.version && permissions != known;
+        if known.as_ref().is_none_or(is_news) {
             *known = Some(permissions.checked());
         }
     }

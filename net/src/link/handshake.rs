@@ -10,12 +10,31 @@ const PAUSES: [f64; 2] = [1.2, 2.5];
 /// The least time between greetings that the other end provokes, in seconds.
 const SHORTEST_PAUSE: f64 = 0.2;
 
+/// What is known of a [`Token::run`]. A greeting or a card has all of it, and a beacon its low byte.
+#[derive(Clone, Copy, Debug)]
+pub enum Run {
+    Whole(u32),
+    LowByte(u8),
+}
+
+impl Run {
+    pub fn may_be(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Whole(a), Self::Whole(b)) => a == b,
+            (Self::LowByte(a), Self::LowByte(b)) => a == b,
+            (Self::Whole(whole), Self::LowByte(low)) | (Self::LowByte(low), Self::Whole(whole)) => {
+                whole as u8 == low
+            }
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Handshake {
     pub ours: Token,
     pub theirs: Option<Token>,
-    /// The low byte of their run, by which their streams are known.
-    pub run: Option<u8>,
+    /// The run of theirs that we follow.
+    pub run: Option<Run>,
     /// Whether there is a reason to greet them. In a relayed room there may be none.
     pub is_wanted: bool,
     /// Whether they are known to have our token.
@@ -48,7 +67,7 @@ impl Handshake {
 
     /// Takes a greeting's token, and the one of ours that it says it has heard.
     pub fn hear(&mut self, token: Token, heard: Option<Token>) {
-        (self.is_dormant, self.is_wanted, self.run) = (false, true, Some(token.run as u8));
+        (self.is_dormant, self.is_wanted, self.run) = (false, true, Some(Run::Whole(token.run)));
         let is_change = self.theirs.replace(token).is_some_and(|known| known != token);
         self.is_provoked |= is_change || heard.is_some_and(|heard| heard != self.ours);
     }

@@ -21,7 +21,7 @@ use self::handshake::Handshake;
 use self::holds::Holds;
 use self::meter::Meter;
 use self::permissions::PermissionsFeed;
-pub use self::presence::{Liveness, Presence};
+pub use self::presence::{Liveness, Presence, Stranger};
 use self::reception::{Reception, Tier};
 use self::transfer::Upload;
 use crate::event::Events;
@@ -161,6 +161,9 @@ impl Link {
         let Some(presence) = &mut self.presence else { return };
         if let Some(replica) = &mut presence.replica {
             replica.advance(now, &presence.profile.skeleton, self.reception.tier, rests(self.id));
+        }
+        if let Some(stranger) = &mut presence.stranger {
+            stranger.hidden_until.take_if(|until| now >= *until);
         }
         let silence = now - heard_at;
         let liveness = if silence

@@ -15,13 +15,22 @@ pub enum Liveness {
     Lost,
 }
 
+/// A player who is known only by their card.
+#[derive(Clone, Copy, Debug)]
+pub struct Stranger {
+    /// That of the card which their profile was made from.
+    pub stature: u16,
+    /// They are not shown before this time, by when they would have said if they had blocked us.
+    pub hidden_until: Option<f64>,
+}
+
 #[derive(Debug)]
 pub struct Presence {
     pub profile: Profile,
     pub revision: u32,
-    /// For a stranger, the stature on the card that their profile was made from.
-    pub card_stature: Option<u16>,
-    /// Whether they have blocked us, or as a stranger, have had no time to say so.
+    /// `None` once they have greeted us.
+    pub stranger: Option<Stranger>,
+    /// Whether they have blocked us.
     pub is_withheld: bool,
     pub permissions: Permissions,
     pub liveness: Liveness,
@@ -40,7 +49,7 @@ impl Presence {
             replica: None,
             profile,
             revision: 0,
-            card_stature: None,
+            stranger: None,
             is_withheld: false,
             permissions: Permissions::NONE,
             liveness: Liveness::Heard,
@@ -50,6 +59,10 @@ impl Presence {
         })
     }
 
+    pub fn is_hidden(&self) -> bool {
+        self.is_withheld || self.stranger.is_some_and(|it| it.hidden_until.is_some())
+    }
+
     /// Returns the profile that it replaces.
     pub fn set_profile(&mut self, profile: Profile) -> Profile {
         self.replica.iter_mut().for_each(|replica| replica.pose.0.place_joints(&profile.skeleton));
@@ -57,7 +70,7 @@ impl Presence {
     }
 
     pub fn receive_permissions(&mut self, permissions: Permissions) {
-        if permissions.version > self.permissions.version {
+        if permissions.version >= self.permissions.version {
             self.permissions = permissions;
         }
     }

@@ -5,6 +5,8 @@ use crate::trail::ROLL_CALL;
 
 /// By [`Tier`]: the bytes in a dancer's packet. A still body may start at any time, so it counts as one.
 const USUAL_SIZES: [f32; 3] = [50.0, 46.0, 155.0];
+/// No packet counts as more than this many times that, or one player could take everyone's streams away.
+const LARGEST: f32 = 3.0;
 
 /// Seconds for which a near stream's frame makes those of the far stream needless.
 const NEAR_LASTS: f64 = 0.25;
@@ -38,9 +40,8 @@ impl Tier {
 #[derive(Debug)]
 pub struct Reception {
     pub tier: Tier,
-    pub has_near: bool,
-    /// While we listen to their far stream: when it was last wanted.
-    pub far_wanted_at: Option<f64>,
+    /// For their near and far stream, while we listen to it: when it was last wanted.
+    pub wanted_at: [Option<f64>; 2],
     /// That of the last frame of their finest stream, and when it came.
     pub pace: Pace,
     paced_at: f64,
@@ -52,8 +53,7 @@ impl Reception {
     pub fn new(tier: Tier) -> Self {
         Self {
             tier,
-            has_near: false,
-            far_wanted_at: None,
+            wanted_at: [None; 2],
             pace: Pace::SLOWEST,
             paced_at: f64::NEG_INFINITY,
             sizes: USUAL_SIZES,
@@ -83,7 +83,8 @@ impl Reception {
             _ => Tier::Near,
         };
         let mean = &mut self.sizes[stream as usize];
-        *mean += (size as f32 - *mean) * if stream == Tier::Region { 0.5 } else { 0.1 };
+        let size = (size as f32).min(LARGEST * USUAL_SIZES[stream as usize]);
+        *mean += (size - *mean) * if stream == Tier::Region { 0.5 } else { 0.1 };
     }
 
     /// Bytes a second on the wire that a tier adds to those which are coarser.
@@ -96,5 +97,22 @@ impl Reception {
             Tier::Region => Pace::TRAIL.cost(size) * (1.0 - 1.0 / f64::from(ROLL_CALL)),
             Tier::Room => Pace::TRAIL.cost(size) / f64::from(ROLL_CALL),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Settings, limits};
+
+    #[test]
+    fn the_largest_packets_take_a_small_share_of_the_budget() {
+        let mut reception = Reception::new(Tier::Near);
+        for pace in [Pace::FULL, Pace::SLOWEST, Pace::TRAIL].repeat(100) {
+            reception.measure(pace, limits::RELIABLE_PACKET);
+        }
+        let tiers = [Tier::Near, Tier::Far, Tier::Region, Tier::Room];
+        let bits = 8.0 * tiers.map(|tier| reception.cost(tier)).iter().sum::<f64>();
+        assert!(bits < 0.05 * f64::from(Settings::default().download_budget), "{bits}");
     }
 }

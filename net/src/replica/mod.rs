@@ -83,8 +83,12 @@ impl Replica {
 
     /// Plays the body on to `now`. One that `rests` keeps its posture, and only goes with its hips.
     pub fn advance(&mut self, now: f64, skeleton: &Skeleton, tier: Tier, rests: bool) {
-        let awaits_trails = tier > Tier::Far || tier == Tier::Far && now < self.bridged_at;
-        self.playback.advance(now, awaits_trails && self.playback.playhead().is_some());
+        let awaited = match tier {
+            Tier::Near => Pace::FULL,
+            Tier::Far if now >= self.bridged_at => Pace::SLOWEST,
+            _ => Pace::TRAIL,
+        };
+        self.playback.advance(now, awaited);
         let pose = &mut self.pose.0;
         match self.playback.playhead() {
             Some(at) if rests && self.origin.is_some() && !at.has_cut => {

@@ -101,9 +101,9 @@ impl Playback {
         }
     }
 
-    /// Plays on to `now`. If it `awaits_trails`, it falls back far enough for them, whatever comes.
-    pub fn advance(&mut self, now: f64, awaits_trails: bool) {
-        let pace = if awaits_trails { Pace::TRAIL } else { self.pace };
+    /// Plays on to `now`. A body that is shown falls back far enough for the `awaited` pace, whatever comes.
+    pub fn advance(&mut self, now: f64, awaited: Pace) {
+        let pace = if self.playhead.is_some() { self.pace.max(awaited) } else { self.pace };
         let wanted = self.lateness.usual() + pace.interval() + LOOKAHEAD;
         // Between a far stream and trails, a body hurries or lingers, and does not jump.
         let reset = if pace < Pace::SLOWEST { RESET } else { RESET + Pace::TRAIL.interval() };

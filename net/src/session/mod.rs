@@ -113,12 +113,10 @@ impl Session {
     /// A session that knows nobody yet.
     pub fn new(id: PlayerId, profile: Profile, settings: Settings) -> Self {
         let run = settings.run.map_or_else(|| RandomState::new().hash_one(id) as u32, u32::from);
-        let mut encoded_permissions = Vec::new();
-        wire::append(&mut encoded_permissions, &WirePermissions::from(&Permissions::NONE));
         Self {
             id,
             permissions: Permissions::NONE,
-            encoded_permissions,
+            encoded_permissions: Vec::new(),
             blocked: BTreeSet::new(),
             token: Token { run, link: 0 },
             links: Vec::new(),
@@ -292,7 +290,7 @@ impl Session {
             self.encoded_permissions.clear();
             wire::append(&mut self.encoded_permissions, &WirePermissions::from(permissions));
             self.links.iter_mut().for_each(|link| link.permissions.changed());
-            self.streams.card_changed();
+            self.streams.set_permissions(permissions);
         }
     }
 
@@ -351,7 +349,8 @@ impl Session {
             }
             return None;
         }
-        let link = self.new_link(player);
+        let mut link = self.new_link(player);
+        self.census.early_messages().for_each(|message| link.send(&message));
         self.links.insert(index, link);
         self.ids.insert(index, player);
         self.claims.reserve(self.links.len());

@@ -5,9 +5,10 @@ use handfast_interaction::{HoldState, PlayerId};
 
 use super::Session;
 use crate::link::frames::Arrival;
+use crate::link::handshake::Run;
 use crate::link::{Link, Presence, holds};
 use crate::wire::packet::{GREETING, Greeting, Packet, Part, RoomReport, Update};
-use crate::wire::profile::WirePermissions;
+use crate::wire::profile::{Card, WirePermissions};
 use crate::wire::{Corrupt, hold};
 use crate::{Event, PROTOCOL_VERSION, limits};
 
@@ -96,7 +97,7 @@ impl Session {
         if handshake.is_stale(token) {
             return Ok(());
         }
-        let is_other_run = handshake.run.is_some_and(|known| known != token.run as u8);
+        let is_other_run = handshake.run.is_some_and(|known| !known.may_be(Run::Whole(token.run)));
         if is_other_run || handshake.theirs.is_some_and(|known| known != token) {
             if handshake.is_confirmed {
                 self.restart(index);
@@ -113,7 +114,7 @@ impl Session {
         (link.heard_at, link.owes_answer) = (Some(now), true);
         let (revision, is_withheld) = (profile.revision, profile.is_withheld);
         let presence = match &mut link.presence {
-            Some(presence) if presence.card_stature.is_none() => {
+            Some(presence) if presence.stranger.is_none() => {
                 presence.receive_permissions(permissions.into());
                 self.take_profile(index, profile);
                 return Ok(());
@@ -129,7 +130,7 @@ impl Session {
                 link.presence.insert(Presence::new(profile.into_profile()))
             }
         };
-        (presence.revision, presence.is_withheld, presence.card_stature) =
+        (presence.revision, presence.is_withheld, presence.stranger) =
             (revision, is_withheld, None);
         presence.receive_permissions(permissions.into());
         link.has_other_state = room.digest != self.shared.state.digest();
@@ -145,9 +146,12 @@ impl Session {
     }
 
     /// Whether a stream of this `run` is of the player as we know them. They may have started again.
-    fn follows_run(&mut self, index: usize, now: f64, run: u8) -> bool {
-        let link = &self.links[index];
-        if link.handshake.run == Some(run) {
+    fn follows_run(&mut self, index: usize, now: f64, run: Run) -> bool {
+        let link = &mut self.links[index];
+        if let Some(known) = link.handshake.run.as_mut().filter(|known| known.may_be(run)) {
+            if matches!(run, Run::Whole(_)) {
+                *known = run;
+            }
             return !link.handshake.is_dormant;
         }
         if link.presence.is_some() {
@@ -180,16 +184,18 @@ impl Session {
         let (proof, parts) = (update.parts.first(), update.parts.get(1..).unwrap_or_default());
         let is_streamed = matches!(proof, Some(Part::Beacon { .. }));
         if let Some(&Part::Beacon { run, .. }) = proof {
+            let card: Option<Card> = match parts.first() {
+                Some(Part::Card(bytes)) => Some(postcard::from_bytes(bytes)?),
+                _ => None,
+            };
+            let run = card.as_ref().map_or(Run::LowByte(run), |card| Run::Whole(card.run));
             if !self.follows_run(index, now, run) {
                 return Ok(());
-            }
-            match parts.first() {
-                Some(Part::Card(card)) => self.read_card(index, now, update.stamp, card)?,
-                Some(Part::Goodbye) => {
-                    self.read_goodbye(index);
-                    return Ok(());
-                }
-                _ => {}
+            } else if let Some(card) = &card {
+                self.read_card(index, now, update.stamp, card)?;
+            } else if matches!(parts.first(), Some(Part::Goodbye)) {
+                self.read_goodbye(index);
+                return Ok(());
             }
         }
         let link = &mut self.links[index];
@@ -214,7 +220,9 @@ impl Session {
         link.meter.received =
             link.meter.received.wrapping_add(u16::from(!is_streamed && !is_reliable));
         let time = link.meter.time(now, update.stamp);
-        link.heard_at = Some(now);
+        // After so long they may have forgotten us. A tag makes them say so.
+        let silence = now - link.heard_at.replace(now).unwrap_or(now);
+        link.owes_answer |= silence > self.settings.timeout;
         link.meter.queue.record(now, now - time, is_reliable);
         if let Some((frame, pace)) = update.frame
             && link.meter.time_frame(now, time, proof.is_some())
@@ -230,7 +238,8 @@ impl Session {
             self.read_part(index, now, time, part, is_streamed)?;
         }
         let holds = &mut self.links[index].holds;
-        if let Some(&Part::Beacon { holds: digest, .. }) = proof {
+        // A message to the whole room is ahead of the trails that bring most of it the holds.
+        if let (Some(&Part::Beacon { holds: digest, .. }), Some(_)) = (proof, update.frame) {
             holds.owes_acknowledgement |= digest != holds::digest(holds.versions());
         }
         Ok(())

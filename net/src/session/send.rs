@@ -204,9 +204,12 @@ impl Session {
         }
         for turn in rotation(self.publisher.tick() as usize, self.correspondents.len()) {
             let link = &mut self.links[self.correspondents[turn]];
-            let Some(tag) = link.handshake.tag() else { continue };
+            let proof = link.handshake.tag().filter(|_| link.handshake.is_confirmed || !is_relayed);
+            let Some(proof) = proof.map(Part::Tag).or(is_relayed.then_some(beacon)) else {
+                continue;
+            };
             let wanted = [Some(link.id), is_relayed.then_some(link.id)];
-            pack(now, Part::Tag(tag), parts(wanted, link.is_blocked), |update| {
+            pack(now, proof, parts(wanted, link.is_blocked), |update| {
                 if outbox.affords(Expense::Datagrams) {
                     outbox.send(link, Delivery::Unreliable, update);
                 }

@@ -106,6 +106,13 @@ impl Session {
         links
             .iter_mut()
             .for_each(|link| link.send(&Message::Data { channel: channel as u8, bytes }));
+        // Objects are told to each player as they join.
+        if to.is_none()
+            && channel == Channel::Application
+            && self.links.len() >= limits::MESH_PLAYERS
+        {
+            self.census.keep_message(self.now.unwrap_or(0.0), bytes);
+        }
         Ok(())
     }
 

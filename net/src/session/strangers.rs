@@ -1,18 +1,19 @@
 //! Whom we greet in a relayed room, and how the rest are shown all the same.
 //!
-//! A greeting is needed to touch someone, to fetch their avatar or to tell them something reliably.
+//! A greeting is needed for someone's exact body and their avatar, and to tell them something reliably.
 //! Anyone else is a **stranger**, known only by the card that comes with their trails.
 
 use super::Session;
 use super::receive::sound_time;
 use crate::clock::TIMEKEEPERS;
-use crate::link::Presence;
 use crate::link::meter::PING_INTERVAL;
 use crate::link::reception::{Reception, Tier};
+use crate::link::{Presence, Stranger};
 use crate::wire::Corrupt;
+use crate::wire::message::Message;
 use crate::wire::packet::Stamp;
 use crate::wire::profile::{Card, WirePermissions};
-use crate::{Event, limits};
+use crate::{Channel, Event, Profile, limits};
 
 /// So many of the nearest are greeted at once, and so many within a second. Further ones wait ever
 /// longer, so that a newcomer's greetings fit beside the streams.
@@ -22,8 +23,10 @@ pub const PROMPT: usize = 80;
 const TIMEKEEPER_RATES: [f64; 2] = [10.0, 40.0];
 /// Seconds between pings to an acquaintance whose near stream we do not have.
 const DISTANT_PINGS: f64 = 20.0;
-/// Seconds that a stranger who has blocked us gets, from our arrival, to say so.
-const GRACE: f64 = 2.0;
+/// Seconds between pings to someone whom we have blocked. If they have forgotten it, they so learn again.
+const BLOCKED_PINGS: f64 = 1.0;
+/// Seconds in which a stranger who has heard of us can say that they have blocked us.
+const GRACE: f64 = 2.0 * limits::LATENCY;
 /// The fewest seconds from which the size of a room is guessed.
 const GLIMPSE: f64 = 0.25;
 
@@ -32,9 +35,10 @@ const GLIMPSE: f64 = 0.25;
 pub struct Census {
     /// When we first heard anyone.
     since: Option<f64>,
-    has_given_grace: bool,
     /// Whether anyone has greeted us first.
     pub has_found_us: bool,
+    /// The application's reliable messages to a crowd, for those of it who have yet to be heard.
+    early_messages: Vec<Vec<u8>>,
 }
 
 impl Census {
@@ -47,9 +51,28 @@ impl Census {
         self.seconds(now) > Tier::Room.interval()
     }
 
-    /// Whether those whom we have blocked have also been told so.
-    pub fn has_reached_everyone(&self, now: f64) -> bool {
-        self.is_complete(now - GRACE)
+    /// When a stranger who is first heard `now` has had time to hear of us, and to answer. If we are
+    /// the newcomer, they heard of us as we came. If they are, they wait for our next roll call.
+    fn end_of_grace(&self, now: f64) -> f64 {
+        let heard_by = if self.is_complete(now) {
+            now + Tier::Room.interval()
+        } else {
+            self.since.unwrap_or(now)
+        };
+        heard_by + GRACE
+    }
+
+    /// Keeps a reliable message to the whole room, if not all of it has been heard.
+    pub fn keep_message(&mut self, now: f64, bytes: &[u8]) {
+        if !self.is_complete(now) {
+            self.early_messages.push(bytes.into());
+        }
+    }
+
+    pub fn early_messages(&self) -> impl Iterator<Item = Message<'_>> {
+        self.early_messages
+            .iter()
+            .map(|bytes| Message::Data { channel: Channel::Application as u8, bytes })
     }
 
     /// The bytes a second that those may cost who have not been heard so far, if they come at the
@@ -67,11 +90,11 @@ impl Session {
     pub(super) fn take_census(&mut self, now: f64) {
         if self.links.is_empty() {
             self.census = Census::default();
-        } else if now - *self.census.since.get_or_insert(now) > GRACE
-            && !std::mem::replace(&mut self.census.has_given_grace, true)
-        {
-            let present = self.links.iter_mut().filter_map(|link| link.presence.as_mut());
-            present.filter(|it| it.card_stature.is_some()).for_each(|it| it.is_withheld = false);
+        } else {
+            self.census.since.get_or_insert(now);
+        }
+        if self.census.is_complete(now) {
+            self.census.early_messages = Vec::new();
         }
     }
 
@@ -85,6 +108,7 @@ impl Session {
             let is_acquaintance = claim.is_partner || rank < self.settings.acquaintances;
             let is_timekeeper = claim.index < TIMEKEEPERS;
             link.ping_interval = match claim.tier {
+                _ if link.is_blocked => BLOCKED_PINGS,
                 Tier::Near => PING_INTERVAL,
                 _ if is_timekeeper => pings.max(PING_INTERVAL),
                 _ if is_acquaintance => DISTANT_PINGS,
@@ -107,17 +131,16 @@ impl Session {
         index: usize,
         now: f64,
         stamp: Stamp,
-        bytes: &[u8],
+        card: &Card,
     ) -> Result<(), Corrupt> {
         let is_crowd = self.links.len() > PROMPT.min(self.settings.acquaintances);
         let link = &mut self.links[index];
-        let card: Card = postcard::from_bytes(bytes)?;
         let presence = match &mut link.presence {
-            Some(presence) if presence.card_stature.is_none() => return Ok(()),
             Some(presence) => {
-                let known =
-                    (presence.card_stature, &presence.profile.name[..], presence.profile.recording);
-                if known != (Some(card.stature), card.name, card.recording)
+                let Some(stranger) = &mut presence.stranger else { return Ok(()) };
+                let stature = std::mem::replace(&mut stranger.stature, card.stature);
+                let Profile { name, recording, .. } = &presence.profile;
+                if (stature, &name[..], *recording) != (card.stature, card.name, card.recording)
                     && presence.set_profile(card.profile()?) != presence.profile
                 {
                     self.events.push(Event::ProfileChanged(link.id));
@@ -128,19 +151,16 @@ impl Session {
             None if !is_crowd || !self.settings.shows_crowd => return Ok(()),
             None => {
                 let mut presence = Presence::new(card.profile()?);
-                presence.is_withheld = !self.census.has_given_grace;
+                let hidden_until = Some(self.census.end_of_grace(now));
+                presence.stranger = Some(Stranger { stature: card.stature, hidden_until });
                 link.meter.transit = now - stamp.near(sound_time(card.second as f64)?);
                 self.events.push(Event::Joined(link.id));
                 link.presence.insert(presence)
             }
         };
-        presence.card_stature = Some(card.stature);
-        match card.permissions.map(postcard::from_bytes::<WirePermissions>).transpose()? {
-            Some(wire) if wire.version > presence.permissions.version => {
-                presence.permissions = wire.into()
-            }
-            Some(_) => {}
-            None => link.handshake.is_wanted = true,
+        let permissions: WirePermissions = postcard::from_bytes(card.permissions)?;
+        if permissions.version > presence.permissions.version {
+            presence.permissions = permissions.into();
         }
         link.update_replica(self.settings.shows_crowd);
         Ok(())

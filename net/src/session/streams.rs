@@ -1,7 +1,7 @@
 //! What we publish in a relayed room, for many listeners at once.
 
 use handfast_ik::Side;
-use handfast_interaction::PlayerId;
+use handfast_interaction::{Permissions, PlayerId};
 
 use super::Session;
 use crate::link::holds;
@@ -10,7 +10,7 @@ use crate::prediction::Order;
 use crate::publisher::Feed;
 use crate::trail::{Company, Trail};
 use crate::wire::packet::{Encoded, Frame, Number, Part, Update};
-use crate::wire::profile::Card;
+use crate::wire::profile::{Card, WirePermissions};
 use crate::{Delivery, Recipient, wire};
 
 /// Copies of a change of hold on a stream; a stroke has one. Whoever misses them all asks.
@@ -34,12 +34,14 @@ pub struct Streams {
     /// Whether each hold, and the card, has changed since the last trail.
     new_holds: [bool; 2],
     has_new_card: bool,
+    /// Encoded for the card.
+    permissions: Vec<u8>,
 }
 
 impl Streams {
     pub fn new(me: PlayerId) -> Self {
         let stream = |to, pace| PoseStream { to, feed: Feed::new(pace), copies: [0; 2] };
-        Self {
+        let mut streams = Self {
             near_and_far: [
                 stream(Recipient::Near, Pace::FULL),
                 stream(Recipient::Far, Pace::SLOWEST),
@@ -47,7 +49,10 @@ impl Streams {
             trail: Trail::new(me),
             new_holds: [false; 2],
             has_new_card: false,
-        }
+            permissions: Vec::new(),
+        };
+        streams.set_permissions(&Permissions::NONE);
+        streams
     }
 
     pub fn hold_changed(&mut self, side: Side, is_stroke: bool) {
@@ -55,6 +60,12 @@ impl Streams {
             stream.copies[side] = if is_stroke { 1 } else { COPIES };
         }
         self.new_holds[side] = true;
+    }
+
+    pub fn set_permissions(&mut self, permissions: &Permissions) {
+        self.permissions.clear();
+        wire::append(&mut self.permissions, &WirePermissions::brief(permissions));
+        self.card_changed();
     }
 
     pub fn card_changed(&mut self) {
@@ -102,10 +113,12 @@ impl Session {
     /// One for the whole room has all that a stranger needs. Any other has only what changed.
     fn publish_trail(&mut self, time: f64, to: Recipient) {
         let (beacon, is_whole) = (self.beacon(), to == Recipient::Room);
-        let has_card = (std::mem::take(&mut self.streams.has_new_card) || is_whole)
-            && (self.blocked.is_empty() || self.census.has_reached_everyone(time));
+        let has_card = std::mem::take(&mut self.streams.has_new_card) || is_whole;
         self.scratch.clear();
-        wire::append(&mut self.scratch, &Card::new(time, &self.profile, &self.encoded_permissions));
+        wire::append(
+            &mut self.scratch,
+            &Card::new(self.token.run, time, &self.profile, &self.streams.permissions),
+        );
 
         let frame = self.streams.trail.take(time).map_or(Frame::Absent, |bytes| {
             Frame::Pose(Encoded { number: Number::of(0), is_predicted: false, bytes })

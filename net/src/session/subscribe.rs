@@ -27,11 +27,13 @@ const SHARE: f64 = 0.92;
 const MARGIN: f64 = 0.015;
 /// The greatest share that other packets can take from the streams.
 const CHATTER: f64 = 0.2;
-/// Seconds for which a far stream goes on after it was wanted, while its body falls back to the
-/// delay of trails.
-const LINGER: f64 = 4.0;
-/// The most far streams beyond the plan: those that linger, and those that keep a couple in step.
-const EXTRAS: usize = 20;
+/// The seconds for which a near and a far stream go on after they were wanted, while their body
+/// falls back to the delay of the next coarser one.
+const LINGER: [f64; 2] = [1.2, 4.0];
+/// The share of the budget that they may take beyond the plan.
+const LINGER_SHARE: f64 = 0.06;
+/// The most far streams beyond the plan that keep couples in step.
+const COMPANIONS: usize = 6;
 /// The most players with streams of their own. A relay allows each player 1,100 subscriptions.
 const MOST_REFINED: usize = 480;
 
@@ -106,18 +108,14 @@ impl Listening {
 
     /// Stops listening to the streams that are this player's alone.
     pub fn drop_streams(&mut self, link: &mut Link) {
-        self.set_near(link, false);
-        self.set_far(link, None);
+        [Tier::Near, Tier::Far].into_iter().for_each(|tier| self.set_own(link, tier, None));
     }
 
-    fn set_near(&mut self, link: &mut Link, is_wanted: bool) {
-        let had = std::mem::replace(&mut link.reception.has_near, is_wanted);
-        self.set(Stream::Near(link.id), had, is_wanted);
-    }
-
-    fn set_far(&mut self, link: &mut Link, wanted_at: Option<f64>) {
-        let had = std::mem::replace(&mut link.reception.far_wanted_at, wanted_at);
-        self.set(Stream::Far(link.id), had.is_some(), wanted_at.is_some());
+    /// Starts or stops a player's near or far stream.
+    fn set_own(&mut self, link: &mut Link, tier: Tier, wanted_at: Option<f64>) {
+        let had = std::mem::replace(&mut link.reception.wanted_at[tier as usize], wanted_at);
+        let stream = if tier == Tier::Near { Stream::Near } else { Stream::Far };
+        self.set(stream(link.id), had.is_some(), wanted_at.is_some());
     }
 
     fn set(&mut self, stream: Stream, had: bool, is_wanted: bool) {
@@ -171,7 +169,11 @@ impl Session {
         spare.left -= unheard;
         self.refine(Tier::Far, if is_crowded { FAR } else { f32::INFINITY }, &mut spare);
         self.refine(Tier::Near, NEAR, &mut spare);
-        self.carry_out(now);
+        if is_crowded {
+            self.keep_couples_in_step();
+        }
+        spare.left += LINGER_SHARE * budget;
+        self.carry_out(now, spare);
     }
 
     /// The nearest regions that fit, occupied or not, so that whoever walks in is heard at once.
@@ -213,33 +215,39 @@ impl Session {
         }
     }
 
-    fn carry_out(&mut self, now: f64) {
-        let mut extras = EXTRAS;
-        // Whoever holds someone on a finer stream would otherwise dance two seconds behind them.
-        let mut companions = ArrayVec::<_, MOST_REFINED>::new();
-        for &Claim { index, mut tier, .. } in &self.claims {
-            let link = &mut self.links[index];
-            if tier <= Tier::Far && self.listening.is_crowded {
-                let held = link.holds.theirs.iter().flatten().filter_map(|it| it.hold.held());
-                held.filter_map(Target::player).for_each(|it| _ = companions.try_push(it));
-            } else if tier > Tier::Far
-                && extras > 0
-                && link.reception.tier <= Tier::Region
-                && companions.contains(&link.id)
-            {
-                (tier, extras) = (Tier::Far, extras - 1);
+    /// Gives a far stream to those who are held by someone who has one. They would otherwise dance
+    /// two seconds behind their partners.
+    fn keep_couples_in_step(&mut self) {
+        let mut held = ArrayVec::<_, MOST_REFINED>::new();
+        let mut allowed = COMPANIONS;
+        for claim in self.claims.iter_mut().take(MOST_REFINED) {
+            let link = &self.links[claim.index];
+            if claim.tier <= Tier::Far {
+                let targets = link.holds.theirs.iter().flatten().filter_map(|it| it.hold.held());
+                targets.filter_map(Target::player).for_each(|it| _ = held.try_push(it));
+            } else if allowed > 0 && held.contains(&link.id) {
+                (claim.tier, allowed) = (Tier::Far, allowed - 1);
             }
-            let lingers = |at: &f64| now - at < LINGER && extras > 0;
-            let far =
-                (tier <= Tier::Far).then_some(now).or(link.reception.far_wanted_at.filter(lingers));
-            extras -= usize::from(far.is_some() && tier > Tier::Far);
+        }
+    }
+
+    fn carry_out(&mut self, now: f64, mut spare: Spare) {
+        for &Claim { index, tier, .. } in &self.claims {
+            let link = &mut self.links[index];
             let before = std::mem::replace(&mut link.reception.tier, tier);
             if before != tier && before.min(tier) <= Tier::Far {
                 link.update_replica(self.settings.shows_crowd);
                 link.replica_mut().into_iter().for_each(Replica::change_stream);
             }
-            self.listening.set_near(link, tier == Tier::Near);
-            self.listening.set_far(link, far);
+            for stream in [Tier::Near, Tier::Far] {
+                let last = link.reception.wanted_at[stream as usize];
+                let lingers = |at: &f64| {
+                    now - at < LINGER[stream as usize]
+                        && spare.take(link.reception.cost(stream), false)
+                };
+                let wanted_at = if tier <= stream { Some(now) } else { last.filter(lingers) };
+                self.listening.set_own(link, stream, wanted_at);
+            }
         }
     }
 }

@@ -66,27 +66,28 @@ impl WireProfile {
 /// The least that shows a player to those whom they have not greeted.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Card<'a> {
+    /// That of the sender's [tokens](super::packet::Token), of which a beacon has only a byte.
+    #[serde(with = "postcard::fixint::le")]
+    pub run: u32,
     /// The sender's clock in whole seconds, of which a stamp tells only the last 18.
     pub second: i64,
     pub name: &'a str,
     /// The height of their hips at rest, in centimetres.
     pub stature: u16,
     pub recording: bool,
-    /// An encoded [`WirePermissions`], unless it is so long that it takes a greeting.
-    pub permissions: Option<&'a [u8]>,
+    /// An encoded [`WirePermissions::brief`].
+    pub permissions: &'a [u8],
 }
 
 impl<'a> Card<'a> {
-    /// Bytes of permissions that the whole room is sent: enough for three exceptions.
-    const PERMISSIONS: usize = 64;
-
-    pub fn new(now: f64, profile: &'a Profile, permissions: &'a [u8]) -> Self {
+    pub fn new(run: u32, now: f64, profile: &'a Profile, permissions: &'a [u8]) -> Self {
         Self {
+            run,
             second: now as i64,
             name: &profile.name,
             stature: (100.0 * profile.skeleton.rest(Bone::Hips).y).round().max(1.0) as u16,
             recording: profile.recording,
-            permissions: Some(permissions).filter(|it| it.len() <= Self::PERMISSIONS),
+            permissions,
         }
     }
 
@@ -94,7 +95,7 @@ impl<'a> Card<'a> {
     pub fn profile(&self) -> Result<Profile, Corrupt> {
         let mannequin = Skeleton::mannequin();
         let factor = f32::from(self.stature) / 100.0 / mannequin.rest(Bone::Hips).y;
-        let skeleton = mannequin.scaled(factor).map_err(|_| Corrupt)?;
+        let skeleton = mannequin.scaled(factor.clamp(0.05, 50.0)).map_err(|_| Corrupt)?;
         Ok(Profile { recording: self.recording, ..Profile::new(self.name, skeleton) }.tidied())
     }
 }
@@ -144,6 +145,19 @@ pub struct WirePermissions {
     anyone: u64,
     exceptions: ArrayVec<(u64, u64), { Permissions::MAX_ENTRIES }>,
     shaken: ArrayVec<(u64, bool, u16), { Permissions::MAX_ENTRIES }>,
+}
+
+impl WirePermissions {
+    /// The most entries that the whole room is sent.
+    const BRIEF: usize = 4;
+
+    /// For a card. Long ones allow nothing, until a greeting brings them whole.
+    pub fn brief(permissions: &Permissions) -> Self {
+        if permissions.exceptions.len() + permissions.shaken.len() <= Self::BRIEF {
+            return permissions.into();
+        }
+        Self::from(&Permissions { version: permissions.version, ..Permissions::NONE })
+    }
 }
 
 impl From<&Permissions> for WirePermissions {

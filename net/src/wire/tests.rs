@@ -154,8 +154,8 @@ fn a_trail_and_a_card() {
 
     let profile = Profile::new("Ada", skeleton);
     assert_eq!(
-        hex(|bytes| append(bytes, &Card::new(70.5, &profile, &[1]))),
-        "8c01034164616000010101"
+        hex(|bytes| append(bytes, &Card::new(2, 70.5, &profile, &[1]))),
+        "020000008c010341646160000101"
     );
 }
 

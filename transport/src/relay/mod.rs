@@ -10,7 +10,7 @@ mod tests;
 
 use std::{
     collections::BTreeMap,
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
 };
 
@@ -47,7 +47,7 @@ pub(crate) async fn run(
     let login = login::connect(address, identity, options, events).await?;
     check_nats_version(&login.client.server_info().version)?;
     let subjects = Subjects::new(address.room());
-    let relay = Relay { client: &login.client, subjects, me, mailboxes };
+    let relay = Relay { client: &login.client, subjects, me, mailboxes, senders: Arc::default() };
 
     let play = async {
         let entering = timeout(reply_timeout(login.round_trip), relay.enter(login.round_trip));
@@ -84,6 +84,8 @@ struct Relay<'a> {
     subjects: Subjects,
     me: PlayerId,
     mailboxes: &'a Arc<Mailboxes>,
+    /// Over all subscriptions. No larger than the number of players whom the cluster admits.
+    senders: Arc<Mutex<BTreeMap<PlayerId, SenderLimits>>>,
 }
 
 impl Relay<'_> {
@@ -163,12 +165,11 @@ impl Relay<'_> {
     }
 
     fn listen(&self, mut stream: Subscriber) -> Task {
-        let (me, mailboxes) = (self.me, self.mailboxes.clone());
+        let (me, mailboxes, senders) = (self.me, self.mailboxes.clone(), self.senders.clone());
         Task::spawn(async move {
-            // No larger than the number of players whom the cluster admits.
-            let mut senders = BTreeMap::new();
             while let Some(message) = stream.next().await {
                 let Some((from, delivery)) = subject::parse(&message.subject) else { continue };
+                let mut senders = senders.lock().unwrap_or_else(PoisonError::into_inner);
                 let limits = senders.entry(from).or_insert_with(|| SenderLimits::new(from));
                 if from != me && limits.admits(delivery, message.payload.len(), Instant::now()) {
                     mailboxes.deliver(from, delivery, message.payload);

@@ -22,6 +22,9 @@ use message::{DELETIONS_PER_MESSAGE, Payload, Report};
 const ADOPTION_STAGGER: f64 = 0.5;
 /// Nobody waits for more players than this.
 const ADOPTION_QUEUE: usize = 4;
+/// Among so many players, only a few with the lowest ids pass deletions on.
+const CROWD: usize = 32;
+const SPREADERS: usize = 4;
 
 pub(in crate::objects) const EVERY_ID: RangeInclusive<ObjectId> = ObjectId(0)..=ObjectId(u64::MAX);
 
@@ -32,7 +35,9 @@ impl Objects {
             return;
         }
         self.outbox.others.insert(player);
-        self.outbox.send_deleted(Some(player), self.tombstones.ids());
+        if self.spreads_deletions() {
+            self.outbox.send_deleted(Some(player), self.tombstones.ids());
+        }
         let me = self.outbox.me;
         for entry in self.table.iter() {
             if entry.owner() == Some(me) || entry.is_granted() && self.outbox.is_authority(me) {
@@ -51,7 +56,10 @@ impl Objects {
         }
         self.deferred.forget(player);
         // Their last deletions may not have reached everyone.
-        self.outbox.send_deleted(None, self.tombstones.inherit(player, self.outbox.me));
+        let deleted = self.tombstones.inherit(player, self.outbox.me);
+        if self.spreads_deletions() {
+            self.outbox.send_deleted(None, deleted);
+        }
 
         self.apply_postponed_deletions(player);
 
@@ -67,6 +75,12 @@ impl Objects {
         });
         let authority = self.outbox.authority;
         self.offer_to_authority(|entry| entry.grantor != authority);
+    }
+
+    /// Whether we pass on what others have deleted. If a whole crowd did, all would talk to all.
+    fn spreads_deletions(&self) -> bool {
+        self.outbox.others.range(..self.outbox.me).nth(SPREADERS - 1).is_none()
+            || self.outbox.others.len() < CROWD
     }
 
     /// Takes in a message that really is from `from`. An error says why it was dropped.
