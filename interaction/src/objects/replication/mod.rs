@@ -214,3 +214,25 @@ impl Objects {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn in_a_crowd_only_a_few_pass_deletions_on() {
+        let deleter = PlayerId(7);
+        let spreaders = |players: u64| {
+            let spreads = |&me: &PlayerId| {
+                let mut objects = Objects::new(me);
+                (0..players).for_each(|id| objects.joined(PlayerId(id)));
+                objects.tombstones.insert(ObjectId(1), deleter);
+                objects.joined(PlayerId(players));
+                objects.left(deleter);
+                objects.outgoing().count() == 2
+            };
+            (0..players).map(PlayerId).filter(|&me| me != deleter).filter(spreads).count()
+        };
+        assert_eq!([10, 100].map(spreaders), [9, SPREADERS]);
+    }
+}
