@@ -8,6 +8,9 @@ use super::{Controls, TakeClock, TakeError, TakeLine, TakeReader};
 use crate::heading::level;
 use crate::{Performer, Tracking, TrackingSettings};
 
+/// Lines within this many seconds are one moment, between which no speed can be measured.
+const SAME_MOMENT: f64 = 5e-7;
+
 /// One moment of a take, calibrated for an avatar.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -152,7 +155,8 @@ impl<R: BufRead> Iterator for Playback<R> {
                     return end.err().or(self.complaint.take()).map(Err);
                 }
             };
-            if self.time.replace(sample.time) != Some(sample.time) {
+            if self.time.is_none_or(|last| sample.time - last > SAME_MOMENT) {
+                self.time = Some(sample.time);
                 return Some(Ok(sample));
             }
         }

@@ -252,6 +252,12 @@ fn typed_poses_and_a_body_on_a_platform_are_not_taken_for_other_units() {
 }
 
 #[test]
+fn times_keep_apart_and_in_order_whatever_their_size() {
+    let take = read(take_at([0.0, 1e-45, 0.5, 3e38], 1.6)).unwrap();
+    assert!(take.samples().iter().map(|sample| sample.time).eq([0.0, 0.5, 1.5]));
+}
+
+#[test]
 fn a_pause_of_hours_is_cut_and_both_sides_are_kept() {
     let resumed = r#"{"t": 9001.5, "trackers": {"head": [3, 1.5, 0, 0, 0, 0, 1]}}"#;
     let take = read(format!("{CLEAN}{resumed}\n{}", resumed.replace("9001", "9002"))).unwrap();
