@@ -222,6 +222,6 @@ impl Patch {
 
 fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
     let mut values: Vec<f32> = values.collect();
-    values.sort_by(f32::total_cmp);
+    values.sort_unstable_by(f32::total_cmp);
     values.get(values.len() / 2).copied()
 }

@@ -87,9 +87,10 @@ impl<T> ById<T> {
     /// makes the value of one who has just come.
     pub fn keep(&mut self, players: &[Player], new: impl Fn(&Player) -> T) {
         for (index, player) in players.iter().enumerate() {
-            let gone = index..index + self.ids[index..].partition_point(|&id| id < player.id);
-            self.ids.drain(gone.clone());
-            self.values.drain(gone);
+            while self.ids.get(index).is_some_and(|&id| id < player.id) {
+                self.ids.remove(index);
+                self.values.remove(index);
+            }
             if self.ids.get(index) != Some(&player.id) {
                 self.ids.insert(index, player.id);
                 self.values.insert(index, new(player));

@@ -159,9 +159,9 @@ impl Interaction {
             }
         }));
         // Hosts tend to list their own player and then the others in order, which needs no sorting.
-        if let Some((first, others)) = sorted.split_first() {
-            let place = others.partition_point(|other| other.id < first.id);
-            sorted[..=place].rotate_left(1);
+        if !sorted.is_empty() {
+            let first = sorted.remove(0);
+            sorted.insert(sorted.partition_point(|other| other.id < first.id), first);
         }
         sorted.sort_unstable_by_key(|player| player.id);
         sorted.dedup_by_key(|player| player.id);

@@ -31,6 +31,8 @@ const module = binaryen.readBinary(readFileSync(`../target/web-build/${TARGET}/w
 trapAtOnce(module);
 // Inline nothing but those traps. Binaryen's own levels make the module smaller, but larger once it is compressed.
 binaryen.setShrinkLevel(2);
+binaryen.setGenerateStackIR(true);
+binaryen.setOptimizeStackIR(true);
 binaryen.setAlwaysInlineMaxSize(1);
 binaryen.setOneCallerInlineMaxSize(0);
 binaryen.setFlexibleInlineMaxSize(0);
@@ -38,6 +40,7 @@ module.runPasses([
   ...["dae", "inlining", "dce", "vacuum", "remove-unused-module-elements", "duplicate-function-elimination"],
   ...["memory-packing", "remove-unused-names", "remove-unused-brs", "remove-unused-names", "optimize-instructions"],
   ...["simplify-locals-nostructure", "vacuum", "precompute-propagate", "optimize-instructions", "rse", "vacuum"],
+  ...["coalesce-locals", "merge-blocks", "remove-unused-brs", "remove-unused-names", "code-folding", "vacuum"],
   // Sorted by name, the copies of a generic function lie together, and gzip saves another 20 kB.
   ...["reorder-locals", "reorder-functions-by-name", "strip-debug", "strip-producers"],
 ]);

@@ -1,7 +1,7 @@
 use handfast_ik::{Finger, Side};
 
 use super::names::{Part, finger_number};
-use super::{BoneMap, Mapper, Slot};
+use super::{BoneMap, Mapper, Slot, sort_nodes};
 use crate::tree::NodeKind;
 
 impl Mapper<'_> {
@@ -53,14 +53,9 @@ impl Mapper<'_> {
             self.branches(hand).filter(|&top| self.finger_bones(top).count() >= 2).collect();
         let mut tops: [usize; 5] = tops.try_into().ok()?;
         let knuckle = |top: usize| self.at[self.longest[top].unwrap_or(top)];
-        let nearest = |to| {
-            move |&a: &usize, &b: &usize| {
-                knuckle(a).distance(to).total_cmp(&knuckle(b).distance(to))
-            }
-        };
-        tops.sort_by(nearest(self.at[hand]));
+        sort_nodes(&mut tops, &|top| knuckle(top).distance(self.at[hand]));
         let thumb = self.end(tops[0]);
-        tops[1..].sort_by(nearest(thumb));
+        sort_nodes(&mut tops[1..], &|top| knuckle(top).distance(thumb));
         Some(tops)
     }
 }

@@ -7,8 +7,8 @@
 use glam::Vec3;
 use handfast_ik::{Bone, Capsule, Side};
 
-use super::BoneMap;
 use super::names::{self, NameParts, Part};
+use super::{BoneMap, sort_nodes};
 use crate::Error;
 use crate::humanoid::owners;
 use crate::tree::{NodeKind, Tree};
@@ -38,7 +38,7 @@ pub(super) fn join_limbs(tree: &Tree, at: &[Vec3]) -> Result<Tree, Error> {
 
     let height = |node: usize| at[node].dot(at[arm] - at[leg]);
     let mut trunk = bones(&[Part::Hip, Part::Spine, Part::Neck, Part::Head], None);
-    trunk.sort_by(|&a, &b| height(a).total_cmp(&height(b)));
+    sort_nodes(&mut trunk, &height);
     let chest = |node| trunk.iter().copied().rfind(|&it| height(it) < height(node));
     let mut grafts = Grafts::of(tree);
     for pair in trunk.windows(2).filter(|pair| is_loose(pair[1])) {

@@ -380,3 +380,8 @@ impl<'a> Mapper<'a> {
         next.filter(is_ball).or(named).or(next)
     }
 }
+
+/// Sorts `nodes` by a `measure`. It is not generic, since each sort adds a kilobyte to the web's download.
+fn sort_nodes(nodes: &mut [usize], measure: &dyn Fn(usize) -> f32) {
+    nodes.sort_by(|&a, &b| measure(a).total_cmp(&measure(b)));
+}

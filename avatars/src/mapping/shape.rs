@@ -3,8 +3,8 @@
 use glam::Vec3;
 use handfast_ik::Side;
 
-use super::Mapper;
 use super::names::Part;
+use super::{Mapper, sort_nodes};
 use crate::tree::NodeKind;
 
 /// Only the longest branches of a node can be limbs; this bounds the search.
@@ -30,16 +30,17 @@ pub(super) struct Limbs {
 
 impl Mapper<'_> {
     pub(super) fn limbs_by_shape(&self) -> Option<Limbs> {
-        let mut pairs: Vec<Pair> = self.tree.order.iter().flat_map(|&n| self.pairs(n)).collect();
-        pairs.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let first = *pairs.first()?;
-        let second = *pairs.iter().find(|pair| {
+        let pairs: Vec<Pair> = self.tree.order.iter().flat_map(|&n| self.pairs(n)).collect();
+        let best_first = |a: &&Pair, b: &&Pair| b.score.total_cmp(&a.score);
+        let first = *pairs.iter().min_by(best_first)?;
+        let others = pairs.iter().filter(|pair| {
             let inside = |a: &Pair, b: &Pair| b.tops.iter().any(|&t| self.tree.is_under(a.fork, t));
             pair.fork != first.fork
                 && pair.length > 0.3 * first.length
                 && !inside(pair, &first)
                 && !inside(&first, pair)
-        })?;
+        });
+        let second = *others.min_by(best_first)?;
         let first_is_legs = self.tree.is_under(second.fork, first.fork)
             || !self.tree.is_under(first.fork, second.fork)
                 && self.end(first.tops[0]).y < self.end(second.tops[0]).y;
@@ -64,7 +65,7 @@ impl Mapper<'_> {
 
     fn pairs(&self, fork: usize) -> Vec<Pair> {
         let mut tops: Vec<usize> = self.branches(fork).collect();
-        tops.sort_by(|&a, &b| self.reach[b].total_cmp(&self.reach[a]));
+        sort_nodes(&mut tops, &|top| -self.reach[top]);
         tops.truncate(BRANCHES);
         tops.retain(|&top| self.chain(top).nth(2).is_some());
         let mut pairs = Vec::new();

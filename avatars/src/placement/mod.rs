@@ -90,6 +90,6 @@ impl Frame<'_> {
 
 /// The value that this `share` of the `values` lie below.
 pub(crate) fn quantile(mut values: Vec<f32>, share: f32) -> Option<f32> {
-    values.sort_by(f32::total_cmp);
+    values.sort_unstable_by(f32::total_cmp);
     values.get((values.len() as f32 * share) as usize).copied()
 }

@@ -158,9 +158,11 @@ impl<'a> Pair<'a> {
         let flaws = [0, 1].map(|index| {
             let flaws =
                 self.fingers[index].each_ref().map(|it| it.flaws(self.obstacles.facing(index)));
-            let [thumb, mut fingers @ ..] = flaws.map(|[_, miss]| miss);
-            fingers.sort_unstable_by(f32::total_cmp);
-            flaws.iter().fold(thumb.max(fingers[2]), |worst, [sink, _]| worst.max(*sink))
+            let [thumb, fingers @ ..] = flaws.map(|[_, miss]| miss);
+            let [_, second] = fingers.into_iter().fold([0.0_f32; 2], |[worst, second], miss| {
+                [worst.max(miss), second.max(worst.min(miss))]
+            });
+            flaws.iter().fold(thumb.max(second), |worst, [sink, _]| worst.max(*sink))
         });
         flaws[0].max(flaws[1])
     }

@@ -115,7 +115,7 @@ impl<'a> Partner<'a> {
 
     /// The least move that takes `point` out of `zone`. The viewer may go as deep as they really
     /// are, at `tracked`.
-    #[inline(always)]
+    #[inline]
     fn push_out(&self, zone: Capsule, point: Vec3, tracked: Vec3) -> Vec3 {
         let outward = point - zone.nearest_on_axis(point);
         if outward.length_squared() >= zone.radius * zone.radius {
