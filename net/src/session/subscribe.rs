@@ -11,6 +11,7 @@ use handfast_interaction::Target;
 
 use super::Session;
 use super::plan::PARTNERS;
+use super::strangers::PROMPT;
 use crate::link::Link;
 use crate::link::reception::Tier;
 use crate::pace::{Claim, HYSTERESIS};
@@ -166,7 +167,8 @@ impl Session {
         } else {
             self.listening.set_regions(ArrayVec::new());
         }
-        spare.left -= unheard;
+        spare.left -= unheard
+            + if is_crowded && self.has_many_to_greet() { CHATTER * budget - chatter } else { 0.0 };
         self.refine(Tier::Far, if is_crowded { FAR } else { f32::INFINITY }, &mut spare);
         self.refine(Tier::Near, NEAR, &mut spare);
         if is_crowded {
@@ -174,6 +176,12 @@ impl Session {
         }
         spare.left += LINGER_SHARE * budget;
         self.carry_out(now, spare);
+    }
+
+    /// Whether greetings are about to take their whole share, as after joining or a teleport.
+    fn has_many_to_greet(&self) -> bool {
+        let nearest = self.claims.iter().take(self.settings.acquaintances);
+        nearest.filter(|claim| !self.links[claim.index].handshake.is_wanted).count() > PROMPT / 2
     }
 
     /// The nearest regions that fit, occupied or not, so that whoever walks in is heard at once.
