@@ -4,6 +4,7 @@
 //! after frame, so that no frame pays for the caches that the other peers have emptied.
 
 use std::hint::black_box;
+use std::thread;
 
 use crate::crowd::{self, Frame, Recording};
 use crate::timing::{processor_time, quantile};
@@ -15,7 +16,9 @@ const ROUNDS: usize = 3;
 const YARDSTICK_EVERY: usize = 120;
 
 pub fn compare() -> Ratios {
-    let (recordings, mut times) = ([20, 200, 1000].map(Recording::new), [const { Vec::new() }; 3]);
+    // On a thread with a heap of its own, or the viewer would live in the holes that the others leave.
+    let recordings = thread::spawn(|| [20, 200, 1000].map(Recording::new)).join().unwrap();
+    let mut times = [const { Vec::new() }; 3];
     let (yardstick, mut arms) = (solvers::yardstick(), Vec::new());
     for _ in 0..ROUNDS {
         for (recording, times) in recordings.iter().zip(&mut times) {

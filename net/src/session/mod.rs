@@ -321,8 +321,9 @@ impl Session {
         (self.plan_at, self.has_new_correspondents) = (0, true);
     }
 
+    /// A browser joins only meshes, so its module is built without the code of relayed rooms.
     fn is_relayed(&self) -> bool {
-        self.settings.topology == Topology::Relayed
+        !cfg!(handfast_mesh_only) && self.settings.topology == Topology::Relayed
     }
 
     /// Time never runs backwards, and is always a number.

@@ -184,6 +184,9 @@ impl Session {
         let (proof, parts) = (update.parts.first(), update.parts.get(1..).unwrap_or_default());
         let is_streamed = matches!(proof, Some(Part::Beacon { .. }));
         if let Some(&Part::Beacon { run, .. }) = proof {
+            if !self.is_relayed() {
+                return Err(Corrupt);
+            }
             let card: Option<Card> = match parts.first() {
                 Some(Part::Card(bytes)) => Some(postcard::from_bytes(bytes)?),
                 _ => None,
