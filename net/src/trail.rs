@@ -134,10 +134,11 @@ impl Trail {
     }
 
     /// The footprints by which our trails are later than the earliest players'. Of a `company` of
-    /// hundreds who came at once, half leave out a trail, to make room for the greetings.
+    /// hundreds who came at once, most leave out a trail, to make room for the greetings.
     fn offset(&self, company: usize) -> usize {
-        let periods = if company > limits::RELAYED_PLAYERS / 2 { 2 } else { 1 };
-        (self.phase / ROLL_CALL) as usize % (periods * POSES)
+        let (least, spread) =
+            if company > limits::RELAYED_PLAYERS / 2 { (2, 2 * POSES) } else { (0, POSES) };
+        least + (self.phase / ROLL_CALL) as usize % spread
     }
 
     /// The trail that is due, which then counts as sent. A still body's has one pose.

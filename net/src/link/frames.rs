@@ -71,11 +71,9 @@ impl Link {
         plays: bool,
     ) -> Result<(), Corrupt> {
         self.position = self.position.or(trail::end(bytes)?);
-        if !plays || self.reception.tier <= Tier::Far {
-            return Ok(());
-        }
-        let leads = self.reception.takes_pace(now, Pace::TRAIL, true);
-        let Some(replica) = self.replica_mut() else { return Ok(()) };
-        replica.receive_trail(now, sent, bytes, Tier::Region, leads)
+        let (tier, leads) =
+            (self.reception.tier, self.reception.takes_pace(now, Pace::TRAIL, true));
+        let Some(replica) = self.replica_mut().filter(|_| plays) else { return Ok(()) };
+        replica.receive_trail(now, sent, bytes, tier.min(Tier::Region), leads)
     }
 }

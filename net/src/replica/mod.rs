@@ -55,16 +55,17 @@ impl Replica {
         tier: Tier,
         leads: bool,
     ) -> Result<(), Corrupt> {
+        let is_shown = self.playback.playhead().is_some();
         let wanted = match tier {
-            Tier::Far if now < self.bridged_at && self.playback.playhead().is_some() => {
-                trail::POSES
-            }
+            Tier::Far if is_shown && now < self.bridged_at => trail::POSES,
+            // Kept in case the finer stream is given up before it has begun.
+            Tier::Near | Tier::Far if !is_shown && leads => trail::POSES,
             Tier::Near | Tier::Far => return Ok(()),
             Tier::Region => trail::POSES,
             // A body that danced for two seconds in six, and then jumped, would catch the eye.
             Tier::Room => 1,
         };
-        if leads {
+        if leads && (is_shown || tier > Tier::Far) {
             self.bridged_at = now + Pace::TRAIL.interval() + TRAIL_SLACK;
         }
         self.playback.receive_trail(now, leads.then_some(sent), trail::read(bytes, sent, wanted)?);
@@ -76,7 +77,6 @@ impl Replica {
         // The gap that this makes is no fault of the path.
         *self.follower = Follower::default();
         if self.playback.playhead().is_none() {
-            self.playback.forget_trails();
             self.bridged_at = f64::NEG_INFINITY;
         }
     }

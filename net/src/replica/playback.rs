@@ -40,6 +40,11 @@ pub struct Playback {
 impl Playback {
     /// Takes the pose of the sender's `time`, or without one, word that the last still stands.
     pub fn receive(&mut self, now: f64, time: f64, pace: Pace, pose: Option<Rounded>) {
+        // A body that is not yet shown had better begin with these poses than with a trail.
+        if self.playhead.is_none() && self.pace == Pace::TRAIL && pose.is_some() {
+            self.samples.clear();
+            self.first_at = None;
+        }
         if pose.is_some() {
             self.samples.drop_copies_from(time);
         }
@@ -113,7 +118,9 @@ impl Playback {
         } else if let Some(playhead) = self.playhead.as_mut().filter(|at| at.time < now - wanted) {
             playhead.skip_to(now - wanted);
             (self.delay, self.has_news) = (Delay::new(wanted), true);
-        } else if self.playhead.is_some() || self.knows_jitter(now) {
+        } else if self.playhead.is_some()
+            || self.knows_jitter(now) && (pace < Pace::TRAIL || awaited == pace)
+        {
             // A trail's first pose is shown before it is due, and the delay grows from there.
             let first = self.samples.front().filter(|_| pace == Pace::TRAIL);
             let time = first.map_or(now - wanted, |first| first.time.max(now - wanted));
@@ -155,14 +162,6 @@ impl Playback {
     /// Our clock less the sender's time that is being played.
     pub fn delay(&self) -> Option<f64> {
         self.playhead.is_some().then_some(self.delay.seconds)
-    }
-
-    /// Lets a body that is not yet shown begin with better poses.
-    pub fn forget_trails(&mut self) {
-        if self.pace == Pace::TRAIL {
-            self.samples.clear();
-            self.first_at = None;
-        }
     }
 
     /// Forgets the body, which the sender no longer had at `time`.
