@@ -213,7 +213,8 @@ fn dance(couples: u64, spacing: f32, settings: Settings, latency: f64) {
     println!("a first reliable message reaches everyone in {:.1} s", hall.floor.now - start);
 
     assert!([opening, dancing, joining.1, settling, teleporting.1].iter().all(|&it| it <= budget));
-    assert!(strangers > couples as usize && sights.held == sights.seen && known == 2 * couples + 1);
+    assert!(strangers > couples as usize);
+    assert_eq!((sights.held, known), (sights.seen, 2 * couples + 1));
     assert!(errors[1] < 1.0 && sights.oldest < latency + 2.5 && sights.misplaced < 1.5);
     assert!(joining.0.max(teleporting.0) <= 3.0);
 }

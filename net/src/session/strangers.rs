@@ -27,6 +27,8 @@ const DISTANT_PINGS: f64 = 20.0;
 const BLOCKED_PINGS: f64 = 1.0;
 /// Seconds in which a stranger who has heard of us can say that they have blocked us.
 const GRACE: f64 = 2.0 * limits::LATENCY;
+/// Seconds by which a roll call may come late.
+const JITTER: f64 = 0.5;
 /// The fewest seconds from which the size of a room is guessed.
 const GLIMPSE: f64 = 0.25;
 
@@ -54,11 +56,9 @@ impl Census {
     /// When a stranger who is first heard `now` has had time to hear of us, and to answer. If we are
     /// the newcomer, they heard of us as we came. If they are, they wait for our next roll call.
     fn end_of_grace(&self, now: f64) -> f64 {
-        let heard_by = if self.is_complete(now) {
-            now + Tier::Room.interval()
-        } else {
-            self.since.unwrap_or(now)
-        };
+        let is_late = self.is_complete(now - JITTER);
+        let heard_by =
+            if is_late { now + Tier::Room.interval() } else { self.since.unwrap_or(now) };
         heard_by + GRACE
     }
 
