@@ -312,3 +312,21 @@ fn a_crowd_is_not_set_talking_by_one_player() {
     });
     assert!(bits <= budget, "{bits}");
 }
+
+#[test]
+fn nobody_in_sight_is_left_out_as_the_last_far_stream_just_fits() {
+    for budget in (14_000..26_000).step_by(200) {
+        let mut floor = Floor::new(Topology::Relayed, Link::default());
+        (floor.rate, floor.settings.network.download_budget) = (10.0, budget);
+        floor.settings.network.plays_bodies = false;
+        for id in 0..4 {
+            floor.join(PlayerId(id), Vec3::X * if id == 0 { 0.0 } else { 11.0 + 4.0 * id as f32 });
+            floor.run(if id == 2 { 8.0 } else { 0.0 });
+        }
+        for _ in 0..8 {
+            floor.run(1.0);
+            let mut intervals = floor.peer(PlayerId(0)).remotes().map(|it| it.packet_interval());
+            assert!(intervals.all(|seconds| seconds < 3.0), "at {budget} bit/s");
+        }
+    }
+}

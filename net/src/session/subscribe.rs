@@ -216,7 +216,9 @@ impl Session {
     fn refine(&mut self, tier: Tier, reach: f32, spare: &mut Spare) {
         for claim in self.claims.iter_mut().take(MOST_REFINED).filter(|claim| claim.tier > tier) {
             let reception = &self.links[claim.index].reception;
-            if claim.distance >= reach || !spare.take(reception.cost(tier), reception.tier > tier) {
+            // When all are to have it, there are no trails for the last to fall back on.
+            let is_new = reception.tier > tier && reach.is_finite();
+            if claim.distance >= reach || !spare.take(reception.cost(tier), is_new) {
                 return;
             }
             claim.tier = tier;
