@@ -99,13 +99,13 @@ impl<'a> Remote<'a> {
     }
 
     /// The newest hold of one hand, which may be ahead of the pose: compare its time with
-    /// [`time`](Self::time). `None` if it has never changed, while they are lost, and in a crowd,
-    /// while it is seconds ahead.
+    /// [`time`](Self::time). In a crowd, one that is seconds ahead waits until it is due or
+    /// replaced. `None` if it has never changed, and while they are lost.
     pub fn hold(self, side: Side) -> Option<HoldState> {
         let is_due = |state: &HoldState| {
             self.link.reception.pace < Pace::TRAIL || self.time() > Some(state.time - HOLD_LEAD)
         };
-        let hold = self.link.holds.theirs[side].filter(is_due);
+        let hold = self.link.holds.theirs[side].filter(is_due).or(self.link.holds.earlier[side]);
         hold.filter(|_| !self.is_lost() && !self.presence.is_hidden())
     }
 

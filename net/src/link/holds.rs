@@ -31,6 +31,8 @@ pub fn digest(versions: [u16; 2]) -> u8 {
 pub struct Holds {
     /// The newest of theirs. A hand that has never changed is not sent.
     pub theirs: [Option<HoldState>; 2],
+    /// Those that they replaced.
+    pub earlier: [Option<HoldState>; 2],
     pub owes_acknowledgement: bool,
     /// The versions of ours that they have.
     seen: [u16; 2],
@@ -43,6 +45,7 @@ impl Default for Holds {
     fn default() -> Self {
         Self {
             theirs: [None; 2],
+            earlier: [None; 2],
             owes_acknowledgement: false,
             seen: [0; 2],
             repeats: [Repeat::NOW; 2],
@@ -54,7 +57,7 @@ impl Default for Holds {
 impl Holds {
     pub fn receive(&mut self, side: Side, state: HoldState) {
         if self.theirs[side].is_none_or(|known| state.is_newer_than(&known)) {
-            self.theirs[side] = Some(state);
+            self.earlier[side] = self.theirs[side].replace(state);
         }
     }
 
