@@ -121,6 +121,11 @@ impl<'a> Remote<'a> {
         self.link.reception.interval()
     }
 
+    /// Whether they are so far off in a relayed crowd that they are played from trails, seconds late.
+    pub fn is_on_trails(self) -> bool {
+        self.packet_interval() >= Pace::TRAIL.interval()
+    }
+
     /// Whether nothing has come for 0.5 s or five expected packets, whichever is longer.
     pub fn is_silent(self) -> bool {
         self.presence.liveness >= Liveness::Silent

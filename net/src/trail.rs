@@ -11,6 +11,8 @@ use crate::{Recipient, Region, limits};
 
 /// Of so many trails, one goes to the whole room, and the rest to the region.
 pub const ROLL_CALL: u32 = 3;
+/// The values that a [`phase`] can take.
+pub const PHASES: u32 = 1 << 24;
 /// Footprints between the trails of a player who has heard nobody, and so may not be heard yet.
 const ALONE: usize = 3;
 /// A teleport of over this many metres is told to the whole room at once.
@@ -51,8 +53,13 @@ pub struct Trail {
     sent_from: Option<(Vec3, u8)>,
     /// The first tick in which another trail may go early.
     may_hurry_in: u64,
-    /// Differs between players, so that those who come together do not send together.
     phase: u32,
+}
+
+/// A number below [`PHASES`] that differs between players, so that those who come together do not
+/// send together.
+pub fn phase(player: PlayerId) -> u32 {
+    (player.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - PHASES.ilog2())) as u32
 }
 
 impl Trail {
@@ -67,7 +74,7 @@ impl Trail {
             sent_version: 0,
             sent_from: None,
             may_hurry_in: 0,
-            phase: (me.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as u32,
+            phase: phase(me),
         }
     }
 

@@ -127,7 +127,7 @@ impl Peer {
     fn solve_contact(&mut self, now: f64, input: &Input) {
         for remote in self.session.remotes() {
             // Someone who is played from trails is seconds late already, and can wait for their turn.
-            if remote.packet_interval() > 1.0 && self.interaction.is_resting(remote.id()) {
+            if remote.is_on_trails() && self.interaction.is_resting(remote.id()) {
                 continue;
             }
             self.interaction.receive_permissions(remote.id(), remote.permissions());

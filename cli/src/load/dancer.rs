@@ -17,8 +17,6 @@ use super::figures::Tally;
 const NEARBY: f32 = 4.0;
 /// Metres within which everyone is seen to move.
 const SIGHT: f32 = 30.0;
-/// Packets that are due less often than this many seconds are trails.
-const TRAILS: f64 = 1.0;
 /// Poses a second from a player who is close by.
 const FULL_RATE: f64 = 30.0;
 /// Seconds by which each couple is further on in the dance than the one before.
@@ -188,8 +186,8 @@ impl<'a> Dancer<'a> {
 
     /// Ends a silence. That of someone whose trails are played counts from when the next was due.
     fn hear(&mut self, place: usize, now: f64) {
-        let interval = self.session.remote(self.floor.ids[place]).map(Remote::packet_interval);
-        let expected = interval.filter(|&it| it > TRAILS).unwrap_or(0.0);
+        let remote = self.session.remote(self.floor.ids[place]);
+        let expected = remote.filter(|it| it.is_on_trails()).map_or(0.0, Remote::packet_interval);
         self.tally.silence(now - std::mem::replace(&mut self.heard_at[place], now) - expected);
     }
 

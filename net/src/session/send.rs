@@ -235,12 +235,10 @@ impl Session {
 
     /// Sends the chunks of our avatar that each link's pacer allows, after all its messages.
     fn send_avatar(&mut self, now: f64) {
-        let uploads =
-            self.correspondents.iter().filter(|&&it| self.links[it].upload.is_some()).count();
-        if uploads == 0 {
+        if self.correspondents.iter().all(|&index| self.links[index].upload.is_none()) {
             return;
         }
-        let share = f64::from(self.settings.avatar_budget) / 8.0 / uploads as f64;
+        let share = f64::from(self.settings.avatar_budget) / 8.0 / self.uploads() as f64;
         for link in &mut self.links {
             let round_trip = link.meter.round_trip();
             let Some(upload) = &mut link.upload else { continue };

@@ -13,7 +13,7 @@ use crate::wire::Corrupt;
 use crate::wire::message::Message;
 use crate::wire::packet::Stamp;
 use crate::wire::profile::{Card, WirePermissions};
-use crate::{Channel, Event, Profile, limits};
+use crate::{Channel, Event, Profile, limits, trail};
 
 /// So many of the nearest are greeted at once, and so many within a second. Further ones wait ever
 /// longer, so that a newcomer's greetings fit beside the streams.
@@ -102,7 +102,7 @@ impl Session {
     pub(super) fn plan_greetings(&mut self, now: f64) {
         let [greetings, pings] = TIMEKEEPER_RATES.map(|rate| self.links.len() as f64 / rate);
         // Each player waits for another share of the time that the whole room takes.
-        let share = (self.id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as f64 / 256.0;
+        let share = f64::from(trail::phase(self.id)) / f64::from(trail::PHASES);
         for (rank, claim) in self.claims.iter().enumerate() {
             let link = &mut self.links[claim.index];
             let is_acquaintance = claim.is_partner || rank < self.settings.acquaintances;

@@ -114,11 +114,11 @@ impl Session {
     fn publish_trail(&mut self, time: f64, to: Recipient) {
         let (beacon, is_whole) = (self.beacon(), to == Recipient::Room);
         let has_card = std::mem::take(&mut self.streams.has_new_card) || is_whole;
-        self.scratch.clear();
-        wire::append(
-            &mut self.scratch,
-            &Card::new(self.token.run, time, &self.profile, &self.streams.permissions),
-        );
+        if has_card {
+            let card = Card::new(self.token.run, time, &self.profile, &self.streams.permissions);
+            self.scratch.clear();
+            wire::append(&mut self.scratch, &card);
+        }
 
         let frame = self.streams.trail.take(time).map_or(Frame::Absent, |bytes| {
             Frame::Pose(Encoded { number: Number::of(0), is_predicted: false, bytes })
