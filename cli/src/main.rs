@@ -5,6 +5,7 @@ mod bot;
 mod capture;
 mod child;
 mod draft;
+mod histogram;
 mod inspect;
 mod interrupt;
 mod link;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use handfast::{Event, Peer, PlayerId, Target, net};
 use handfast_transport::{self as transport, Outfit};
 
-use crate::load::Ages;
+use crate::histogram::Ages;
 use crate::output;
 
 /// Pose ages are kept for this many players, however long a bot runs.

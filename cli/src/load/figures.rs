@@ -3,8 +3,7 @@
 use handfast::net::limits::PACKET_OVERHEAD;
 use serde::Serialize;
 
-/// Ages are counted by the millisecond, up to this many.
-const OLDEST_MS: usize = 20_000;
+use crate::histogram::Ages;
 
 /// What one dancer has counted.
 #[derive(Default)]
@@ -44,38 +43,6 @@ impl Flow {
 
     fn megabits(&self) -> f64 {
         (self.bytes + self.packets * PACKET_OVERHEAD) as f64 * 8e-6
-    }
-}
-
-/// How many poses were played at each age in milliseconds.
-#[derive(Default)]
-pub struct Ages(Vec<u64>);
-
-impl Ages {
-    pub fn add(&mut self, seconds: f64) {
-        self.count(((seconds * 1000.0) as usize).min(OLDEST_MS), 1);
-    }
-
-    fn count(&mut self, ms: usize, poses: u64) {
-        self.0.resize(self.0.len().max(ms + 1), 0);
-        self.0[ms] += poses;
-    }
-
-    fn pooled<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
-        let mut all = Self::default();
-        for (ms, &poses) in parts.flat_map(|part| part.0.iter().enumerate()) {
-            all.count(ms, poses);
-        }
-        all
-    }
-
-    /// In milliseconds.
-    pub fn percentile(&self, percent: u64) -> Option<usize> {
-        let (total, mut so_far) = (self.0.iter().sum::<u64>(), 0);
-        self.0.iter().position(|poses| {
-            so_far += poses;
-            100 * so_far >= percent * total
-        })
     }
 }
 
@@ -194,21 +161,5 @@ impl Figures {
         ]
         .map(|(label, value)| vec![label.to_owned(), value])
         .into()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn percentiles_are_of_all_dancers_poses_together() {
-        let (mut quick, mut slow) = (Ages::default(), Ages::default());
-        assert_eq!(quick.percentile(50), None);
-        (0..98).for_each(|_| quick.add(0.0805));
-        slow.add(0.5);
-        slow.add(1e9);
-        let all = Ages::pooled([&quick, &slow].into_iter());
-        assert_eq!([50, 99, 100].map(|p| all.percentile(p)), [80, 500, OLDEST_MS].map(Some));
     }
 }

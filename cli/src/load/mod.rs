@@ -19,7 +19,6 @@ use crate::interrupt::Interrupt;
 use crate::metronome::Metronome;
 use crate::output;
 use dancer::{Dancer, Floor};
-pub use figures::Ages;
 use figures::Figures;
 
 const FRAME_RATE: f64 = 60.0;

@@ -9,6 +9,8 @@ use handfast::scene::{Scene, ScriptedGrip};
 use handfast::{Event, Hold, Peer, Player, PlayerId, Target};
 use serde::Serialize;
 
+use crate::histogram::Lengths;
+
 /// A hold is judged from this many seconds after its grips can have reached the viewer.
 const SETTLE: f64 = 0.5;
 /// A release acts on arrival, up to this many seconds ahead of the buffered pose.
@@ -31,10 +33,11 @@ pub struct GapFigures {
 
 pub struct Gaps<'a> {
     scene: &'a Scene,
-    gaps: Vec<f32>,
-    own_shifts: Vec<f32>,
-    /// Between the spines of each couple, once for each screen and frame.
-    distances: Vec<f32>,
+    gaps: Lengths,
+    touching: Share,
+    own_shifts: Lengths,
+    /// Of the couples, each once for each screen and frame.
+    overlapping: Share,
     /// In the latest frame, by viewer.
     widest: BTreeMap<PlayerId, f32>,
     /// By viewer, when each hand last took hold or was taken.
@@ -45,9 +48,10 @@ impl<'a> Gaps<'a> {
     pub fn new(scene: &'a Scene) -> Self {
         Self {
             scene,
-            gaps: Vec::new(),
-            own_shifts: Vec::new(),
-            distances: Vec::new(),
+            gaps: Lengths::default(),
+            touching: Share::default(),
+            own_shifts: Lengths::default(),
+            overlapping: Share::default(),
             widest: BTreeMap::new(),
             grabbed: BTreeMap::new(),
         }
@@ -75,13 +79,14 @@ impl<'a> Gaps<'a> {
                     }
                     let palm = holder.shown.palm(holder.skeleton, grip.side).position;
                     let Some(gap) = gap(palm, &holder, grip.side, target, screen) else { continue };
-                    self.gaps.push(gap);
+                    self.gaps.add(gap);
+                    self.touching.add(gap <= TOUCHING);
                     self.widest
                         .entry(screen.id())
                         .and_modify(|widest| *widest = widest.max(gap))
                         .or_insert(gap);
                     if holder.id == screen.id() {
-                        self.own_shifts.push(
+                        self.own_shifts.add(
                             palm.distance(holder.base.palm(holder.skeleton, grip.side).position),
                         );
                     }
@@ -91,7 +96,7 @@ impl<'a> Gaps<'a> {
                     }
                 }
             }
-            self.distances.extend(couples.into_values());
+            couples.into_values().for_each(|apart| self.overlapping.add(apart <= OVERLAPPING));
         }
     }
 
@@ -123,15 +128,17 @@ impl<'a> Gaps<'a> {
         self.widest.get(&viewer).copied()
     }
 
-    pub fn figures(mut self) -> GapFigures {
+    pub fn figures(self) -> GapFigures {
+        let centimetres =
+            |lengths: &Lengths, percent| Some(lengths.percentile(percent)? as f64 / 100.0);
         GapFigures {
-            held_frames: self.gaps.len(),
-            touching_pct: share_within(&self.gaps, TOUCHING).map(percent),
-            gap_p50_cm: quantile(&mut self.gaps, 0.5).map(percent),
-            gap_p95_cm: quantile(&mut self.gaps, 0.95).map(percent),
-            own_shift_p50_cm: quantile(&mut self.own_shifts, 0.5).map(percent),
-            own_shift_p95_cm: quantile(&mut self.own_shifts, 0.95).map(percent),
-            overlap_pct: share_within(&self.distances, OVERLAPPING).map(percent),
+            held_frames: self.touching.all,
+            touching_pct: self.touching.percent(),
+            gap_p50_cm: centimetres(&self.gaps, 50),
+            gap_p95_cm: centimetres(&self.gaps, 95),
+            own_shift_p50_cm: centimetres(&self.own_shifts, 50),
+            own_shift_p95_cm: centimetres(&self.own_shifts, 95),
+            overlap_pct: self.overlapping.percent(),
         }
     }
 
@@ -217,14 +224,22 @@ fn between_spines(a: &Player, b: &Player) -> f32 {
     points.map(|point| spine.distance(point)).fold(f32::INFINITY, f32::min)
 }
 
-fn share_within(values: &[f32], limit: f32) -> Option<f32> {
-    let within = values.iter().filter(|&&value| value <= limit).count();
-    (!values.is_empty()).then(|| within as f32 / values.len() as f32)
+/// How many of the frames that were judged met a condition.
+#[derive(Default)]
+pub struct Share {
+    met: usize,
+    all: usize,
 }
 
-fn quantile(values: &mut [f32], share: f32) -> Option<f32> {
-    let index = (values.len().checked_sub(1)? as f32 * share).round() as usize;
-    Some(*values.select_nth_unstable_by(index, f32::total_cmp).1)
+impl Share {
+    pub fn add(&mut self, is_met: bool) {
+        self.met += usize::from(is_met);
+        self.all += 1;
+    }
+
+    pub fn percent(&self) -> Option<f64> {
+        (self.all > 0).then(|| percent(self.met as f32 / self.all as f32))
+    }
 }
 
 /// A hundred times `value`, to two decimals.

@@ -4,7 +4,7 @@ use handfast::ik::Side;
 use handfast::{Event, Hold, Peer, Target};
 use serde::Serialize;
 
-use super::gaps::{TOUCHING, percent, surface_gap};
+use super::gaps::{Share, TOUCHING, percent, surface_gap};
 
 #[derive(Serialize)]
 pub struct TouchFigures {
@@ -17,8 +17,7 @@ pub struct TouchFigures {
 
 #[derive(Default)]
 pub struct Touches {
-    resting: usize,
-    on_skin: usize,
+    on_skin: Share,
     clap_gap: Option<f32>,
     refused: usize,
 }
@@ -32,8 +31,7 @@ impl Touches {
                 toucher.holds[side]
                 && let Some((touched, palm)) = screen.player(id).zip(palm(toucher.id, side))
             {
-                self.resting += 1;
-                self.on_skin += usize::from(surface_gap(palm, &touched, bone) <= TOUCHING);
+                self.on_skin.add(surface_gap(palm, &touched, bone) <= TOUCHING);
             }
         }
         for event in screen.events() {
@@ -59,8 +57,7 @@ impl Touches {
 
     pub fn figures(self) -> TouchFigures {
         TouchFigures {
-            on_skin_pct: (self.resting > 0)
-                .then(|| percent(self.on_skin as f32 / self.resting as f32)),
+            on_skin_pct: self.on_skin.percent(),
             clap_gap_cm: self.clap_gap.map(percent),
             refused_holds: self.refused,
         }
