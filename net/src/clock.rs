@@ -98,8 +98,9 @@ impl RoomClock {
         let votes = |(_, it): &(PlayerId, ClockReading)| it.is_shared == has_room;
         let mut voters: ArrayVec<_, { TIMEKEEPERS + 1 }> =
             others.clone().filter(votes).take(TIMEKEEPERS).collect();
-        voters.extend(Some((me, own)).filter(votes));
-        voters.sort_unstable_by_key(|&(id, _)| id);
+        if votes(&(me, own)) {
+            voters.insert(voters.partition_point(|&(id, _)| id < me), (me, own));
+        }
         voters.truncate(TIMEKEEPERS);
         if voters.len() < TIMEKEEPERS {
             voters.retain(|(_, it)| {
@@ -107,15 +108,14 @@ impl RoomClock {
                 is_credible || (it.offset - offset).abs() < APART
             });
         }
-        let mut offsets: ArrayVec<_, TIMEKEEPERS> = voters.iter().map(|it| it.1.offset).collect();
+        let offsets: ArrayVec<_, TIMEKEEPERS> = voters.iter().map(|it| it.1.offset).collect();
         let wanted = match offsets[..] {
             [] => return,
+            [only] => only,
             [first, second] if has_room && (first - second).abs() < APART => first,
-            _ => {
-                // The median, or the older of two.
-                offsets.sort_unstable_by(f64::total_cmp);
-                offsets[offsets.len() / 2]
-            }
+            // The older of two, or the median.
+            [first, second] => first.max(second),
+            [first, second, third, ..] => third.max(first.min(second)).min(first.max(second)),
         };
         let jumps = !is_shared || (wanted - offset).abs() > APART;
         self.offset = Some((if jumps { wanted } else { offset }, wanted));

@@ -17,8 +17,8 @@ const build = spawnSync(
     ...["--profile", "web", "--target", TARGET, "--target-dir", "../target/web-build"],
     // Every browser with WebXR has SIMD, and glam uses it. None can join a relayed room.
     ...["--config", `target.${TARGET}.rustflags=["-Ctarget-feature=+simd128", "--cfg=handfast_mesh_only"]`],
-    // The profile is for size, under which not even a vector's length is inlined. This wins back a fifth of a frame.
-    ...["--", "-Cllvm-args=-inline-threshold=40"],
+    // The profile is for size, under which not even a vector's length is inlined. This wins back over a quarter of a frame.
+    ...["--", "-Cllvm-args=-inline-threshold=65"],
   ],
   { stdio: "inherit" },
 );

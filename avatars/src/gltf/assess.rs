@@ -1,6 +1,6 @@
 //! Finds what a model costs and whether it can be drawn, from its JSON and image headers alone.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use gltf::json::mesh::{Mode, Primitive};
 use gltf::json::validation::Checked::Valid;
@@ -39,7 +39,8 @@ pub(super) fn assess(document: &Document) -> Result<(Cost, Option<Undrawable>), 
     let sources = root.textures.iter().flat_map(|texture| {
         [&texture["source"], &texture["extensions"]["EXT_texture_webp"]["source"]]
     });
-    let images: BTreeSet<u64> = sources.filter_map(|source| source.as_u64()).collect();
+    let mut images = BTreeSet::new();
+    images.extend(sources.filter_map(|source| source.as_u64()));
     for image in images.into_iter().map(|image| image as usize) {
         match document.image(image).ok().and_then(texture_cost) {
             Some(texture) => cost = cost + texture,
@@ -75,7 +76,7 @@ fn texture_cost(image: &[u8]) -> Option<Cost> {
 fn mesh_cost(document: &Document, mesh: &json::Mesh) -> Result<Cost, Error> {
     let mut cost = Cost::default();
     // VRoid's primitives all share one vertex buffer, of which each uses a small part.
-    let mut buffers = BTreeMap::new();
+    let mut buffers = HashMap::new();
     for primitive in &mesh.primitives {
         let stored = stored_vertices(document, primitive)?;
         let corners = primitive.indices.map_or(Ok(stored), |indices| count(document, indices))?;

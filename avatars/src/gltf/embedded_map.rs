@@ -32,7 +32,8 @@ pub(super) fn write(glb: &[u8], map: &BoneMap) -> Result<Vec<u8>, Error> {
         }
         place = &mut place[key];
     }
-    let bones = map.iter().map(|(slot, node)| (slot.name(), node)).collect();
+    let mut bones = BTreeMap::new();
+    bones.extend(map.iter().map(|(slot, node)| (slot.name(), node)));
     *place = json!(EmbeddedMap { version: VERSION, bones });
     container::join(&root, &chunk)
 }

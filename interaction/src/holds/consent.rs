@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::Parts;
 use crate::{ObjectView, PlayerId};
@@ -9,7 +9,7 @@ use crate::{ObjectView, PlayerId};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Consent {
     anyone: Parts,
-    partners: BTreeMap<PlayerId, Parts>,
+    partners: HashMap<PlayerId, Parts>,
     blocked: BTreeSet<PlayerId>,
 }
 
@@ -22,7 +22,7 @@ impl Default for Consent {
 impl Consent {
     /// Anyone may touch these parts.
     pub fn new(anyone: Parts) -> Self {
-        Self { anyone, partners: BTreeMap::new(), blocked: BTreeSet::new() }
+        Self { anyone, partners: HashMap::new(), blocked: BTreeSet::new() }
     }
 
     /// Anyone may touch anything.

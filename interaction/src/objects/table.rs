@@ -1,6 +1,6 @@
 //! Objects by id and by place, with the few that are changing listed apart.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use glam::Vec3;
 
@@ -25,7 +25,7 @@ pub(super) struct Table {
     in_order: BTreeSet<ObjectId>,
     index: Index,
     awake: Vec<u32>,
-    quotas: BTreeMap<PlayerId, Quota>,
+    quotas: HashMap<PlayerId, Quota>,
     /// How many of the objects were spawned.
     pub spawned: usize,
 }

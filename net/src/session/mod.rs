@@ -298,7 +298,9 @@ impl Session {
     ///
     /// A relay delivers our streams to the whole room, so there they are only told not to show us.
     pub fn set_blocked(&mut self, players: impl IntoIterator<Item = PlayerId>) {
-        self.blocked = players.into_iter().collect();
+        // `collect` would sort them first, and each sort adds a kilobyte to the web's download.
+        self.blocked.clear();
+        self.blocked.extend(players);
         for index in 0..self.links.len() {
             let link = &mut self.links[index];
             let is_blocked = self.blocked.contains(&link.id);
