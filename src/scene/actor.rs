@@ -76,14 +76,14 @@ impl Actor {
     }
 
     /// The places among `actors` of the players whom this one has to see, and in which seconds.
-    pub(crate) fn cues(&self, actors: &[Self]) -> impl Iterator<Item = (PlayerId, Range<f64>)> {
+    pub(crate) fn cues(&self, actors: &[Self]) -> impl Iterator<Item = (usize, Range<f64>)> {
         let held = self.grips.iter().filter_map(|grip| match &grip.target {
             Some(Named::Body(name, _)) => Some((&name[..], grip.from - MEETING..grip.to)),
             _ => None,
         });
         let partner = self.timing.as_ref().map(|timing| (timing.partner(), 0.0..f64::INFINITY));
-        let id = |name| find(actors, name).ok().map(|index| PlayerId(index as u64));
-        held.chain(partner).filter_map(move |(name, seconds)| Some((id(name)?, seconds)))
+        held.chain(partner)
+            .filter_map(move |(name, seconds)| Some((find(actors, name).ok()?, seconds)))
     }
 
     /// A peer with this player's name, body and consent, and the scene's objects.

@@ -4,6 +4,7 @@
 
 mod gravity;
 mod link;
+mod narrow;
 mod relay;
 mod replay;
 mod room;
@@ -11,6 +12,7 @@ mod room;
 pub(crate) use gravity::GRAVITY;
 pub use gravity::fall;
 pub use link::{Inbox, Link};
+pub use narrow::NarrowScreen;
 pub use relay::Relay;
 pub use replay::Replay;
 pub use room::Room;

@@ -29,11 +29,13 @@ impl Relay {
         }
     }
 
-    pub(super) fn listeners(&self, stream: Stream) -> impl Iterator<Item = PlayerId> {
+    /// Who has subscribed to `stream`, in order of id.
+    pub fn listeners(&self, stream: Stream) -> impl Iterator<Item = PlayerId> {
         self.0.get(&stream).into_iter().flatten().copied()
     }
 
-    pub(super) fn forget(&mut self, listener: PlayerId) {
+    /// Ends the subscriptions of a player who has gone.
+    pub fn forget(&mut self, listener: PlayerId) {
         self.0.values_mut().for_each(|listeners| _ = listeners.remove(&listener));
         self.0.retain(|_, listeners| !listeners.is_empty());
     }

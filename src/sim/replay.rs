@@ -1,8 +1,6 @@
-use std::ops::Range;
-
 use handfast_net::{Topology, limits};
 
-use super::{FRAME_RATE, Link, Room};
+use super::{FRAME_RATE, Link, NarrowScreen, Room};
 use crate::scene::{Actor, Scene};
 use crate::{Peer, PlayerId, Settings};
 
@@ -13,12 +11,9 @@ const FEW: usize = 8;
 /// motion is shown.
 const MARGIN: f64 = 0.15;
 
-/// With more players than this at once, most screens show only who is near them. All screens
-/// together would take the square of the players in memory and time.
+/// With more players than this at once, all but the first few have a [`NarrowScreen`].
 const CROWD: usize = 250;
-/// In such a crowd: the first players, whose screens show everyone, and how many each other one shows.
 const WHOLE_SCREENS: usize = 4;
-const NEIGHBOURS: usize = 8;
 
 /// A [`Scene`] being played in a [`Room`] at [`FRAME_RATE`].
 ///
@@ -42,8 +37,8 @@ pub struct Replay {
     settings: Settings,
     /// In a crowd, the players whose screens show everyone.
     watchers: Option<Vec<PlayerId>>,
-    /// By player, whom their script names, and the seconds in which it needs them.
-    cues: Vec<Vec<(PlayerId, Range<f64>)>>,
+    /// By player.
+    narrow_screens: Vec<NarrowScreen>,
     /// When each player joins (`true`) or leaves, the next last.
     door: Vec<(f64, bool, usize)>,
     /// The bytes and changes of hold of those who have left.
@@ -91,15 +86,15 @@ impl Replay {
         }
         let first = (0..WHOLE_SCREENS as u64).map(PlayerId);
         let watchers = (most > CROWD).then(|| first.chain(watchers).collect());
-        let cues =
-            scene.actors().iter().map(|actor| actor.cues(scene.actors()).collect()).collect();
+        let narrow = |actor| NarrowScreen::new(scene, actor, |place| PlayerId(place as u64));
+        let narrow_screens = scene.actors().iter().map(narrow).collect();
         let (room, actors, duration) = (Room::new(link), scene.actors().to_vec(), scene.duration());
         let mut replay = Self {
             room,
             actors,
             settings,
             watchers,
-            cues,
+            narrow_screens,
             door,
             departed: (0, 0),
             duration,
@@ -124,9 +119,7 @@ impl Replay {
     fn settings_of(&self, id: PlayerId) -> Settings {
         let mut settings = self.settings.clone();
         if self.watchers.as_ref().is_some_and(|watchers| !watchers.contains(&id)) {
-            let network = &mut settings.network;
-            (network.acquaintances, network.shows_crowd) = (NEIGHBOURS, false);
-            network.download_budget = 0;
+            NarrowScreen::narrow(&mut settings);
         }
         settings
     }
@@ -147,8 +140,7 @@ impl Replay {
         self.room.step(now, |peer| {
             let index = peer.id().0 as usize;
             if self.watchers.is_some() {
-                let needed = self.cues[index].iter().filter(|(_, seconds)| seconds.contains(&now));
-                needed.for_each(|&(player, _)| peer.attend_to(player));
+                self.narrow_screens[index].attend(now, peer);
             }
             self.actors[index].input(now, peer)
         });

@@ -6,7 +6,8 @@ mod scene;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::prelude::*;
-use handfast::sim::{Inbox, Link};
+use handfast::net::Topology;
+use handfast::sim::{Inbox, Link, Relay};
 use handfast::{Input, Peer, PlayerId, Recipient};
 
 use crate::clock::PeerClock;
@@ -20,7 +21,7 @@ pub struct SimulationPlugin;
 
 impl Plugin for SimulationPlugin {
     fn build(&self, app: &mut App) {
-        let receive = (relink, deliver).chain().after(Door);
+        let receive = (match_topology, relink, deliver).chain().after(Door);
         app.init_resource::<SimulatedLink>()
             .init_resource::<Wires>()
             .add_plugins(scene::plugin)
@@ -45,7 +46,7 @@ pub struct SimulatedLink(pub Link);
 /// [`SimulatedLink`], and they get a [`Player`] entity like anyone else. Despawn it to make them leave.
 ///
 /// It is drawn as its [`Wears`], if it has one. While the local player is in a real [`Room`],
-/// partners are away.
+/// partners are away. Otherwise the local peer takes their [`Topology`], which must be the same for all.
 #[derive(Component)]
 #[non_exhaustive]
 pub struct Partner {
@@ -66,8 +67,26 @@ impl Partner {
 #[derive(Resource, Default)]
 struct Wires {
     inboxes: BTreeMap<PlayerId, Inbox>,
+    relay: Relay,
     /// Of the local peer, when it was linked.
     restarts: u32,
+}
+
+fn is_alone(room: Option<&Room>) -> bool {
+    room.is_none_or(|room| room.address().is_none())
+}
+
+fn match_topology(
+    mut local: ResMut<LocalPeer>,
+    partners: Query<&Partner>,
+    room: Option<Res<Room>>,
+) {
+    let theirs = partners.iter().next().map(|partner| partner.peer.network_settings().topology);
+    if let Some(topology) = theirs.filter(|&it| it != local.network_settings().topology)
+        && is_alone(room.as_deref())
+    {
+        local.restart(topology);
+    }
 }
 
 /// Whoever has a new peer under an old id is unlinked first.
@@ -78,7 +97,7 @@ fn relink(
     link: Res<SimulatedLink>,
     room: Option<Res<Room>>,
 ) {
-    let is_alone = room.is_none_or(|room| room.address().is_none());
+    let is_alone = is_alone(room.as_deref());
     let restarted = std::mem::replace(&mut wires.restarts, local.restarts) != local.restarts;
     let everyone = (partners.iter_mut())
         .map(|partner| (partner.peer.id(), partner.is_added()))
@@ -89,9 +108,10 @@ fn relink(
         .extract_if(.., |id, _| wanted.get(id) != Some(&false))
         .map(|(id, _)| id)
         .collect();
-    let come: Vec<PlayerId> =
+    let come: BTreeSet<PlayerId> =
         wanted.keys().copied().filter(|id| !wires.inboxes.contains_key(id)).collect();
 
+    gone.iter().for_each(|&id| wires.relay.forget(id));
     for &id in &come {
         let mut link = link.0;
         link.seed ^= id.0;
@@ -109,9 +129,11 @@ fn relink(
         // Someone who comes or goes does so for everyone, and everyone for them.
         let parted = (gone.iter()).chain(wires.inboxes.keys().filter(|_| gone.contains(&me)));
         parted.filter(|&&id| id != me).for_each(|&id| peer.disconnected(id));
-        let met =
-            wanted.keys().filter(|&&id| id != me && (come.contains(&id) || come.contains(&me)));
-        met.for_each(|&id| peer.connected(id));
+        // A relay tells of nobody: players find each other by their streams.
+        if peer.network_settings().topology == Topology::Mesh {
+            let is_new = |id| come.contains(id) || come.contains(&me);
+            wanted.keys().filter(|&id| *id != me && is_new(id)).for_each(|&id| peer.connected(id));
+        }
     }
 }
 
@@ -151,18 +173,26 @@ fn post(
     mut wires: ResMut<Wires>,
     clock: Res<PeerClock>,
 ) {
+    let Wires { inboxes, relay, .. } = &mut *wires;
+    let everyone: Vec<PlayerId> = inboxes.keys().copied().collect();
     for peer in peers(&mut local, &mut partners) {
         let from = peer.id();
-        if !wires.inboxes.contains_key(&from) {
+        if !inboxes.contains_key(&from) {
             continue;
         }
         for packet in peer.outgoing() {
-            if let Recipient::Player(to) = packet.to
-                && let Some(inbox) = wires.inboxes.get_mut(&to)
-            {
-                inbox.post(clock.now, from, packet.delivery, packet.bytes);
+            let mut post_to = |id| {
+                if let Some(inbox) = inboxes.get_mut(&id).filter(|_| id != from) {
+                    inbox.post(clock.now, from, packet.delivery, packet.bytes);
+                }
+            };
+            match (packet.to, packet.to.stream(from)) {
+                (_, Some(stream)) => relay.listeners(stream).for_each(post_to),
+                (Recipient::Player(to), _) => post_to(to),
+                _ => everyone.iter().copied().for_each(post_to),
             }
         }
+        peer.subscriptions().for_each(|change| relay.subscribe(from, change));
     }
 }
 

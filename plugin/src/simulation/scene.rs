@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use bevy::prelude::*;
 use handfast::interaction::{Consent, Motion, ObjectError, ObjectId, Objects};
-use handfast::net::Topology;
+use handfast::net::{Topology, limits};
 use handfast::scene::Actor;
-use handfast::sim::FRAME_RATE;
+use handfast::sim::{FRAME_RATE, NarrowScreen};
 use handfast::{PlayerId, Settings};
 
-use super::{Partner, ScenePlayback};
+use super::{Partner, ScenePlayback, is_alone};
 use crate::clock::{self, PeerClock};
 use crate::players::{RollCall, color_of};
 use crate::{Figure, HandfastSystems, LocalPeer, LocalPlayer, Players, Room, Wears, to_transform};
@@ -23,6 +23,8 @@ const SEEKING_BUDGET: Duration = Duration::from_millis(200);
 struct Part {
     actor: Actor,
     index: usize,
+    /// In a crowd. The local player's screen stays whole all the same.
+    screen: Option<NarrowScreen>,
 }
 
 /// On the [`LocalPlayer`] while they play a part: what they were before.
@@ -65,17 +67,14 @@ pub(super) fn plugin(app: &mut App) {
     );
 }
 
-fn is_in_room(room: Option<Res<Room>>) -> bool {
-    room.is_some_and(|room| room.address().is_some())
-}
-
 /// A real room does not wait.
 fn set_speed(
     playback: Option<Res<ScenePlayback>>,
     room: Option<Res<Room>>,
     mut clock: ResMut<PeerClock>,
 ) {
-    clock.speed = playback.map(|it| it.rate()).filter(|&rate| rate != 1.0 && !is_in_room(room));
+    clock.speed =
+        playback.map(|it| it.rate()).filter(|&rate| rate != 1.0 && is_alone(room.as_deref()));
 }
 
 /// Whether the playback that was cast has gone, or is to start afresh.
@@ -122,7 +121,7 @@ fn advance(mut playback: ResMut<ScenePlayback>, parts: Query<&mut Part>, time: R
 /// Winds everyone on towards the playback's goal.
 fn seek(world: &mut World) {
     let start = Instant::now();
-    let is_alone = world.get_resource::<Room>().is_none_or(|room| room.address().is_none());
+    let is_alone = is_alone(world.get_resource());
     while start.elapsed() < SEEKING_BUDGET {
         let mut playback = world.resource_mut::<ScenePlayback>();
         let Some((played, goal)) = playback.played.zip(playback.goal) else { return };
@@ -164,16 +163,31 @@ fn cast(
         return;
     }
     playback.played = Some(0.0);
-    if playback.is_seeking() && !is_in_room(room) {
-        peer.restart(Topology::Mesh);
+    let mut settings = Settings::default();
+    // An onlooker takes a seat too.
+    let is_crowd = playback.scene.actors().len() >= limits::MESH_PLAYERS;
+    if is_crowd {
+        settings.network.topology = Topology::Relayed;
+        NarrowScreen::narrow(&mut settings);
     }
+    let topology = settings.network.topology;
+    // Now, since starting again later would lose the scene's objects.
+    if (playback.is_seeking() || peer.network_settings().topology != topology)
+        && is_alone(room.as_deref())
+    {
+        peer.restart(topology);
+    }
+    let own_id = peer.id();
+    let id_of =
+        |index| if playback.own_part == Some(index) { own_id } else { PlayerId(index as u64) };
     for (index, actor) in playback.scene.actors().iter().enumerate() {
-        let theirs = actor.peer(PlayerId(index as u64), Settings::default());
+        let theirs = actor.peer(PlayerId(index as u64), settings.clone());
         for prop in theirs.objects().iter().filter(|_| index == 0) {
             let added = peer.objects_mut().add(prop.id(), prop.object().clone(), prop.pose());
             props.0.extend(added.map(|()| prop.id()));
         }
-        let part = (Part { actor: actor.clone(), index }, playback.avatars[index].clone());
+        let screen = is_crowd.then(|| NarrowScreen::new(&playback.scene, actor, id_of));
+        let part = (Part { actor: actor.clone(), index, screen }, playback.avatars[index].clone());
         match local.single().ok().filter(|_| playback.own_part == Some(index)) {
             Some((local, wears, &origin)) => {
                 let (name, consent) = (peer.name().to_owned(), peer.consent().clone());
@@ -194,7 +208,9 @@ fn cast(
 
 fn act(playback: Res<ScenePlayback>, mut cast: Query<(&mut Part, &mut Partner)>) {
     cast.par_iter_mut().for_each(|(mut part, mut partner)| {
-        partner.input = part.actor.input(playback.played.unwrap_or(0.0), &mut partner.peer);
+        let seconds = playback.played.unwrap_or(0.0);
+        part.screen.iter().for_each(|screen| screen.attend(seconds, &mut partner.peer));
+        partner.input = part.actor.input(seconds, &mut partner.peer);
     });
 }
 

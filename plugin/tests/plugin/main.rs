@@ -1,5 +1,6 @@
 //! The plugin as an app uses it. There is one binary, since each takes long to link.
 
+mod crowds;
 mod doll;
 mod faces;
 mod figures;
