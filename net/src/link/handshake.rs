@@ -3,10 +3,13 @@
 //! Each end greets with a token until a packet comes back tagged with both tokens. A greeting with
 //! a new token means that the other end has forgotten the link, so this end forgets it too.
 
+use crate::Topology;
 use crate::wire::packet::Token;
 
-/// Seconds between greetings while the other end is unheard, and while its answer is awaited.
-const PAUSES: [f64; 2] = [1.2, 2.5];
+/// Seconds between greetings while the answer is awaited, which spans the round trip of a slow line.
+const PAUSE: f64 = 2.5;
+/// The same in a mesh while the other end is unheard, since its channels may not have been open yet.
+const OPENING_PAUSE: f64 = 1.2;
 /// The least time between greetings that the other end provokes, in seconds.
 const SHORTEST_PAUSE: f64 = 0.2;
 
@@ -44,19 +47,22 @@ pub struct Handshake {
     /// Whether they have said goodbye, so that it is for them to greet first.
     pub is_dormant: bool,
     greeted_at: f64,
+    is_mesh: bool,
 }
 
 impl Handshake {
-    pub fn new(ours: Token, is_wanted: bool) -> Self {
+    pub fn new(ours: Token, topology: Topology) -> Self {
+        let is_mesh = topology == Topology::Mesh;
         Self {
             ours,
             theirs: None,
             run: None,
-            is_wanted,
+            is_wanted: is_mesh,
             is_confirmed: false,
             is_provoked: false,
             is_dormant: false,
             greeted_at: f64::NEG_INFINITY,
+            is_mesh,
         }
     }
 
@@ -90,7 +96,8 @@ impl Handshake {
     pub fn owes_greeting(&self, now: f64) -> bool {
         let pause = match (self.is_provoked, self.is_confirmed) {
             (true, _) => SHORTEST_PAUSE,
-            (false, false) => PAUSES[usize::from(self.theirs.is_some())],
+            (false, false) if self.is_mesh && self.theirs.is_none() => OPENING_PAUSE,
+            (false, false) => PAUSE,
             (false, true) => return false,
         };
         self.is_wanted && !self.is_dormant && now - self.greeted_at >= pause

@@ -95,7 +95,7 @@ impl Link {
         let is_mesh = topology == Topology::Mesh;
         Self {
             id,
-            handshake: Handshake::new(token, is_mesh),
+            handshake: Handshake::new(token, topology),
             guard: Guard::new(id),
             meter: Meter::default(),
             holds: Holds::default(),
