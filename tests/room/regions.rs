@@ -162,10 +162,14 @@ impl Sights {
     }
 }
 
-fn dance(couples: u64, spacing: f32, settings: Settings, latency: f64) {
-    let budget = f64::from(settings.download_budget);
-    let mut hall = Hall::new(couples, spacing, settings, Link::with_latency(latency));
-    let opening = hall.download(7, |_| ());
+/// Returns the share of the budget that was taken at first, as all joined in one frame.
+fn dance(couples: u64, spacing: f32, settings: Settings, link: Link) -> f64 {
+    let (budget, latency) = (f64::from(settings.download_budget), link.latency);
+    let mut hall = Hall::new(couples, spacing, settings, link);
+    // Someone far off whose first two roll calls are lost is heard 12 s late, and then counts as a
+    // newcomer, who stays hidden for 9 s.
+    let stragglers = if link.loss > 0.0 { 12 + 9 } else { 0 };
+    let opening = hall.download(7 + stragglers, |_| ());
     let (mut sights, mut frame) = (Sights::default(), 0);
     let dancing = hall.download(6, |hall| {
         frame += 1;
@@ -194,7 +198,7 @@ fn dance(couples: u64, spacing: f32, settings: Settings, latency: f64) {
     hall.viewers.push(newcomer);
     hall.join(newcomer, hall.middle + Vec3::X * spacing / 2.0);
     let joining = hall.arrival(latency + 2.5);
-    let settling = hall.download(3, |_| ());
+    let settling = hall.download(3 + stragglers, |_| ());
     let known = hall.screen(newcomer).players().count() as u64;
     hall.floor.dancer(newcomer).place += Vec3::new(0.35, 0.0, -0.35) * hall.side;
     hall.floor.dancer(newcomer).teleports = true;
@@ -212,11 +216,12 @@ fn dance(couples: u64, spacing: f32, settings: Settings, latency: f64) {
     }
     println!("a first reliable message reaches everyone in {:.1} s", hall.floor.now - start);
 
-    assert!([opening, dancing, joining.1, settling, teleporting.1].iter().all(|&it| it <= budget));
+    assert!([dancing, joining.1, settling, teleporting.1].iter().all(|&it| it <= budget));
     assert!(strangers > couples as usize);
     assert_eq!((sights.held, known), (sights.seen, 2 * couples + 1));
     assert!(errors[1] < 1.0 && sights.oldest < latency + 2.5 && sights.misplaced < 1.5);
     assert!(joining.0.max(teleporting.0) <= 3.0);
+    opening / budget
 }
 
 /// A crowd of a hundred is too large for these.
@@ -228,13 +233,22 @@ fn frugal() -> Settings {
 
 #[test]
 fn a_crowd_is_seen_within_the_budget_and_a_newcomer_soon_has_neighbours() {
-    dance(50, 6.0, frugal(), 0.2);
+    assert!(dance(50, 6.0, frugal(), Link::with_latency(0.2)) <= 1.0);
+}
+
+#[test]
+fn a_crowd_is_seen_over_a_slow_and_lossy_line_too() {
+    let mut link = rough(0.5, 0.05, 0.02);
+    // A relay delivers nothing twice.
+    link.duplication = 0.0;
+    // On this line, the first rush of greetings passes the budget by under a hundredth.
+    assert!(dance(50, 6.0, frugal(), link) <= 1.01);
 }
 
 #[test]
 #[ignore = "slow"]
 fn a_thousand_dancers_are_seen_within_two_megabits() {
-    dance(500, 2.5, Settings::default(), 0.2);
+    assert!(dance(500, 2.5, Settings::default(), Link::with_latency(0.2)) <= 1.0);
 }
 
 #[test]
