@@ -78,12 +78,13 @@ impl Actor {
     /// The places among `actors` of the players whom this one has to see, and in which seconds.
     pub(crate) fn cues(&self, actors: &[Self]) -> impl Iterator<Item = (usize, Range<f64>)> {
         let held = self.grips.iter().filter_map(|grip| match &grip.target {
-            Some(Named::Body(name, _)) => Some((&name[..], grip.from - MEETING..grip.to)),
+            Some(Named::Body(name, _)) => Some((&name[..], grip.from..grip.to)),
             _ => None,
         });
         let partner = self.timing.as_ref().map(|timing| (timing.partner(), 0.0..f64::INFINITY));
-        held.chain(partner)
-            .filter_map(move |(name, seconds)| Some((find(actors, name).ok()?, seconds)))
+        held.chain(partner).chain(self.script.cues()).filter_map(move |(name, seconds)| {
+            Some((find(actors, name).ok()?, seconds.start - MEETING..seconds.end))
+        })
     }
 
     /// A peer with this player's name, body and consent, and the scene's objects.

@@ -1,5 +1,7 @@
 //! A scene's `[[reach]]` tables: hands that move without a motion file.
 
+use std::ops::Range;
+
 use glam::{Mat3, Quat, Vec3};
 use handfast_ik::{Fingers, Isometry, Side, smoothstep};
 
@@ -94,6 +96,15 @@ pub(super) struct Moment<'a> {
 }
 
 impl Reaching {
+    /// The players whom it reaches for, each until its next reach.
+    pub fn cues(&self) -> impl Iterator<Item = (&str, Range<f64>)> {
+        let ends = self.reaches.iter().skip(1).map(|next| next.from).chain([f64::INFINITY]);
+        self.reaches.iter().zip(ends).filter_map(|(reach, end)| match &reach.target {
+            Some(Named::Body(name, _)) => Some((&name[..], reach.from..end)),
+            _ => None,
+        })
+    }
+
     /// Where the hand is, if it would otherwise be `at_rest`.
     pub fn step(&mut self, moment: Moment, side: Side, at_rest: Hand) -> Hand {
         let begun = self.reaches.partition_point(|reach| reach.from <= moment.seconds);

@@ -1,10 +1,11 @@
 //! What a player does beyond their motion and holds: reach, walk, and look after the objects.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use handfast_ik::{Fingers, Isometry, Role, Side, Skeleton, Trackers};
-use handfast_interaction::{ObjectId, Objects};
+use handfast_interaction::{ObjectId, Objects, Ownership};
 
 use super::SceneError;
 use super::actor::{self, Actor};
@@ -99,6 +100,15 @@ impl Script {
         let reaches = self.hands.iter().flat_map(|hand| &hand.reaches).map(|reach| reach.to);
         let walks = self.walking.walks.iter().map(|walk| walk.to);
         reaches.chain(walks).chain(self.changes.iter().map(|change| change.at))
+    }
+
+    /// The names of the players whom it looks for, and in which seconds.
+    pub fn cues(&self) -> impl Iterator<Item = (&str, Range<f64>)> {
+        let is_granted = |prop: &Prop| prop.object().ownership == Ownership::Granted;
+        let authority =
+            self.props.iter().any(is_granted).then_some((&self.authority[..], 0.0..f64::INFINITY));
+        let leaders = self.walking.walks.iter().filter_map(Walk::cue);
+        self.hands.iter().flat_map(Reaching::cues).chain(leaders).chain(authority)
     }
 
     pub fn furnish(&self, objects: &mut Objects) {

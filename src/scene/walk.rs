@@ -1,6 +1,7 @@
 //! A scene's `[[walk]]` tables, and all else that moves a player's tracking space.
 
 use std::f32::consts::{PI, TAU};
+use std::ops::Range;
 
 use glam::{Quat, Vec3};
 use handfast_ik::{Bone, Isometry};
@@ -61,6 +62,11 @@ impl Walk {
         }
         let turn = fields.number("turn", -720.0..=720.0)?.unwrap_or(0.0).to_radians() as f32;
         Ok(Self { from, to, stick: Stick { velocity, turn }, leader })
+    }
+
+    /// Whom it follows, and when.
+    pub fn cue(&self) -> Option<(&str, Range<f64>)> {
+        Some((self.leader.as_deref()?, self.from..self.to))
     }
 }
 

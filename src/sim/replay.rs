@@ -52,7 +52,7 @@ impl Replay {
     /// scene, from 0. If more are present at once than a mesh holds, they meet by relay.
     ///
     /// With over 250 at once, only the first four screens show the whole room. The others show the
-    /// nearest players, and those whom their holds name.
+    /// nearest players, and those whom their scripts name.
     pub fn new(scene: &Scene, link: Link, settings: &Settings) -> Self {
         Self::watched_by(scene, link, settings, [])
     }
