@@ -21,7 +21,7 @@ pub struct SimulationPlugin;
 
 impl Plugin for SimulationPlugin {
     fn build(&self, app: &mut App) {
-        let receive = (match_topology, relink, deliver).chain().after(Door);
+        let receive = (match_topology.in_set(Door), (relink, deliver).chain().after(Door));
         app.init_resource::<SimulatedLink>()
             .init_resource::<Wires>()
             .add_plugins(scene::plugin)
@@ -46,7 +46,8 @@ pub struct SimulatedLink(pub Link);
 /// [`SimulatedLink`], and they get a [`Player`] entity like anyone else. Despawn it to make them leave.
 ///
 /// It is drawn as its [`Wears`], if it has one. While the local player is in a real [`Room`],
-/// partners are away. Otherwise the local peer takes their [`Topology`], which must be the same for all.
+/// partners are away. Otherwise the local peer takes their [`Topology`]. If theirs differ, only those
+/// who meet by relay are seen.
 #[derive(Component)]
 #[non_exhaustive]
 pub struct Partner {
@@ -81,8 +82,16 @@ fn match_topology(
     partners: Query<&Partner>,
     room: Option<Res<Room>>,
 ) {
-    let theirs = partners.iter().next().map(|partner| partner.peer.network_settings().topology);
-    if let Some(topology) = theirs.filter(|&it| it != local.network_settings().topology)
+    let [is_relayed, is_mesh] = [Topology::Relayed, Topology::Mesh]
+        .map(|it| partners.iter().any(|partner| partner.peer.network_settings().topology == it));
+    if is_relayed && is_mesh {
+        warn_once!(
+            "a partner in a mesh is not seen while others, such as a large scene's, meet by relay"
+        );
+    }
+    let topology = if is_relayed { Topology::Relayed } else { Topology::Mesh };
+    if !partners.is_empty()
+        && topology != local.network_settings().topology
         && is_alone(room.as_deref())
     {
         local.restart(topology);

@@ -13,6 +13,9 @@ use crate::Wears;
 ///
 /// The scene's objects become entities with a [`Grabbable`](crate::Grabbable) or an
 /// [`Attractor`](crate::Attractor), and no mesh.
+///
+/// A scene of 32 players or more meets by relay, which takes a new [`LocalPeer`](crate::LocalPeer).
+/// As on joining a room, spawned objects and the room's state are then lost.
 #[derive(Resource)]
 pub struct ScenePlayback {
     pub(super) scene: Scene,

@@ -8,7 +8,7 @@ use handfast::interaction::{Consent, Motion, ObjectError, ObjectId, Objects};
 use handfast::net::{Topology, limits};
 use handfast::scene::Actor;
 use handfast::sim::{FRAME_RATE, NarrowScreen};
-use handfast::{PlayerId, Settings};
+use handfast::{Input, Peer, PlayerId, Settings};
 
 use super::{Partner, ScenePlayback, is_alone};
 use crate::clock::{self, PeerClock};
@@ -23,8 +23,16 @@ const SEEKING_BUDGET: Duration = Duration::from_millis(200);
 struct Part {
     actor: Actor,
     index: usize,
-    /// In a crowd. The local player's screen stays whole all the same.
+    /// In a crowd. The local player's screen is whole, and only attends to the same players.
     screen: Option<NarrowScreen>,
+}
+
+impl Part {
+    fn input(&mut self, playback: &ScenePlayback, peer: &mut Peer) -> Input {
+        let seconds = playback.played.unwrap_or(0.0);
+        self.screen.iter().for_each(|screen| screen.attend(seconds, peer));
+        self.actor.input(seconds, peer)
+    }
 }
 
 /// On the [`LocalPlayer`] while they play a part: what they were before.
@@ -208,9 +216,7 @@ fn cast(
 
 fn act(playback: Res<ScenePlayback>, mut cast: Query<(&mut Part, &mut Partner)>) {
     cast.par_iter_mut().for_each(|(mut part, mut partner)| {
-        let seconds = playback.played.unwrap_or(0.0);
-        part.screen.iter().for_each(|screen| screen.attend(seconds, &mut partner.peer));
-        partner.input = part.actor.input(seconds, &mut partner.peer);
+        partner.input = part.input(&playback, &mut partner.peer);
     });
 }
 
@@ -220,13 +226,14 @@ fn act_own_part(
     mut peer: ResMut<LocalPeer>,
 ) {
     let (mut part, mut player, mut origin) = local.into_inner();
-    let input = part.actor.input(playback.played.unwrap_or(0.0), &mut peer);
+    let input = part.input(&playback, &mut peer);
     *origin = to_transform(input.origin);
     (player.body, player.hands) = (input.body, input.hands);
     (player.fingers, player.teleport) = (input.fingers, input.teleport);
 }
 
-/// Each player of a scene changes the fixed world for themselves, so an onlooker copies one of them.
+/// Each player of a scene changes the fixed world for themselves, so an onlooker copies the first,
+/// who also grants the objects.
 fn mirror_props(
     cast: Query<(&Part, &Partner)>,
     playback: Res<ScenePlayback>,
@@ -234,7 +241,8 @@ fn mirror_props(
     mut peer: ResMut<LocalPeer>,
 ) {
     let first = cast.iter().find(|(part, _)| part.index == 0 && playback.own_part.is_none());
-    let Some((_, first)) = first else { return };
+    let Some((_, first)) = first.filter(|_| !props.0.is_empty()) else { return };
+    peer.objects_mut().set_authority(first.peer.id());
     for &id in &props.0 {
         // An object that has been removed needs nothing more.
         _ = mirror(id, first.peer.objects(), peer.objects_mut());
