@@ -15,6 +15,8 @@ const GAP: f32 = 0.08;
 /// A plate goes down above the first of these heights, and up again below the second. The window's
 /// middle is 0, and its top, where the notices are, is 1.
 const TOO_HIGH: [f32; 2] = [0.7, 0.55];
+/// A plate is out of view once its player is this far to the side. The window's edge is at 1.
+const BESIDE: f32 = 1.2;
 /// More plates than this would hide a crowd.
 const MOST: usize = 12;
 /// Beyond this many metres a plate is larger than its player, and could be anyone's.
@@ -43,7 +45,10 @@ fn show(
     let candidates = figures.iter().filter_map(|(entity, _, figure, pose, _)| {
         let is_seen = !figure.worn || scene.is_some() && !is_first_person;
         let head = pose.0.as_ref().filter(|_| is_seen)?[Bone::Head].position;
-        Some((entity, head.distance(reader)))
+        // A head may be above the window, since its plate then goes down.
+        let is_in_window =
+            camera.world_to_ndc(viewer, head).is_some_and(|it| it.z > 0.0 && it.x.abs() < BESIDE);
+        (is_in_window || *source == InputSource::Headset).then(|| (entity, head.distance(reader)))
     });
     *named = nearest(candidates, &named);
 

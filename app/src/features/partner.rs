@@ -26,8 +26,10 @@ const PACE: f32 = 1.2;
 const BAR: f32 = 3.2;
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Startup, invite.run_if(not(resource_exists::<ScenePlayback>)))
-        .add_systems(Update, (dance, prompt).in_set(Stage::Act));
+    app.add_systems(Startup, invite.run_if(not(resource_exists::<ScenePlayback>))).add_systems(
+        Update,
+        (dance, prompt.run_if(any_with_component::<Dancer>)).in_set(Stage::Act),
+    );
 }
 
 #[derive(Component)]
