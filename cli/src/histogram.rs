@@ -1,7 +1,7 @@
 //! Percentiles of a run of any length, in memory that does not grow with it.
 
 /// How often each value came, rounded to a whole number of steps. `PER_UNIT` steps make a second or
-/// a metre, and anything over `MOST` steps counts as that.
+/// a metre, and anything over `MOST` steps, or not a number, counts as that.
 #[derive(Default)]
 pub struct Histogram<const PER_UNIT: u16, const MOST: usize>(Vec<u64>);
 
@@ -12,7 +12,7 @@ pub type Lengths = Histogram<10_000, 1_000_000>;
 
 impl<const PER_UNIT: u16, const MOST: usize> Histogram<PER_UNIT, MOST> {
     pub fn add(&mut self, value: impl Into<f64>) {
-        self.count(((value.into() * f64::from(PER_UNIT)).round() as usize).min(MOST), 1);
+        self.count((value.into() * f64::from(PER_UNIT)).round().min(MOST as f64) as usize, 1);
     }
 
     fn count(&mut self, steps: usize, times: u64) {
@@ -46,11 +46,12 @@ mod tests {
     fn percentiles_are_of_all_parts_together() {
         let (mut quick, mut slow) = (Ages::default(), Ages::default());
         assert_eq!(quick.percentile(50), None);
-        (0..98).for_each(|_| quick.add(0.0804));
+        (0..97).for_each(|_| quick.add(0.0804));
         slow.add(0.5);
+        slow.add(f64::NAN);
         slow.add(1e9);
         let all = Ages::pooled([&quick, &slow].into_iter());
-        assert_eq!([50, 99, 100].map(|p| all.percentile(p)), [80, 500, 20_000].map(Some));
+        assert_eq!([50, 98, 99].map(|p| all.percentile(p)), [80, 500, 20_000].map(Some));
     }
 
     #[test]

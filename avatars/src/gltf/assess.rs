@@ -39,6 +39,7 @@ pub(super) fn assess(document: &Document) -> Result<(Cost, Option<Undrawable>), 
     let sources = root.textures.iter().flat_map(|texture| {
         [&texture["source"], &texture["extensions"]["EXT_texture_webp"]["source"]]
     });
+    // `collect` would sort them first, and each sort adds a kilobyte to the web's download.
     let mut images = BTreeSet::new();
     images.extend(sources.filter_map(|source| source.as_u64()));
     for image in images.into_iter().map(|image| image as usize) {

@@ -32,6 +32,7 @@ pub(super) fn write(glb: &[u8], map: &BoneMap) -> Result<Vec<u8>, Error> {
         }
         place = &mut place[key];
     }
+    // `collect` would sort them first, and each sort adds a kilobyte to the web's download.
     let mut bones = BTreeMap::new();
     bones.extend(map.iter().map(|(slot, node)| (slot.name(), node)));
     *place = json!(EmbeddedMap { version: VERSION, bones });
