@@ -104,7 +104,9 @@ impl RoomClock {
         voters.truncate(TIMEKEEPERS);
         if voters.len() < TIMEKEEPERS {
             voters.retain(|(_, it)| {
-                let is_credible = !it.has_agreed && now + it.offset < OLDEST_UNCONFIRMED;
+                // A newcomer has no clock to defend against a jump.
+                let has_jumped = is_shared && it.has_agreed;
+                let is_credible = !has_jumped && now + it.offset < OLDEST_UNCONFIRMED;
                 is_credible || (it.offset - offset).abs() < APART
             });
         }
@@ -121,5 +123,22 @@ impl RoomClock {
         self.offset = Some((if jumps { wanted } else { offset }, wanted));
         self.is_shared |=
             { others }.any(|(_, it)| it.timed_reports > 0 && (it.offset - wanted).abs() < APART);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newcomer_takes_a_clock_that_once_happened_to_be_near_their_own() {
+        let (mut clock, mut reading) = (RoomClock::default(), None);
+        clock.advance(0.0);
+        // Its greeting is seconds old, and only a pong shows how far on the room really is.
+        for (time, age) in [(1.0, None), (5.0, Some(0.0))] {
+            clock.read(&mut reading, 0.0, &RoomReport { time, is_shared: true, digest: 0 }, age);
+            clock.follow(0.0, PlayerId(2), reading.map(|it| (PlayerId(1), it)).into_iter());
+        }
+        assert_eq!(clock.time(0.0), 5.0);
     }
 }
